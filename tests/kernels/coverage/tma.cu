@@ -5,8 +5,8 @@ KERNEL_AND_UNIFORM(mbarriers) {
     DO("mbarrier.init.shared.b64 [r0], r1");
     OUT64(2, "mbarrier.arrive.shared.b64 q0, [r0]; mbarrier.arrive_drop.shared.b64 q1, [r0+8]");
     OUT(1, ".reg .b64 state; mbarrier.arrive.noComplete.shared.b64 state, [r0], r2; mbarrier.pending_count.b64 d0, state");
-    // ptxas 12.9 crashes on sm_8x when every operand of test_wait is uniform.
-    OUTP(2, "mbarrier.test_wait.shared.b64 t0, [s], l0; mbarrier.test_wait.parity.shared.b64 t1, [s], r3");
+    // ptxas 12.9 crashes on sm_8x when the state operand of test_wait is uniform.
+    OUTP(2, "mbarrier.test_wait.shared.b64 t0, [r0], g; mbarrier.test_wait.parity.shared.b64 t1, [r0], r3");
 #if SM >= 90
     OUT64(1, "mbarrier.arrive.expect_tx.shared.b64 q0, [r0], r4");
     DO("mbarrier.expect_tx.shared.b64 [r0], r5; mbarrier.complete_tx.shared.b64 [r0], r6");
