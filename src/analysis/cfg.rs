@@ -1,0 +1,197 @@
+//! Basic blocks and subroutines. Blocks stay in address order, and none is dropped.
+
+use std::ops::Range;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::DfsPostOrder;
+use smallvec::SmallVec;
+
+use crate::model::{Extent, FlowKind, InstId, Kernel};
+
+/// Position of a block in `Cfg::blocks`.
+pub type BlockId = usize;
+type Edges = SmallVec<[BlockId; 2]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Reachable,
+    Unreachable,
+    Padding,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub insts: Range<InstId>,
+    /// Edges within a subroutine: a call's successor is its return point.
+    pub succs: Edges,
+    pub preds: Edges,
+    /// The blocks that really run next and before, through calls and returns.
+    pub runs_next: Edges,
+    pub runs_after: Edges,
+    /// The entry of the subroutine that the block's last instruction calls.
+    pub callee: Option<BlockId>,
+    /// For a block that returns, the blocks whose calls it can return from.
+    pub returns_from: Edges,
+    pub reach: Reach,
+    /// Control enters here from outside the graph, or through a call.
+    pub is_entry: bool,
+}
+
+impl Block {
+    pub fn last(&self) -> InstId {
+        self.insts.end - 1
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    pub blocks: Vec<Block>,
+    /// Every block, each before its successors but for back edges.
+    pub order: Vec<BlockId>,
+    block_of: Vec<u32>,
+}
+
+impl Cfg {
+    pub fn of(kernel: &Kernel) -> Cfg {
+        let mut cfg = Cfg { blocks: Vec::new(), order: Vec::new(), block_of: Vec::new() };
+        cfg.split(kernel);
+        cfg.connect(kernel);
+        cfg.connect_calls(kernel);
+        cfg.mark_reach(kernel);
+        cfg.sort();
+        cfg
+    }
+
+    pub fn block_of(&self, at: InstId) -> BlockId {
+        self.block_of[at] as BlockId
+    }
+
+    pub fn block_around(&self, at: InstId) -> &Block {
+        &self.blocks[self.block_of(at)]
+    }
+
+    /// The blocks as nodes of the same numbers, and after them a root with an edge to each entry.
+    pub fn graph(&self) -> (DiGraph<(), ()>, NodeIndex) {
+        let mut graph = DiGraph::with_capacity(self.blocks.len() + 1, 2 * self.blocks.len());
+        let nodes: Vec<NodeIndex> = (0..=self.blocks.len()).map(|_| graph.add_node(())).collect();
+        let root = nodes[self.blocks.len()];
+        for (block, &node) in self.blocks.iter().zip(&nodes) {
+            graph.extend_with_edges(block.succs.iter().map(|&succ| (node, nodes[succ])));
+            graph.extend_with_edges(block.is_entry.then_some((root, node)));
+        }
+        (graph, root)
+    }
+
+    fn split(&mut self, kernel: &Kernel) {
+        let mut is_leader = vec![false; kernel.insts.len() + 1];
+        for (at, inst) in kernel.insts.iter().enumerate().filter(|(_, inst)| inst.flow.ends_block()) {
+            is_leader[at + 1] = true;
+            inst.flow.targets.iter().for_each(|&target| is_leader[target] = true);
+        }
+        if kernel.extent == Extent::Fragment {
+            kernel.labels.keys().for_each(|&at| is_leader[at] = true);
+        }
+        for (at, &starts) in is_leader[..kernel.insts.len()].iter().enumerate() {
+            match self.blocks.last_mut() {
+                Some(block) if !starts => block.insts.end += 1,
+                _ => self.blocks.push(Block {
+                    insts: at..at + 1,
+                    succs: Edges::new(),
+                    preds: Edges::new(),
+                    runs_next: Edges::new(),
+                    runs_after: Edges::new(),
+                    callee: None,
+                    returns_from: Edges::new(),
+                    reach: if at < kernel.padding_from { Reach::Unreachable } else { Reach::Padding },
+                    is_entry: at == 0,
+                }),
+            }
+            self.block_of.push(self.blocks.len() as u32 - 1);
+        }
+    }
+
+    fn connect(&mut self, kernel: &Kernel) {
+        for id in 0..self.blocks.len() {
+            let flow = &kernel.insts[self.blocks[id].last()].flow;
+            let next = (flow.falls_through() && id + 1 < self.blocks.len()).then_some(id + 1);
+            let mut succs: Edges =
+                flow.jump_targets().iter().map(|&at| self.block_of(at)).chain(next).collect();
+            succs.sort_unstable();
+            succs.dedup();
+            succs.iter().for_each(|&succ| self.blocks[succ].preds.push(id));
+            let callee = flow.callee().map(|at| self.block_of(at));
+            let steps_over = succs.iter().copied().filter(|_| callee.is_none() || flow.conditional);
+            let block = &mut self.blocks[id];
+            block.runs_next = steps_over.chain(callee).collect();
+            (block.succs, block.callee) = (succs, callee);
+        }
+    }
+
+    fn connect_calls(&mut self, kernel: &Kernel) {
+        let mut calls: Vec<(BlockId, BlockId)> =
+            self.blocks.iter().enumerate().filter_map(|(id, block)| Some((block.callee?, id))).collect();
+        calls.sort_unstable();
+        let mut visited_for = vec![None; self.blocks.len()];
+        for sites in calls.chunk_by(|a, b| a.0 == b.0) {
+            let entry = sites[0].0;
+            self.blocks[entry].is_entry = true;
+            let mut pending = vec![entry];
+            while let Some(id) = pending.pop() {
+                if visited_for[id].replace(entry) == Some(entry) {
+                    continue;
+                }
+                let count = self.blocks.len();
+                let block = &mut self.blocks[id];
+                pending.extend(&block.succs);
+                if kernel.insts[block.last()].flow.kind == FlowKind::Return {
+                    block.returns_from.extend(sites.iter().map(|&(_, site)| site));
+                    block
+                        .runs_next
+                        .extend(sites.iter().map(|&(_, site)| site + 1).filter(|&next| next < count));
+                }
+            }
+        }
+        for id in 0..self.blocks.len() {
+            for next in self.blocks[id].runs_next.clone() {
+                self.blocks[next].runs_after.push(id);
+            }
+        }
+    }
+
+    /// Marks what the entry leads to, then makes an entry of each stretch that is left.
+    fn mark_reach(&mut self, kernel: &Kernel) {
+        // A jump from outside a fragment, or a call through a pointer, can enter anywhere.
+        let is_open = kernel.extent == Extent::Fragment
+            || kernel
+                .insts
+                .iter()
+                .any(|inst| inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none());
+        let mut visited = vec![false; self.blocks.len()];
+        let (first, rest): (Vec<_>, Vec<_>) =
+            (0..self.blocks.len()).partition(|&id| id == 0 || self.blocks[id].preds.is_empty());
+        for root in first.into_iter().chain(rest) {
+            if visited[root] {
+                continue;
+            }
+            self.blocks[root].is_entry = true;
+            let mut pending = vec![root];
+            while let Some(id) = pending.pop() {
+                let block = &mut self.blocks[id];
+                if !std::mem::replace(&mut visited[id], true) {
+                    if block.reach == Reach::Unreachable && (root == 0 || is_open) {
+                        block.reach = Reach::Reachable;
+                    }
+                    pending.extend(block.succs.iter().chain(&block.callee));
+                }
+            }
+        }
+    }
+
+    fn sort(&mut self) {
+        let (graph, root) = self.graph();
+        let mut search = DfsPostOrder::new(&graph, root);
+        self.order = std::iter::from_fn(|| search.next(&graph)).map(NodeIndex::index).collect();
+        self.order.pop();
+        self.order.reverse();
+    }
+}

@@ -1,0 +1,78 @@
+//! Issue cycles and the mix of instructions in each block and loop.
+
+use std::collections::BTreeMap;
+
+use super::Analysis;
+use super::liveness::Pressure;
+use crate::model::Unit;
+
+/// Counts each instruction once, however often it runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mix {
+    pub insts: usize,
+    /// The sum of the stalls, without time spent in waits; `None` where a stall is unknown.
+    pub cycles: Option<u32>,
+    pub pressure: Pressure,
+    units: BTreeMap<Unit, usize>,
+}
+
+impl Mix {
+    fn new() -> Mix {
+        Mix { insts: 0, cycles: Some(0), pressure: Pressure::default(), units: BTreeMap::new() }
+    }
+
+    fn add(&mut self, other: &Mix) {
+        self.insts += other.insts;
+        self.cycles = self.cycles.zip(other.cycles).map(|(ours, theirs)| ours + theirs);
+        self.pressure = self.pressure.max(other.pressure);
+        other.units.iter().for_each(|(&unit, count)| *self.units.entry(unit).or_default() += count);
+    }
+
+    /// Commonest first.
+    pub fn units(&self) -> Vec<(Unit, usize)> {
+        let mut units: Vec<_> = self.units.iter().map(|(&unit, &count)| (unit, count)).collect();
+        units.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        units
+    }
+
+    /// `128 fma, 16 mem, 3 alu`
+    pub fn describe(&self) -> String {
+        let parts: Vec<_> =
+            self.units().iter().map(|(unit, count)| format!("{count} {}", unit.name())).collect();
+        parts.join(", ")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mixes {
+    pub blocks: Vec<Mix>,
+    /// With the loops inside each.
+    pub loops: Vec<Mix>,
+}
+
+impl Mixes {
+    pub fn of(analysis: &Analysis) -> Mixes {
+        let mut mixes = Mixes { blocks: Vec::new(), loops: vec![Mix::new(); analysis.loops.all.len()] };
+        for (id, block) in analysis.cfg.blocks.iter().enumerate() {
+            let insts = &analysis.kernel.insts[block.insts.clone()];
+            let mut mix = Mix {
+                insts: insts.len(),
+                cycles: insts.iter().map(|inst| inst.stall()).sum(),
+                pressure: analysis.liveness.block_pressure[id],
+                units: BTreeMap::new(),
+            };
+            insts.iter().for_each(|inst| *mix.units.entry(inst.unit).or_default() += 1);
+            if let Some(around) = analysis.loops.innermost(id) {
+                mixes.loops[around].add(&mix);
+            }
+            mixes.blocks.push(mix);
+        }
+        for (id, inner) in analysis.loops.all.iter().enumerate() {
+            if let Some(parent) = inner.parent {
+                let mix = mixes.loops[id].clone();
+                mixes.loops[parent].add(&mix);
+            }
+        }
+        mixes
+    }
+}

@@ -1,0 +1,103 @@
+//! Adjacent independent instructions, and what exchanging them would take.
+
+use super::reuse::Cache;
+use super::swap::Timing;
+use super::{Analysis, verdict};
+use crate::model::InstId;
+
+/// Why an exchange needs other control codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The second would come too soon after this instruction.
+    Producer(InstId),
+    /// This instruction would come too soon after the first.
+    Consumer(InstId),
+    /// The second relies on what the first waits for.
+    InheritedWait,
+    /// A wait for one of them also covers the other, by their order in a queue.
+    QueueOrder,
+    ReuseFlag,
+    DualIssue,
+    /// Code that is not in view is near enough to matter.
+    OutOfView,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Swap {
+    /// Each instruction can keep its control codes.
+    Safe,
+    Retime(Obstacle),
+    /// The control codes are not known.
+    Unknown,
+}
+
+impl Swap {
+    pub fn name(self) -> &'static str {
+        match self {
+            Swap::Safe => "safe",
+            Swap::Retime(_) => "retime",
+            Swap::Unknown => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pair {
+    /// The second is the next instruction.
+    pub first: InstId,
+    pub swap: Swap,
+    /// They could issue in one cycle.
+    pub dual: bool,
+    /// Stall cycles that the exchange would save once retimed: a static estimate.
+    pub saving: Option<u32>,
+}
+
+impl Pair {
+    pub fn saves(&self) -> bool {
+        self.saving.is_some_and(|cycles| cycles > 0)
+    }
+
+    pub fn describe_swap(&self, analysis: &Analysis) -> String {
+        let mention = |at| analysis.kernel.mention(at);
+        let obstacle = match self.swap {
+            Swap::Safe => return "a swap is safe as encoded".into(),
+            Swap::Unknown => return "without control codes, a swap cannot be judged".into(),
+            Swap::Retime(Obstacle::Producer(at)) => {
+                format!("the second would follow {} too soon", mention(at))
+            }
+            Swap::Retime(Obstacle::Consumer(at)) => {
+                format!("{} would follow the first too soon", mention(at))
+            }
+            Swap::Retime(Obstacle::InheritedWait) => "the second relies on the first's wait".into(),
+            Swap::Retime(Obstacle::QueueOrder) => "a barrier covers both by their order".into(),
+            Swap::Retime(Obstacle::ReuseFlag) => "a reuse flag would miss its read".into(),
+            Swap::Retime(Obstacle::DualIssue) => "it would change what is dual-issued".into(),
+            Swap::Retime(Obstacle::OutOfView) => "code outside the listing is too near to tell".into(),
+        };
+        format!("a swap needs retiming: {obstacle}")
+    }
+}
+
+pub fn of(analysis: &Analysis) -> Vec<Pair> {
+    let (kernel, timing) = (&analysis.kernel, Timing::new(analysis));
+    let mut pairs = Vec::new();
+    for block in analysis.cfg.blocks.iter().filter(|block| block.insts.start < kernel.padding_from) {
+        let mut cache = Cache::default();
+        for first in block.insts.start..block.last() {
+            let (a, b) = (&kernel.insts[first], &kernel.insts[first + 1]);
+            if verdict::independent(a, b) {
+                let (swap, saving) = timing.judge(first, &cache);
+                pairs.push(Pair { first, swap, dual: kernel.target.can_dual_issue(a, b), saving });
+            }
+            cache.run(kernel.target, a);
+        }
+    }
+    pairs
+}
+
+/// The pairs with a saving, by saving and then by loop depth.
+pub fn ranked(analysis: &Analysis) -> Vec<Pair> {
+    let mut pairs: Vec<Pair> = analysis.pairs().iter().copied().filter(Pair::saves).collect();
+    pairs.sort_by_key(|pair| std::cmp::Reverse((pair.saving, analysis.loop_depth(pair.first))));
+    pairs
+}

@@ -1,0 +1,194 @@
+//! Operations in flight, and which waits would cover each.
+
+use crate::model::{
+    Access, Counter, Event, Guard, Hazard, Inst, InstId, Queue, RegFile, RegSet, Role, Scoreboard,
+};
+
+/// For each counter that covers an operation, how many later operations have raised it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cover {
+    event: Event,
+    queue: Queue,
+    ages: [Option<u8>; Counter::COUNT],
+}
+
+impl Cover {
+    /// The cover of an operation that has just issued; `None` where the event needs no wait.
+    pub fn of(board: &Scoreboard, event: Event) -> Option<Cover> {
+        let mut cover = Cover { event, queue: board.queue(event)?, ages: [None; Counter::COUNT] };
+        for signal in board.signals.iter().filter(|signal| signal.event >= event) {
+            cover.ages[signal.counter.index()] = Some(0);
+        }
+        Some(cover)
+    }
+
+    /// The counter by which these waits prove the operation over.
+    pub fn ended_by(&self, board: &Scoreboard) -> Option<Counter> {
+        let mut waits = board.waits.iter();
+        waits.find(|wait| self.ages[wait.counter.index()] >= Some(wait.allowed)).map(|wait| wait.counter)
+    }
+
+    /// Takes in a later operation's signals. Ages past `oldest` are all alike to the kernel's waits.
+    pub fn pass(&mut self, later: &Scoreboard, oldest: u8) {
+        for signal in &later.signals {
+            let follows = signal.event >= self.event && self.queue.keeps_order_with(later.queue(self.event));
+            let age = &mut self.ages[signal.counter.index()];
+            *age = age.map(|age| oldest.min(age + 1)).or(follows.then_some(0));
+        }
+    }
+
+    /// Whatever wait covers this operation covers `other` too.
+    fn outlasts(&self, other: &Cover) -> bool {
+        (self.event, self.queue) == (other.event, other.queue)
+            && self.ages.iter().zip(&other.ages).all(|(ours, theirs)| ours <= theirs)
+    }
+}
+
+/// One operand that an operation has yet to write or to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pending {
+    pub op: InstId,
+    pub access: Access,
+    pub cover: Cover,
+    /// The operation's guard, while its predicate is unchanged.
+    guard: Option<Guard>,
+    /// It was in flight when the current subroutine was called.
+    pub from_caller: bool,
+}
+
+impl Pending {
+    pub fn event(&self) -> Event {
+        self.cover.event
+    }
+
+    fn is_same_operand(&self, other: &Pending) -> bool {
+        (self.access.first, self.access.count) == (other.access.first, other.access.count)
+            && self.cover.event == other.cover.event
+    }
+
+    fn outlasts(&self, other: &Pending) -> bool {
+        self.is_same_operand(other)
+            && self.cover.outlasts(&other.cover)
+            && (self.guard.is_none() || self.guard == other.guard)
+            && self.from_caller <= other.from_caller
+    }
+
+    /// How `inst` would race with this operand.
+    pub fn race(&self, inst: &Inst) -> Option<Hazard> {
+        let is_apart = self.guard.zip(inst.guard).is_some_and(|(ours, theirs)| ours.excludes(theirs));
+        let is_behind = self.cover.queue.keeps_order_with(inst.scoreboard.queue(self.cover.event));
+        let hazards = inst.accesses.iter().filter_map(|access| {
+            let hazard = Hazard::between(&self.access, access)?;
+            // A queue writes in order, and an accumulator that is written again is forwarded inside it.
+            let is_ordered = is_behind && (hazard != Hazard::ReadAfterWrite || inst.accumulates(access));
+            (access.role == Role::Guard || !is_apart && !is_ordered && inst.guard != Some(Guard::Never))
+                .then_some(hazard)
+        });
+        hazards.min()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InFlight {
+    pub operands: Vec<Pending>,
+    /// Holds every register of `operands`, to pass most instructions at a glance.
+    regs: RegSet,
+    /// Counters that may be above zero.
+    pub raised: u16,
+    /// Counters that code out of view may have raised.
+    pub raised_unseen: u16,
+}
+
+impl InFlight {
+    pub fn out_of_view() -> InFlight {
+        InFlight { raised_unseen: u16::MAX, ..InFlight::default() }
+    }
+
+    pub fn touches(&self, inst: &Inst) -> bool {
+        !self.operands.is_empty()
+            && inst.accesses.iter().flat_map(Access::regs).any(|reg| self.regs.contains(reg))
+    }
+
+    pub fn retain(&mut self, keep: impl FnMut(&mut Pending) -> bool) {
+        self.operands.retain_mut(keep);
+        self.regs = self.operands.iter().flat_map(|pending| pending.access.regs()).collect();
+    }
+
+    pub fn wait(&mut self, board: &Scoreboard) {
+        for wait in board.waits.iter().filter(|wait| wait.allowed == 0) {
+            self.raised &= !wait.counter.bit();
+            self.raised_unseen &= !wait.counter.bit();
+        }
+        if !board.waits.is_empty() {
+            self.retain(|pending| pending.cover.ended_by(board).is_none());
+        }
+    }
+
+    /// Issues an instruction whose waits are over. Each race is reported once, and then forgotten.
+    pub fn issue(&mut self, at: InstId, inst: &Inst, oldest: u8, mut on_race: impl FnMut(&Pending, Hazard)) {
+        if self.touches(inst) {
+            self.retain(|pending| pending.race(inst).inspect(|&hazard| on_race(pending, hazard)).is_none());
+        }
+        let board = &inst.scoreboard;
+        if !board.signals.is_empty() {
+            self.raised |= board.signal_mask();
+            self.operands.iter_mut().for_each(|pending| pending.cover.pass(board, oldest));
+        }
+        if board.ends_in.is_some() && inst.guard != Some(Guard::Never) {
+            for &access in &inst.accesses {
+                // Predicates and uniform registers are read at issue.
+                let event = match access.role {
+                    Role::Write => Event::Done,
+                    Role::Read if access.first.file() == RegFile::General => Event::SourcesRead,
+                    _ => continue,
+                };
+                let Some(cover) = Cover::of(board, event) else { continue };
+                self.add(Pending { op: at, access, cover, guard: inst.guard, from_caller: false });
+            }
+        }
+        for written in inst.writes().filter(|access| access.first.file().is_predicate()) {
+            for pending in &mut self.operands {
+                pending.guard.take_if(|guard| matches!(guard, Guard::If(reg, _) if written.covers(*reg)));
+            }
+        }
+    }
+
+    /// Keeps only operands that can outlast the others, which bounds their number. Tells if it is new.
+    fn add(&mut self, new: Pending) -> bool {
+        if self.regs.contains(new.access.first) {
+            if self.operands.iter().any(|known| known.outlasts(&new)) {
+                return false;
+            }
+            self.operands.retain(|known| !new.outlasts(known));
+        }
+        self.regs.extend(new.access.regs());
+        self.operands.push(new);
+        true
+    }
+
+    /// Tells whether anything changed.
+    pub fn join(&mut self, other: &InFlight) -> bool {
+        let masks = (self.raised, self.raised_unseen);
+        self.raised |= other.raised;
+        self.raised_unseen |= other.raised_unseen;
+        let added = other.operands.iter().filter(|&&pending| self.add(pending)).count();
+        added > 0 || masks != (self.raised, self.raised_unseen)
+    }
+
+    /// Drops the operands of operations that ran only in lanes for which `holds` is false.
+    pub fn assume(&mut self, holds: Guard) {
+        self.retain(|pending| pending.guard.is_none_or(|guard| !guard.excludes(holds)));
+    }
+
+    /// Keeps, of what came from any caller, only what was in flight at the call being returned to.
+    pub fn return_to(&mut self, at_call: &InFlight) {
+        self.retain(|pending| {
+            let before = at_call.operands.iter().filter(|before| before.is_same_operand(pending));
+            let Some(origin) = before.map(|before| before.from_caller).min() else {
+                return !pending.from_caller;
+            };
+            pending.from_caller &= origin;
+            true
+        });
+    }
+}

@@ -1,0 +1,162 @@
+//! Tracks operations in flight through the whole kernel, and finds the waits that are missing.
+
+use super::cfg::{BlockId, Cfg};
+use super::dataflow::Worklist;
+use super::pending::{InFlight, Pending};
+use crate::model::{
+    Extent, Finding, FindingKind, FlowKind, Generation, Guard, Hazard, InstId, Kernel, RegSet,
+};
+
+#[derive(Clone, Debug)]
+pub struct Waits {
+    /// For each instruction, the counters that may be above zero as it arrives, before it waits.
+    pub raised: Vec<u16>,
+    /// Every counter that the kernel signals or waits on.
+    pub used: u16,
+    /// The instruction is correct only because the one before it waits.
+    pub leans_on_previous: Vec<bool>,
+    /// The most operations that any wait leaves pending.
+    pub(super) oldest: u8,
+}
+
+impl Waits {
+    pub fn of(kernel: &Kernel, cfg: &Cfg, findings: &mut Vec<Finding>) -> Waits {
+        let boards = || kernel.insts.iter().map(|inst| &inst.scoreboard);
+        let mut waits = Waits {
+            raised: vec![0; kernel.insts.len()],
+            used: boards().fold(0, |mask, board| mask | board.signal_mask() | board.wait_mask()),
+            leans_on_previous: vec![false; kernel.insts.len()],
+            oldest: boards().flat_map(|board| &board.waits).map(|wait| wait.allowed).max().unwrap_or(0),
+        };
+        // Up to Kepler, the hardware tracks results itself.
+        let is_explicit =
+            kernel.target.generation().is_none_or(|generation| generation >= Generation::Maxwell);
+        if is_explicit && kernel.insts.iter().any(|inst| inst.control.is_some()) {
+            for (id, state) in waits.solve(kernel, cfg).into_iter().enumerate() {
+                waits.record(kernel, cfg, id, state, findings);
+            }
+        }
+        waits
+    }
+
+    fn step(&self, kernel: &Kernel, at: InstId, state: &mut InFlight, on_race: impl FnMut(&Pending, Hazard)) {
+        let inst = &kernel.insts[at];
+        if inst.control.is_none() {
+            // It may wait for anything, and signal anything.
+            *state = InFlight::out_of_view();
+            return;
+        }
+        state.wait(&inst.scoreboard);
+        if inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none() {
+            // What the callee waits for is not known.
+            state.retain(|_| false);
+        }
+        state.issue(at, inst, self.oldest, on_race);
+    }
+
+    /// What is in flight at the start of each block.
+    fn solve(&self, kernel: &Kernel, cfg: &Cfg) -> Vec<InFlight> {
+        let mut entering = vec![InFlight::default(); cfg.blocks.len()];
+        if kernel.extent == Extent::Fragment {
+            let labelled = kernel.labels.keys().map(|&at| cfg.block_of(at));
+            let entries = (0..cfg.blocks.len()).filter(|&id| cfg.blocks[id].is_entry);
+            labelled.chain(entries).for_each(|id| entering[id] = InFlight::out_of_view());
+        }
+        let mut at_call = vec![InFlight::default(); cfg.blocks.len()];
+        let mut work = Worklist::forward(cfg);
+        while let Some(id) = work.pop() {
+            let block = &cfg.blocks[id];
+            let mut state = entering[id].clone();
+            block.insts.clone().for_each(|at| self.step(kernel, at, &mut state, |_, _| {}));
+            if block.callee.is_some() && at_call[id].join(&state) {
+                let returns = block.succs.iter().flat_map(|&next| &cfg.blocks[next].runs_after);
+                returns.filter(|&&other| other != id).for_each(|&other| work.push(other));
+            }
+            for &next in &block.runs_next {
+                if entering[next].join(&along_edge(kernel, cfg, (id, next), &state, &at_call)) {
+                    work.push(next);
+                }
+            }
+        }
+        entering
+    }
+
+    fn record(
+        &mut self,
+        kernel: &Kernel,
+        cfg: &Cfg,
+        id: BlockId,
+        mut state: InFlight,
+        findings: &mut Vec<Finding>,
+    ) {
+        let insts = cfg.blocks[id].insts.clone();
+        for at in insts.clone() {
+            self.raised[at] = state.raised;
+            let board = &kernel.insts[at].scoreboard;
+            if !board.waits.is_empty() && at + 1 < insts.end {
+                let next = &kernel.insts[at + 1];
+                let is_exposed = |pending: &Pending| {
+                    pending.cover.ended_by(&next.scoreboard).is_none() && pending.race(next).is_some()
+                };
+                self.leans_on_previous[at + 1] = state.raised_unseen & board.wait_mask() != 0
+                    || state.touches(next) && state.operands.iter().any(is_exposed);
+            }
+            let mut races = Vec::new();
+            self.step(kernel, at, &mut state, |pending, hazard| races.push((hazard, *pending)));
+            findings.extend(missing_wait(kernel, at, races));
+        }
+    }
+}
+
+fn along_edge(
+    kernel: &Kernel,
+    cfg: &Cfg,
+    edge: (BlockId, BlockId),
+    state: &InFlight,
+    at_call: &[InFlight],
+) -> InFlight {
+    let (block, next) = (&cfg.blocks[edge.0], edge.1);
+    let last = &kernel.insts[block.last()];
+    let mut state = state.clone();
+    if block.callee == Some(next) {
+        state.operands.iter_mut().for_each(|pending| pending.from_caller = true);
+    } else if next > 0 && block.returns_from.contains(&(next - 1)) {
+        state.return_to(&at_call[next - 1]);
+    } else if let Some(Guard::If(predicate, value)) = last.guard.filter(|_| last.flow.guard_decides) {
+        let is_target = last.flow.jump_targets().contains(&cfg.blocks[next].insts.start);
+        if last.flow.kind != FlowKind::Call && is_target != (next == edge.0 + 1) {
+            state.assume(Guard::If(predicate, value == is_target));
+        }
+    }
+    state
+}
+
+fn missing_wait(kernel: &Kernel, at: InstId, mut races: Vec<(Hazard, Pending)>) -> Option<Finding> {
+    races.sort_by_key(|(hazard, pending)| (*hazard, std::cmp::Reverse(pending.op)));
+    let &(hazard, first) = races.first()?;
+    let inst = &kernel.insts[at];
+    let touched = if hazard == Hazard::ReadAfterWrite { inst.uses() } else { inst.defs() };
+    let regs = first.access.regs().collect::<RegSet>() & touched;
+    let producer = kernel.mention(first.op);
+    let race = match hazard {
+        Hazard::ReadAfterWrite => format!("reads {regs}, which {producer} may not have written yet"),
+        Hazard::WriteAfterWrite => format!("writes {regs}, which {producer} may still overwrite"),
+        Hazard::WriteAfterRead => format!("overwrites {regs}, which {producer} may not have read yet"),
+    };
+    let signals = &kernel.insts[first.op].scoreboard.signals;
+    let remedy =
+        match signals.iter().filter(|signal| signal.event >= first.event()).min_by_key(|signal| signal.event)
+        {
+            Some(signal) => format!("no wait on {} covers it", signal.counter),
+            None => "it sets no barrier, and no wait for a later operation covers it".into(),
+        };
+    let mut related: Vec<InstId> = races.iter().map(|(_, pending)| pending.op).collect();
+    related.sort_unstable();
+    related.dedup();
+    Some(Finding {
+        kind: FindingKind::MissingWait,
+        at,
+        related,
+        message: format!("{} {race}; {remedy}", inst.opcode()),
+    })
+}

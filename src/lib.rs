@@ -1,0 +1,18 @@
+//! The parts of the `cubinscope` program, public only for its tests and benchmarks. There is no API.
+//!
+//! A module uses only those that are declared before it.
+#![doc(hidden)]
+
+pub mod model;
+
+pub mod isa;
+
+pub mod analysis;
+
+pub mod process;
+
+pub mod load;
+
+pub mod report;
+
+pub mod cli;

@@ -1,0 +1,17 @@
+//! Instructions, registers, kernels and targets, in terms that hold for every vendor.
+
+mod finding;
+mod inst;
+mod kernel;
+mod reg;
+mod scoreboard;
+mod target;
+mod timing;
+
+pub use finding::{Finding, FindingKind};
+pub use inst::{Access, Effect, Flow, FlowKind, Guard, Inst, InstId, Role, Space, Unit};
+pub use kernel::{Caveat, Extent, Kernel, Param, Resources, SourceChain, SourceLine, demangle, short_name};
+pub use reg::{Reg, RegFile, RegSet};
+pub use scoreboard::{Control, Counter, Event, Queue, Scoreboard, Signal, Wait};
+pub use target::{Generation, Target};
+pub use timing::Hazard;

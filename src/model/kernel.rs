@@ -1,0 +1,155 @@
+//! A kernel with its subroutines, and what the compiler recorded about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use super::{Inst, InstId, Target};
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub name: String,
+    pub target: Target,
+    pub extent: Extent,
+    /// Addresses are positions in the listing, since it shows none and they cannot be rebuilt.
+    pub addrs_are_indices: bool,
+    pub insts: Vec<Inst>,
+    /// Names that the listing gives to instructions: branch labels and subroutines.
+    pub labels: BTreeMap<InstId, String>,
+    /// The first of the filler instructions that follow the code.
+    pub padding_from: InstId,
+    pub resources: Resources,
+    pub sources: Vec<SourceChain>,
+    pub caveats: BTreeSet<Caveat>,
+}
+
+/// A fact that the input does not give, and what the analysis does for lack of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Caveat {
+    Fragment,
+    HiddenTable,
+    TangledStack,
+    InferredDescriptor,
+    AbiCall,
+    NoEncodings,
+    NoArchitecture,
+}
+
+impl Caveat {
+    pub fn text(self) -> &'static str {
+        match self {
+            Caveat::Fragment => "This is part of a kernel; nothing counts as live past its end.",
+            Caveat::HiddenTable => {
+                "The listing hides a jump table, so its targets are a superset. The cubin has the exact ones."
+            }
+            Caveat::TangledStack => {
+                "The reconvergence stack has too many states to follow, so some targets are a superset."
+            }
+            Caveat::InferredDescriptor => {
+                "With no encodings, the descriptor that global accesses read is inferred from its load."
+            }
+            Caveat::AbiCall => {
+                "Code that is not in view is taken to follow the ABI, and to read every argument register \
+                 that holds a value."
+            }
+            Caveat::NoEncodings => {
+                "The listing has no encodings, so stalls and barriers are unknown. Dump it with -hex."
+            }
+            Caveat::NoArchitecture => "The listing names no architecture; pass --arch to name it.",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Part of a kernel: control may enter at any label, and leave at the end.
+    Fragment,
+}
+
+impl Kernel {
+    /// The instruction at `addr`, or the next one where that address holds none.
+    pub fn at_or_after(&self, addr: u32) -> Option<InstId> {
+        let at = self.insts.partition_point(|inst| inst.addr < addr);
+        (at < self.insts.len()).then_some(at)
+    }
+
+    /// The inline chain, innermost first.
+    pub fn source_of(&self, at: InstId) -> &[SourceLine] {
+        self.insts[at].source.map_or(&[], |chain| &self.sources[chain as usize])
+    }
+
+    /// Hex digits that the largest address needs.
+    pub fn addr_width(&self) -> usize {
+        let last = self.insts.last().map_or(0, |inst| inst.addr);
+        (last.max(1).ilog2() as usize / 4 + 1).max(4)
+    }
+
+    /// `00e0`
+    pub fn addr_text(&self, at: InstId) -> String {
+        format!("{:01$x}", self.insts[at].addr, self.addr_width())
+    }
+
+    /// `LDG at 00e0`
+    pub fn mention(&self, at: InstId) -> String {
+        format!("{} at {}", self.insts[at].opcode(), self.addr_text(at))
+    }
+
+    /// The instruction with a branch label replaced by its address, since no view shows labels.
+    pub fn shown_text(&self, at: InstId) -> String {
+        let inst = &self.insts[at];
+        match (inst.text.split_once("`(.L"), &*inst.flow.targets) {
+            (Some((head, _)), &[target]) => format!("{head}{:#x}", self.insts[target].addr),
+            _ => inst.text.to_string(),
+        }
+    }
+}
+
+/// What the compiler recorded beside the code. `None` is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resources {
+    pub registers: Option<u32>,
+    /// In order of declaration.
+    pub params: Vec<Param>,
+}
+
+/// Where a kernel parameter lies in constant bank 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Param {
+    pub offset: u32,
+    pub size: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceLine {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+pub type SourceChain = Vec<SourceLine>;
+
+/// `gemm.cu:31`, without the folder.
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        write!(f, "{name}:{}", self.line)
+    }
+}
+
+fn demangle_with(name: &str, options: DemangleOptions) -> String {
+    // Without the prefix, a name such as `f` would be read as the type `float`.
+    let symbol = name.starts_with("_Z").then(|| Symbol::new(name).ok()).flatten();
+    symbol.and_then(|symbol| symbol.demangle_with_options(&options).ok()).unwrap_or_else(|| name.into())
+}
+
+/// `gemm<4>(float const*, int)`; a name that is not mangled stays as it is.
+pub fn demangle(name: &str) -> String {
+    demangle_with(name, DemangleOptions::new())
+}
+
+/// `gemm<4>`
+pub fn short_name(name: &str) -> String {
+    demangle_with(name, DemangleOptions::new().no_params().no_return_type())
+}

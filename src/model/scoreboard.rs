@@ -1,0 +1,129 @@
+//! How results of variable latency are waited for.
+//!
+//! Every vendor has counters that rise when an operation issues and fall when it ends, and
+//! instructions that wait until a counter is at most some number.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Counter(u8);
+
+impl Counter {
+    pub const COUNT: usize = 7;
+    /// Counts Hopper's groups of warpgroup MMAs.
+    pub const WARPGROUP: Counter = Counter(6);
+
+    /// One of the six scoreboard barriers.
+    pub fn barrier(number: u8) -> Option<Counter> {
+        (number < 6).then_some(Counter(number))
+    }
+
+    pub fn all() -> impl Iterator<Item = Counter> + Clone {
+        (0..Counter::COUNT as u8).map(Counter)
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn bit(self) -> u16 {
+        1 << self.0
+    }
+
+    /// One character, for a column's heading.
+    pub fn symbol(self) -> char {
+        char::from(b"012345g"[self.index()])
+    }
+}
+
+impl fmt::Display for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Counter::WARPGROUP => f.write_str("gsb0"),
+            Counter(number) => write!(f, "barrier {number}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Event {
+    SourcesRead,
+    /// The result is written, which implies that the sources were read.
+    Done,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    pub counter: Counter,
+    /// When the counter falls again.
+    pub event: Event,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub counter: Counter,
+    /// How many of the newest operations on the counter may still be pending.
+    pub allowed: u8,
+}
+
+/// Operations in one queue pass a stage in order, so a wait for one covers all before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Queue(pub u8);
+
+impl Queue {
+    /// Holds the operations that may overtake each other.
+    pub const UNORDERED: Queue = Queue(0);
+
+    pub fn keeps_order_with(self, later: Option<Queue>) -> bool {
+        self != Queue::UNORDERED && later == Some(self)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scoreboard {
+    pub signals: SmallVec<[Signal; 4]>,
+    /// These apply before the instruction issues.
+    pub waits: SmallVec<[Wait; 4]>,
+    /// The queue in which the sources are read; `None` where they are read at issue.
+    pub reads_in: Option<Queue>,
+    /// The queue in which the operation ends; `None` where its latency is fixed.
+    pub ends_in: Option<Queue>,
+}
+
+impl Scoreboard {
+    pub fn signal_mask(&self) -> u16 {
+        self.signals.iter().fold(0, |mask, signal| mask | signal.counter.bit())
+    }
+
+    pub fn wait_mask(&self) -> u16 {
+        self.waits.iter().fold(0, |mask, wait| mask | wait.counter.bit())
+    }
+
+    pub fn queue(&self, event: Event) -> Option<Queue> {
+        match event {
+            Event::SourcesRead => self.reads_in,
+            Event::Done => self.ends_in,
+        }
+    }
+}
+
+/// The scheduling bits that NVIDIA's assembler gives each instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Control {
+    pub stall: u8,
+    pub yields: bool,
+    pub write: Option<Counter>,
+    pub read: Option<Counter>,
+    /// Bit n stands for barrier n.
+    pub wait: u8,
+    /// Issues in the same cycle as the next instruction.
+    pub dual_issue: bool,
+}
+
+impl Control {
+    pub fn waits(self) -> impl Iterator<Item = Counter> {
+        Counter::all().filter(move |counter| u16::from(self.wait) & counter.bit() != 0)
+    }
+}

@@ -1,0 +1,53 @@
+//! Analyses many kernels over all cores, and hands the results on in order.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::analysis::Analysis;
+use crate::load::{Disassemblies, Entry, LoadError, Options, Reader};
+use crate::process::Cancel;
+
+/// Instructions for one run of nvdisasm: enough to repay its start, and few enough to bound memory.
+const MAX_SHARE: usize = 150_000;
+/// A round of results is held in memory before it is handed on.
+const SHARES_PER_ROUND: usize = 64;
+
+/// Consecutive kernels that one core reads together.
+fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
+    let total: usize = entries.iter().map(|entry| entry.size).sum();
+    let cores = rayon::current_num_threads();
+    let goal = total.div_ceil(total.div_ceil(MAX_SHARE * cores).max(1) * cores);
+    let (mut shares, mut start, mut size) = (Vec::new(), 0, 0);
+    for (at, entry) in entries.iter().enumerate() {
+        size += entry.size;
+        if size >= goal || !entry.needs_tool() || at + 1 == entries.len() {
+            shares.push(&entries[start..=at]);
+            (start, size) = (at + 1, 0);
+        }
+    }
+    shares
+}
+
+pub fn for_each<T: Send, E: From<LoadError>>(
+    entries: &[Arc<Entry>],
+    options: &Options,
+    digest: impl Fn(&Entry, Analysis) -> T + Sync,
+    mut sink: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    let needs_tool = entries.iter().any(|entry| entry.needs_tool());
+    for round in
+        shares(entries).chunks(if needs_tool { rayon::current_num_threads() } else { SHARES_PER_ROUND })
+    {
+        let digest_share = |share: &&[Arc<Entry>]| {
+            let reader = Reader { options, cache: &Disassemblies::default(), cancel: &Cancel::default() };
+            reader.prepare(share)?;
+            share.par_iter().map(|entry| Ok(digest(entry, Analysis::of(reader.read(entry)?)))).collect()
+        };
+        let results: Vec<Result<Vec<T>, LoadError>> = round.par_iter().map(digest_share).collect();
+        for result in results {
+            result?.into_iter().try_for_each(&mut sink)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! The annotated listing as plain text.
+
+use super::words::{block_exits, control_fields, count, loop_title, or_unknown, printable, subroutine_title};
+use crate::analysis::Analysis;
+use crate::analysis::cfg::{BlockId, Reach};
+use crate::analysis::liveness::Pressure;
+use crate::analysis::mix::Mixes;
+use crate::model::{InstId, demangle};
+
+pub fn dump(module: &str, analysis: &Analysis) -> String {
+    let (kernel, peak) = (&analysis.kernel, analysis.liveness.peak);
+    let mut lines = vec![
+        demangle(&kernel.name),
+        format!(
+            "{module}  {}  {}  {} regs  peak {} ({} needed)",
+            kernel.target,
+            count(kernel.insts.len(), "instruction"),
+            or_unknown(kernel.resources.registers),
+            peak.live,
+            peak.needed
+        ),
+    ];
+    lines.extend(kernel.caveats.iter().map(|caveat| format!("note: {}", caveat.text())));
+    lines.push(format!("  {:<1$}  live need  wait   rd wr  st  pair", "addr", kernel.addr_width()));
+    let mixes = Mixes::of(analysis);
+    for (id, block) in analysis.cfg.blocks.iter().enumerate() {
+        lines.push(block_heading(analysis, &mixes, id));
+        for at in block.insts.clone() {
+            lines.push(instruction(analysis, at));
+            let findings = analysis.findings_in(at..at + 1).iter();
+            lines.extend(
+                findings.map(|finding| format!("    ! {}: {}", finding.kind.name(), finding.message)),
+            );
+        }
+    }
+    lines.iter().map(|line| format!("{}\n", printable(line))).chain(["\n".into()]).collect()
+}
+
+fn block_heading(analysis: &Analysis, mixes: &Mixes, id: BlockId) -> String {
+    let block = &analysis.cfg.blocks[id];
+    let mut parts = vec![format!("bb{id} {}", block_exits(analysis, id))];
+    if block.reach != Reach::Padding {
+        parts.extend(
+            (id > 0 && block.is_entry && block.reach == Reach::Reachable)
+                .then(|| subroutine_title(analysis, id)),
+        );
+        parts.extend(
+            analysis.loops.innermost(id).map(|around| format!("in {}", loop_title(analysis, around))),
+        );
+        parts.extend(mixes.blocks[id].cycles.map(|cycles| count(cycles, "issue cycle")));
+    }
+    parts.join("; ")
+}
+
+fn instruction(analysis: &Analysis, at: InstId) -> String {
+    let (kernel, Pressure { live, needed }) = (&analysis.kernel, analysis.liveness.pressure[at]);
+    let control = kernel.insts[at].control;
+    let [wait, read, write, stall] = control.map_or_else(|| ["?"; 4].map(String::from), control_fields);
+    let yields = if control.is_some_and(|control| control.yields) { 'Y' } else { ' ' };
+    let pair = analysis.pair_at(at).map_or("", |pair| pair.swap.name());
+    let text = kernel.shown_text(at);
+    let places: Vec<String> = kernel.source_of(at).iter().map(ToString::to_string).collect();
+    let moved = at == 0 || kernel.insts[at].source != kernel.insts[at - 1].source;
+    let text =
+        if moved && !places.is_empty() { format!("{text:<56} // {}", places.join(" in ")) } else { text };
+    format!(
+        "  {}  {live:>4} {needed:>4}  {wait:<6} {read:>2} {write:>2}  {stall:>2}{yields} {pair:<7} {text}",
+        kernel.addr_text(at)
+    )
+}

@@ -1,0 +1,79 @@
+//! Phrases that the reports and the explorer share.
+
+use std::borrow::Cow;
+
+use crate::analysis::Analysis;
+use crate::analysis::cfg::{BlockId, Reach};
+use crate::analysis::loops::LoopId;
+use crate::model::{Control, Counter, FlowKind, short_name};
+
+/// Text from a file, with all that a terminal would obey turned into a visible mark.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // The two ranges reorder the text around them.
+    let is_obeyed =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if text.contains(is_obeyed) { text.replace(is_obeyed, "\u{fffd}").into() } else { text.into() }
+}
+
+/// `1 cycle`, `5 cycles`
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+pub fn or_unknown(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "?".into(), |value| value.to_string())
+}
+
+/// The wait mask, the read barrier, the write barrier and the stall, each empty for none.
+pub fn control_fields(control: Control) -> [String; 4] {
+    let barrier = |counter: Option<Counter>| counter.map(Counter::symbol).into_iter().collect();
+    let waits = control.waits().map(Counter::symbol).collect();
+    [waits, barrier(control.read), barrier(control.write), control.stall.to_string()]
+}
+
+/// `loop at gemm.cu:31`, by the line of the branch that closes it.
+pub fn loop_title(analysis: &Analysis, id: LoopId) -> String {
+    let (found, blocks) = (&analysis.loops.all[id], &analysis.cfg.blocks);
+    let place = match analysis.kernel.source_of(blocks[found.latch].last()).last() {
+        Some(line) => line.to_string(),
+        None => analysis.kernel.addr_text(blocks[found.header].insts.start),
+    };
+    format!("{}loop at {place}", if found.irreducible { "irreducible " } else { "" })
+}
+
+/// The name of the subroutine that starts at a block, or else its address.
+pub fn subroutine_title(analysis: &Analysis, id: BlockId) -> String {
+    let start = analysis.cfg.blocks[id].insts.start;
+    let label = analysis.kernel.labels.get(&start).filter(|label| !label.starts_with('.'));
+    // ptxas names a subroutine `$kernel$callee`.
+    let name = label.and_then(|label| label.rsplit('$').next()).map(short_name);
+    name.map_or_else(
+        || format!("sub at {}", analysis.kernel.addr_text(start)),
+        |name| name.trim_start_matches("__cuda_").into(),
+    )
+}
+
+/// Where control goes from a block: `→ 2 4`, `exit`, `call 9 → 3`.
+pub fn block_exits(analysis: &Analysis, id: BlockId) -> String {
+    let block = &analysis.cfg.blocks[id];
+    let flow = &analysis.kernel.insts[block.last()].flow;
+    let mut parts: Vec<String> = match (block.reach, flow.kind, block.callee) {
+        (Reach::Padding, ..) => return "padding".into(),
+        (_, _, Some(callee)) => vec![format!("call {callee}")],
+        (_, FlowKind::Call, _) => vec!["call".into()],
+        (_, FlowKind::Exit, _) => vec!["exit".into()],
+        (_, FlowKind::Return, _) => vec!["ret".into()],
+        (_, FlowKind::HiddenTable, _) => return format!("→ some of {}", block.succs.len()),
+        _ => Vec::new(),
+    };
+    let leaves = flow.leaves || flow.falls_through() && id + 1 == analysis.cfg.blocks.len();
+    if !block.succs.is_empty() || leaves {
+        parts.push("→".into());
+    }
+    parts.extend(block.succs.iter().map(usize::to_string).chain(leaves.then(|| "out".into())));
+    parts.extend((block.reach == Reach::Unreachable).then(|| "(unreachable)".into()));
+    parts.join(" ")
+}
