@@ -4,29 +4,46 @@
 //! instructions (writers, producers, windows) are searched for when they are asked for.
 
 pub mod cfg;
+pub mod copies;
 mod dataflow;
+mod dead_writes;
 pub mod def_use;
+mod equalities;
+pub mod figures;
 mod guards;
 pub mod liveness;
 pub mod loads;
 pub mod loops;
 pub mod mix;
+pub mod occupancy;
 pub mod pairs;
+pub mod peak;
 mod pending;
+pub mod ptx;
 pub mod reuse;
+pub mod spill_story;
+pub mod spills;
 mod swap;
 pub mod verdict;
 pub mod wait_links;
 pub mod waits;
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use self::cfg::Cfg;
 use self::liveness::{Live, Liveness};
 use self::loops::Loops;
 use self::pairs::Pair;
+use self::spills::Spills;
 use self::waits::Waits;
 use crate::model::{Finding, FindingKind, InstId, Kernel, Unit};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Stated,
+    Likely,
+}
 
 #[derive(Debug)]
 pub struct Analysis {
@@ -35,8 +52,10 @@ pub struct Analysis {
     pub loops: Loops,
     pub liveness: Liveness,
     pub waits: Waits,
-    /// In address order.
+    pub spills: Spills,
+    /// In address order. `spill_story::tell` completes those of spills.
     pub findings: Vec<Finding>,
+    pub debug_build: Option<Certainty>,
     pairs: OnceLock<Vec<Pair>>,
 }
 
@@ -48,8 +67,38 @@ impl Analysis {
         let mut findings = unknown_instructions(&kernel);
         let waits = Waits::of(&kernel, &cfg, &mut findings);
         findings.extend(reuse::bank_conflicts(&kernel, &cfg));
+        let spills = Spills::of(&kernel, &cfg);
+        let pairs = OnceLock::new();
+        let analysis = Analysis {
+            kernel,
+            cfg,
+            loops,
+            liveness,
+            waits,
+            spills,
+            findings: Vec::new(),
+            debug_build: None,
+            pairs,
+        };
+        findings.extend(spill_story::findings(&analysis));
+        findings.extend(dead_writes::findings(&analysis));
+        findings.extend(copies::findings(&analysis));
         findings.sort_by_key(|finding| (finding.at, finding.kind));
-        Analysis { kernel, cfg, loops, liveness, waits, findings, pairs: OnceLock::new() }
+        Analysis { debug_build: debug_build(&analysis.kernel), findings, ..analysis }
+    }
+
+    /// Waste is what a debug build is made of, so there it is not worth pointing out.
+    pub fn is_notable(&self, finding: &Finding) -> bool {
+        self.debug_build.is_none() || finding.kind <= FindingKind::Spill
+    }
+
+    /// The notable findings, the faults first and then by loop depth.
+    pub fn ranked_findings(&self) -> Vec<&Finding> {
+        let mut ranked: Vec<_> = self.findings.iter().filter(|finding| self.is_notable(finding)).collect();
+        ranked.sort_by_key(|finding| {
+            (!finding.kind.is_fault(), Reverse(self.loop_depth(finding.at)), finding.kind)
+        });
+        ranked
     }
 
     /// The adjacent independent pairs, in address order.
@@ -77,6 +126,15 @@ impl Analysis {
 
     pub fn loop_depth(&self, at: InstId) -> usize {
         self.loops.depth(self.cfg.block_of(at))
+    }
+}
+
+/// Optimised code has next to no self-copies, and code from `-G` has one in about every tenth instruction.
+fn debug_build(kernel: &Kernel) -> Option<Certainty> {
+    let self_copies = || kernel.insts.iter().filter(|inst| copies::is_self_copy(inst)).count();
+    match kernel.resources.is_debug {
+        Some(is_debug) => is_debug.then_some(Certainty::Stated),
+        None => (self_copies() >= 4.max(kernel.padding_from / 25)).then_some(Certainty::Likely),
     }
 }
 

@@ -1,130 +1,74 @@
 //! Arguments, and the wiring of each command.
 
+mod args;
+mod batch;
+mod explore;
+
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory, Parser};
 
-use crate::analysis::Analysis;
-use crate::load::{self, Entry, Module};
-use crate::model::Target;
+pub use self::args::Cli;
+use self::args::Command;
+pub use self::explore::demo;
+use crate::config::Config;
 use crate::process;
 use crate::report::words::printable;
-use crate::report::{batch, dot, json, listing, summary};
 
-/// A terminal explorer for GPU machine code
-#[derive(Debug, Parser)]
-#[command(version, args_conflicts_with_subcommands = true, arg_required_else_help = true)]
-pub struct Cli {
-    #[command(subcommand)]
-    command: Option<Command>,
-}
-
-#[derive(Debug, Subcommand)]
-enum Command {
-    /// Print a row of figures for each kernel
-    Summary {
-        #[command(flatten)]
-        input: Input,
-        /// Print a line of JSON for each kernel
-        #[arg(long)]
-        json: bool,
-    },
-    /// Print the annotated listing
-    Dump {
-        #[command(flatten)]
-        input: Input,
-        /// Print a line of JSON for each kernel
-        #[arg(long)]
-        json: bool,
-        /// Print each kernel's control-flow graph for Graphviz
-        #[arg(long, conflicts_with = "json")]
-        dot: bool,
-    },
-}
-
-#[derive(Debug, Args)]
-struct Input {
-    /// A cubin or a listing; `-` is standard input
-    file: PathBuf,
-    #[command(flatten)]
-    choice: Choice,
-}
-
-#[derive(Debug, Args)]
-struct Choice {
-    /// An exact symbol, or part of a mangled or demangled name; may be repeated
-    #[arg(long, short, value_name = "PATTERN")]
-    kernel: Vec<String>,
-    /// Pick this architecture, or name that of a listing which states none
-    #[arg(long, value_parser = parse_target)]
-    arch: Option<Target>,
-    /// The nvdisasm to run, in place of the one on PATH or in the CUDA folder
-    #[arg(long, value_name = "PATH")]
-    nvdisasm: Option<PathBuf>,
-}
-
-impl Choice {
-    fn options(&self) -> load::Options {
-        load::Options { arch: self.arch, nvdisasm: self.nvdisasm.clone() }
-    }
-}
-
-fn parse_target(name: &str) -> Result<Target, &'static str> {
-    Target::parse(name).ok_or("expected a name such as sm_86 or sm_90a")
+fn complain(message: &str) {
+    let lines: Vec<_> =
+        message.lines().map(|line| printable(&line.replace('\t', "    ")).into_owned()).collect();
+    // With standard error closed, there is nobody to tell.
+    let _ = writeln!(io::stderr(), "cubinscope: {}", lines.join("\n"));
 }
 
 pub fn main() -> ExitCode {
     let result = run(Cli::parse());
-    process::clean_up();
+    process::finish();
     let is_closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe)
     };
     match result {
-        Ok(code) => code,
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             // The library's messages include their causes, so only a context is put before them.
-            let parts: Vec<String> = error.chain().take(2).map(ToString::to_string).collect();
-            let _ = writeln!(io::stderr(), "cubinscope: {}", printable(&parts.join(": ")));
+            complain(&error.chain().take(2).map(ToString::to_string).collect::<Vec<_>>().join(": "));
             ExitCode::from(2)
         }
     }
 }
 
-fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    match cli.command {
-        Some(Command::Summary { input, json: true }) => {
-            print(&input, "", |entry, it| json::summary(&entry.module, it))
+/// Tells whether the answer is yes: no difference, or no broken limit.
+fn run(cli: Cli) -> anyhow::Result<bool> {
+    process::clean_up_on_signals(crate::tui::terminal::restore_for_good)?;
+    match cli.command.unwrap_or(Command::View(cli.view)) {
+        Command::View(view) => explore::run(view, &Config::load()?).map(|()| true),
+        Command::Summary { input, json } => batch::summary(&input, json).map(|()| true),
+        Command::Dump { input, json, dot } => batch::dump(&input, json, dot).map(|()| true),
+        Command::Check(check) => batch::check(&check),
+        Command::Diff(diff) => batch::diff(&diff),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cubinscope", &mut script);
+            Ok(io::stdout().write_all(&script).map(|()| true)?)
         }
-        Some(Command::Summary { input, .. }) => print(&input, &summary::heading(), |_, it| summary::row(it)),
-        Some(Command::Dump { input, json: true, .. }) => {
-            print(&input, "", |entry, it| json::dump(&entry.module, it))
-        }
-        Some(Command::Dump { input, dot: true, .. }) => print(&input, "", |_, it| dot::graph(it)),
-        Some(Command::Dump { input, .. }) => print(&input, "", |entry, it| listing::dump(&entry.module, it)),
-        None => Ok(()),
-    }?;
-    Ok(ExitCode::SUCCESS)
+        Command::Man => Ok(io::stdout().write_all(&manual()?).map(|()| true)?),
+    }
 }
 
-fn print(
-    input: &Input,
-    heading: &str,
-    render: impl Fn(&Entry, &Analysis) -> String + Sync,
-) -> anyhow::Result<()> {
-    let options = input.choice.options();
-    let mut heading = Some(heading);
-    let mut print_all = || -> anyhow::Result<()> {
-        let entries = Module::open(&input.file, &options)?.select(&input.choice.kernel)?;
-        batch::for_each(
-            &entries,
-            &options,
-            |entry, analysis| render(entry, &analysis),
-            |text| Ok(write!(io::stdout(), "{}{text}", heading.take().unwrap_or_default())?),
-        )
-    };
-    print_all().with_context(|| input.file.display().to_string())
+/// One page, with each command's options under its name.
+fn manual() -> io::Result<Vec<u8>> {
+    let (mut page, mut command) = (Vec::new(), Cli::command().disable_help_subcommand(true));
+    command.build();
+    clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_name() != "view") {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
+        let heading = format!(".SH \"OPTIONS OF {}\"", subcommand.get_name().to_uppercase());
+        page.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
+    }
+    Ok(page)
 }

@@ -2,7 +2,10 @@
 
 pub mod sass;
 
-use crate::model::{Control, InstId, Kernel, Resources, SourceChain, Target};
+use crate::model::{Control, Inst, InstId, Kernel, RegSet, Resources, SourceChain, Target};
+
+/// The registers in which functions get their arguments.
+pub const ARGUMENTS: RegSet = sass::abi::PASSED;
 
 /// One kernel as a loader found it, before any instruction is understood.
 #[derive(Clone, Debug)]
@@ -31,6 +34,7 @@ pub struct Line<'a> {
     pub control: Option<Control>,
     /// Index into `Listing::sources`.
     pub source: Option<u32>,
+    pub spill_mark: bool,
 }
 
 impl Listing<'_> {
@@ -52,4 +56,39 @@ pub fn decode(listing: Listing) -> Kernel {
 /// What an instruction does, and what its operands stand for, in plain words.
 pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {
     sass::explain(kernel, at)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StackUse {
+    /// A load or a store at a fixed place in the frame.
+    Slot {
+        offset: u32,
+        bytes: u8,
+    },
+    /// A load or a store at a computed place.
+    Indexed,
+    AddressTaken(u32),
+}
+
+pub fn stack_use(kernel: &Kernel, at: InstId) -> Option<StackUse> {
+    sass::frame::stack_use(&kernel.insts[at], kernel.target.stack_pointer()?)
+}
+
+/// The number of registers that an instruction leaves its warp with.
+pub fn register_budget(inst: &Inst) -> Option<u32> {
+    sass::frame::register_budget(inst)
+}
+
+/// What stays of an instruction when registers are renamed and code moves.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub text: String,
+    /// Where the sources that can trade places are printed.
+    pub commuting: Vec<u16>,
+    /// A code address was left out.
+    pub holds_place: bool,
+}
+
+pub fn shape(kernel: &Kernel, at: InstId) -> Shape {
+    sass::shape::of(kernel, at)
 }

@@ -9,10 +9,22 @@ pub mod isa;
 
 pub mod analysis;
 
+pub mod diff;
+
+pub mod config;
+
 pub mod process;
 
 pub mod load;
 
+pub mod watch;
+
+pub mod session;
+
+pub mod theme;
+
 pub mod report;
+
+pub mod tui;
 
 pub mod cli;

@@ -3,14 +3,18 @@
 mod finding;
 mod inst;
 mod kernel;
+mod occupancy;
 mod reg;
 mod scoreboard;
 mod target;
 mod timing;
 
 pub use finding::{Finding, FindingKind};
-pub use inst::{Access, Effect, Flow, FlowKind, Guard, Inst, InstId, Role, Space, Unit};
-pub use kernel::{Caveat, Extent, Kernel, Param, Resources, SourceChain, SourceLine, demangle, short_name};
+pub use inst::{Access, Copied, Effect, Flow, FlowKind, Guard, Inst, InstId, Role, Space, Unit};
+pub use kernel::{
+    Caveat, Extent, Kernel, Param, Ptx, Resources, SourceChain, SourceLine, demangle, short_name,
+};
+pub use occupancy::{Limit, Residency};
 pub use reg::{Reg, RegFile, RegSet};
 pub use scoreboard::{Control, Counter, Event, Queue, Scoreboard, Signal, Wait};
 pub use target::{Generation, Target};

@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use tempfile::TempDir;
 
 #[derive(Debug, thiserror::Error)]
@@ -40,24 +41,61 @@ impl Cancel {
 /// The process groups that are running; `None` once the program is on its way out.
 static GROUPS: Mutex<Option<BTreeSet<i32>>> = Mutex::new(Some(BTreeSet::new()));
 
-fn kill(group: i32) {
-    // It fails only where the group has ended already.
-    let _ = Pid::from_raw(group).map(|pid| kill_process_group(pid, Signal::KILL));
+/// How long a child has to tidy up, as make does by removing a half-written target.
+const GRACE: Duration = Duration::from_millis(300);
+
+fn end_groups(groups: impl IntoIterator<Item = i32>) {
+    // A signal fails only where the group has ended already.
+    let groups = groups.into_iter().filter_map(Pid::from_raw);
+    let mut running: Vec<Pid> =
+        groups.filter(|&group| kill_process_group(group, Signal::TERM).is_ok()).collect();
+    let asked = Instant::now();
+    while !running.is_empty() && asked.elapsed() < GRACE {
+        thread::sleep(Duration::from_millis(2));
+        running.retain(|&group| test_kill_process_group(group).is_ok());
+    }
+    running.into_iter().for_each(|group| _ = kill_process_group(group, Signal::KILL));
 }
 
 static SCRATCH: Mutex<Option<TempDir>> = Mutex::new(None);
 
-/// A private folder for temporary files, which lasts until `clean_up`.
-pub fn scratch_folder() -> io::Result<PathBuf> {
+/// A private folder for temporary files, which goes when it is dropped or at `clean_up`.
+pub fn scratch_folder() -> io::Result<TempDir> {
     let mut scratch = SCRATCH.lock().unwrap_or_else(PoisonError::into_inner);
-    let folder = scratch.take().map_or_else(|| TempDir::with_prefix("cubinscope-"), Ok)?;
-    Ok(scratch.insert(folder).path().into())
+    if GROUPS.lock().unwrap_or_else(PoisonError::into_inner).is_none() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
+    let parent = scratch.take().map_or_else(|| TempDir::with_prefix("cubinscope-"), Ok)?;
+    TempDir::new_in(scratch.insert(parent).path())
 }
 
 /// Ends every child with its own children, lets no more start, and removes the temporary files.
-pub fn clean_up() {
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner).take().into_iter().flatten().for_each(kill);
+fn clean_up() {
+    let groups = GROUPS.lock().unwrap_or_else(PoisonError::into_inner).take();
+    end_groups(groups.into_iter().flatten());
     SCRATCH.lock().unwrap_or_else(PoisonError::into_inner).take();
+}
+
+/// On a signal that ends the program, runs `before`, cleans up, and then lets the signal take effect.
+pub fn clean_up_on_signals(before: fn()) -> io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+    thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            let _exit = EXITING.lock();
+            before();
+            clean_up();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+    Ok(())
+}
+
+static EXITING: Mutex<()> = Mutex::new(());
+
+/// Cleans up for an ordinary exit. Where a signal is ending the program, this never returns.
+pub fn finish() {
+    let _exit = EXITING.lock();
+    clean_up();
 }
 
 /// Runs a command to its end, in a process group of its own so that all that it starts can be ended.
@@ -85,7 +123,7 @@ pub fn run(command: &mut Command, limit: Option<Duration>, cancel: &Cancel) -> R
         }
     };
     // This also ends what the command left running, which would hold the pipes open.
-    kill(group);
+    end_groups([group]);
     GROUPS.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(|groups| groups.remove(&group));
     let collect = |pipe: mpsc::Receiver<Vec<u8>>| {
         // A daemon that has left the group, such as a compiler cache, can keep a pipe open for ever.

@@ -1,6 +1,9 @@
 //! Analyses as text, JSON and DOT.
 
 pub mod batch;
+pub mod changes;
+pub mod check;
+pub mod compare;
 pub mod dot;
 pub mod json;
 pub mod listing;

@@ -6,7 +6,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 use smallvec::SmallVec;
 
-use crate::model::{Extent, FlowKind, InstId, Kernel};
+use crate::model::{Caveat, Extent, FlowKind, InstId, Kernel};
 
 /// Position of a block in `Cfg::blocks`.
 pub type BlockId = usize;
@@ -68,6 +68,27 @@ impl Cfg {
 
     pub fn block_around(&self, at: InstId) -> &Block {
         &self.blocks[self.block_of(at)]
+    }
+
+    /// Whether code that is not in view can run just before a block.
+    pub fn is_entered_from_outside(&self, kernel: &Kernel, id: BlockId) -> bool {
+        let block = &self.blocks[id];
+        let is_called = block.runs_after.iter().any(|&before| self.blocks[before].callee == Some(id));
+        id == 0
+            || block.is_entry && (!is_called || kernel.caveats.contains(&Caveat::AbiCall))
+            || kernel.extent == Extent::Fragment && kernel.labels.contains_key(&block.insts.start)
+    }
+
+    /// Whether code that is not in view can run just after a block.
+    pub fn leaves_view(&self, kernel: &Kernel, id: BlockId) -> bool {
+        let block = &self.blocks[id];
+        let flow = &kernel.insts[block.last()].flow;
+        let is_unseen = match flow.kind {
+            FlowKind::Return => block.returns_from.is_empty(),
+            FlowKind::Call => block.callee.is_none(),
+            _ => false,
+        };
+        is_unseen || flow.leaves || flow.falls_through() && id + 1 == self.blocks.len()
     }
 
     /// The blocks as nodes of the same numbers, and after them a root with an edge to each entry.

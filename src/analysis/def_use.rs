@@ -1,4 +1,4 @@
-//! Walks from an instruction to the writers and the readers of one register's value.
+//! Walks from an instruction to the writers and the readers of one value.
 
 use std::collections::VecDeque;
 
@@ -7,6 +7,47 @@ use rustc_hash::FxHashSet;
 use super::Analysis;
 use super::cfg::BlockId;
 use crate::model::{InstId, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Reg(Reg),
+    /// A position in `Spills::slots`.
+    Slot(usize),
+}
+
+impl From<Reg> for Place {
+    fn from(reg: Reg) -> Place {
+        Place::Reg(reg)
+    }
+}
+
+impl Place {
+    pub fn reg(self) -> Option<Reg> {
+        if let Place::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    pub fn is_read(self, analysis: &Analysis, at: InstId) -> bool {
+        match self {
+            Place::Reg(reg) => analysis.kernel.insts[at].reads_reg(reg),
+            Place::Slot(slot) => is_spill(analysis, at, slot, false),
+        }
+    }
+
+    pub fn is_written(self, analysis: &Analysis, at: InstId) -> bool {
+        match self {
+            Place::Reg(reg) => analysis.kernel.insts[at].writes_reg(reg),
+            Place::Slot(slot) => is_spill(analysis, at, slot, true),
+        }
+    }
+}
+
+fn is_spill(analysis: &Analysis, at: InstId, slot: usize, is_store: bool) -> bool {
+    analysis.kernel.insts[at].effect != crate::model::Effect::None
+        && analysis
+            .spills
+            .at(at)
+            .is_some_and(|spill| spill.is_store == is_store && spill.slots.contains(&slot))
+}
 
 /// The call that a search entered a subroutine through, so that it leaves the same way.
 /// Only the innermost is kept, which bounds the search under recursion.
@@ -20,17 +61,34 @@ pub struct Writers {
     pub from_entry: bool,
 }
 
-/// The instructions whose write of `reg` can be what it holds just before `at`.
-pub fn writers(analysis: &Analysis, at: InstId, reg: Reg) -> Writers {
+/// The instructions whose write can be what a place holds just before `at`.
+pub fn writers(analysis: &Analysis, at: InstId, place: Place) -> Writers {
+    search_back(analysis, at, place, usize::MAX)
+}
+
+pub fn nearest_writer(analysis: &Analysis, at: InstId, place: Place) -> Option<InstId> {
+    search_back(analysis, at, place, 1).insts.pop()
+}
+
+/// The instructions that can read what a place holds just after `at`, nearest first.
+pub fn readers(analysis: &Analysis, at: InstId, place: Place) -> Vec<InstId> {
+    search_on(analysis, at, place, usize::MAX)
+}
+
+pub fn nearest_reader(analysis: &Analysis, at: InstId, place: Place) -> Option<InstId> {
+    search_on(analysis, at, place, 1).pop()
+}
+
+fn search_back(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Writers {
     let Analysis { kernel, cfg, .. } = analysis;
     let mut found = Writers::default();
     let (mut seen, mut listed) = (FxHashSet::default(), FxHashSet::default());
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at, None)]);
-    'paths: while let Some((id, end, site)) = pending.pop_front() {
+    'paths: while let Some((id, end, site)) = pending.pop_front().filter(|_| found.insts.len() < enough) {
         let block = &cfg.blocks[id];
-        for at in (block.insts.start..end).rev().filter(|&at| kernel.insts[at].writes_reg(reg)) {
+        for at in (block.insts.start..end).rev().filter(|&at| place.is_written(analysis, at)) {
             found.insts.extend(listed.insert(at).then_some(at));
-            if kernel.insts[at].guard.is_none() {
+            if kernel.insts[at].guard.is_none() || found.insts.len() == enough {
                 continue 'paths;
             }
         }
@@ -51,17 +109,16 @@ pub fn writers(analysis: &Analysis, at: InstId, reg: Reg) -> Writers {
     found
 }
 
-/// The instructions that can read what `reg` holds just after `at`, nearest first.
-pub fn readers(analysis: &Analysis, at: InstId, reg: Reg) -> Vec<InstId> {
+fn search_on(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Vec<InstId> {
     let Analysis { kernel, cfg, .. } = analysis;
     let mut found = Vec::new();
     let (mut seen, mut listed) = (FxHashSet::default(), FxHashSet::default());
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at + 1, None)]);
-    'paths: while let Some((id, start, site)) = pending.pop_front() {
+    'paths: while let Some((id, start, site)) = pending.pop_front().filter(|_| found.len() < enough) {
         let block = &cfg.blocks[id];
-        for (at, inst) in (start..).zip(&kernel.insts[start..block.insts.end]) {
-            found.extend((inst.reads_reg(reg) && listed.insert(at)).then_some(at));
-            if inst.guard.is_none() && inst.writes_reg(reg) {
+        for at in start..block.insts.end {
+            found.extend((place.is_read(analysis, at) && listed.insert(at)).then_some(at));
+            if found.len() == enough || place.is_written(analysis, at) && kernel.insts[at].guard.is_none() {
                 continue 'paths;
             }
         }
@@ -73,7 +130,11 @@ pub fn readers(analysis: &Analysis, at: InstId, reg: Reg) -> Vec<InstId> {
                 _ if block.callee == Some(next) => Some(id),
                 site => site,
             };
-            if seen.insert((next, site)) {
+            let is_live = match place {
+                Place::Reg(reg) => analysis.liveness.entering[next].contains(reg),
+                Place::Slot(_) => true,
+            };
+            if is_live && seen.insert((next, site)) {
                 pending.push_back((next, cfg.blocks[next].insts.start, site));
             }
         }

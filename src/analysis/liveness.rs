@@ -18,6 +18,8 @@ const CHECKPOINT_SPACING: usize = 128;
 pub struct Live {
     pub live: RegSet,
     pub needed: RegSet,
+    /// The registers that it writes under a guard, and whose old values are needed as well.
+    pub merged: RegSet,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +67,10 @@ pub struct Liveness {
     pub peak_at: InstId,
     /// Every register that is live anywhere.
     pub ever_live: RegSet,
+    /// What is live at the start of each block.
+    pub entering: Vec<RegSet>,
+    /// The instructions with results, none of which is live after them. In address order.
+    pub unread: Vec<InstId>,
     /// The state after the instruction before each position, by ascending position.
     checkpoints: Vec<(InstId, State)>,
     /// Registers with a guarded write; for the others, needed is live.
@@ -83,6 +89,8 @@ impl Liveness {
             peak: Pressure::default(),
             peak_at: 0,
             ever_live: RegSet::EMPTY,
+            entering: entering.iter().map(|state| state.live).collect(),
+            unread: Vec::new(),
             checkpoints: Vec::new(),
             tracked,
         };
@@ -91,6 +99,10 @@ impl Liveness {
             for at in block.insts.clone().rev() {
                 if at == block.last() || (at + 1) % CHECKPOINT_SPACING == 0 {
                     liveness.checkpoints.push((at + 1, state.clone()));
+                }
+                let mut results = kernel.insts[at].writes().flat_map(Access::regs).peekable();
+                if results.peek().is_some() && !results.any(|reg| state.live.contains(reg)) {
+                    liveness.unread.push(at);
                 }
                 step_back(&mut state, &kernel.insts[at], tracked);
                 let row = row(kernel, at, &state);
@@ -105,6 +117,7 @@ impl Liveness {
             }
         }
         liveness.checkpoints.reverse();
+        liveness.unread.reverse();
         liveness
     }
 
@@ -134,9 +147,12 @@ impl Liveness {
 }
 
 fn row(kernel: &Kernel, at: InstId, before: &State) -> Live {
-    let mut added = kernel.insts[at].defs();
+    let (defs, needed) = (kernel.insts[at].defs(), before.floor | before.guarded.possible());
+    let mut added = defs;
     added.extend(kernel.target.stack_pointer().filter(|_| at < kernel.padding_from));
-    Live { live: before.live | added, needed: before.floor | before.guarded.possible() | added }
+    let merged =
+        if kernel.insts[at].guard.is_some() { defs & before.guarded.possible() } else { RegSet::EMPTY };
+    Live { live: before.live | added, needed: needed | added, merged }
 }
 
 /// Turns the state after `inst` into the state before it.

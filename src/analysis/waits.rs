@@ -58,9 +58,8 @@ impl Waits {
     fn solve(&self, kernel: &Kernel, cfg: &Cfg) -> Vec<InFlight> {
         let mut entering = vec![InFlight::default(); cfg.blocks.len()];
         if kernel.extent == Extent::Fragment {
-            let labelled = kernel.labels.keys().map(|&at| cfg.block_of(at));
-            let entries = (0..cfg.blocks.len()).filter(|&id| cfg.blocks[id].is_entry);
-            labelled.chain(entries).for_each(|id| entering[id] = InFlight::out_of_view());
+            let entries = (0..cfg.blocks.len()).filter(|&id| cfg.is_entered_from_outside(kernel, id));
+            entries.for_each(|id| entering[id] = InFlight::out_of_view());
         }
         let mut at_call = vec![InFlight::default(); cfg.blocks.len()];
         let mut work = Worklist::forward(cfg);

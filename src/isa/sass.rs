@@ -1,20 +1,22 @@
 //! NVIDIA's machine code, from Fermi to Blackwell.
 
-mod abi;
+pub mod abi;
 mod accesses;
 mod constants;
 pub mod control;
+mod copies;
 mod descriptor;
 mod flow;
+pub mod frame;
 pub mod generation;
 mod jump_tables;
 mod logic;
 mod mma;
 mod opcodes;
+pub mod shape;
 mod stack;
 pub mod syntax;
 mod table;
-
 mod texture;
 mod waits;
 mod widths;
@@ -48,6 +50,7 @@ pub fn decode(listing: Listing) -> Kernel {
         let (mnemonic, guard) = (syntax.mnemonic.clone(), syntax.guard());
         let effect = opcode.effect_of(&syntax);
         let scoreboard = waits::scoreboard(&syntax, opcode, control, target);
+        let copies = copies::copied(&syntax, opcode, &accesses);
         drop(syntax);
         insts.push(Inst {
             addr: line.addr,
@@ -58,10 +61,11 @@ pub fn decode(listing: Listing) -> Kernel {
             unit: opcode.unit,
             effect,
             flow: Flow::default(),
+            copies,
             control,
             scoreboard,
             source: line.source,
-            spill_mark: line.annotation.contains("SpillRefill"),
+            spill_mark: line.spill_mark,
         });
     }
     waits::mark_variable_units(&mut insts);
@@ -88,6 +92,7 @@ pub fn decode(listing: Listing) -> Kernel {
         padding_from,
         resources: listing.resources,
         sources: listing.sources,
+        ptx: None,
         caveats,
     }
 }

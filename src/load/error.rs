@@ -1,5 +1,8 @@
 //! Why an input cannot be read. The caller puts the file's name before each message.
 
+use std::process::Output;
+
+use super::Tool;
 use crate::model::Target;
 use crate::process::ToolError;
 
@@ -13,31 +16,79 @@ pub enum LoadError {
     Truncated(usize),
     #[error("the listing stops in the middle of a kernel; is it still being written?")]
     CutShort,
+    #[error("too large: the limit for {what} is {limit}")]
+    TooLarge { what: &'static str, limit: &'static str },
     #[error("damaged ELF file: {0}")]
     Elf(#[from] object::Error),
-    #[error(
-        "this is a CPU binary; extract its cubins with `cuobjdump -xelf all`, or dump it with `cuobjdump -sass`"
-    )]
+    #[error("this is a CPU binary with no GPU code in it")]
     CpuBinary,
-    #[error("no GPU machine code found; expected a cubin, or a listing from cuobjdump or nvdisasm")]
+    #[error(
+        "it holds only PTX, which is compiled at run time; pass --arch, such as --arch {0}, to compile it with ptxas"
+    )]
+    OnlyPtx(String),
+    #[error("this is a stylesheet in the Sass language, not NVIDIA's SASS machine code")]
+    Stylesheet,
+    #[error(
+        "no GPU machine code found; expected a GPU binary, or a listing from a disassembler or a compiler"
+    )]
     NotGpuCode,
     #[error("it holds no kernels")]
     NoKernels,
+    #[error("no GPU binaries in this folder{}", .0.as_ref().map(|why| format!("; {why}")).unwrap_or_default())]
+    EmptyFolder(Option<String>),
     #[error("no code for {wanted}; it holds {present}")]
     NoSuchArchitecture { wanted: Target, present: String },
     #[error("no kernel matches `{pattern}`; `cubinscope summary` lists them")]
     NoSuchKernel { pattern: String },
     #[error("line {number}: {problem}: {text}")]
     Line { number: usize, problem: &'static str, text: String },
-    #[error(
-        "nvdisasm not found. Install it with `pip install nvidia-cuda-nvdisasm`, name it with --nvdisasm, \
-         or open a text dump from `cuobjdump -sass` instead"
-    )]
-    NoDisassembler,
+    #[error("{} not found. {}", .0.name(), .0.advice())]
+    NoTool(Tool),
     #[error("{0}")]
     Tool(#[from] ToolError),
     #[error("{tool} failed: {complaint}")]
     ToolFailed { tool: String, complaint: String },
-    #[error("nvdisasm printed no code for {0}")]
+    #[error("{failure}. No nvdisasm that was found knows {target}; the one in {toolkit} does")]
+    UnknownArchitecture { failure: Box<LoadError>, target: Target, toolkit: &'static str },
+    #[error("the disassembler printed no code, or only part of it, for {0}")]
     NotDisassembled(String),
+    #[error("nvcc passes file names to a shell, so a path with $, `, \" or \\ in it is not compiled")]
+    UnsafeName,
+    #[error("{}: {error}", path.display())]
+    Within { path: std::path::PathBuf, error: Box<LoadError> },
+    #[error("{command} failed:\n{output}")]
+    BuildFailed { command: String, output: String },
+}
+
+impl LoadError {
+    pub fn build_failed(command: &str, output: &Output) -> LoadError {
+        let said =
+            String::from_utf8_lossy(&strip_ansi_escapes::strip([&*output.stdout, &output.stderr].concat()))
+                .into_owned();
+        let said = if said.trim().is_empty() { output.status.to_string() } else { said.trim_end().into() };
+        LoadError::BuildFailed { command: command.into(), output: said }
+    }
+
+    /// For text that holds no instructions.
+    pub(super) fn not_code(text: &str) -> LoadError {
+        let is_styling = |line: &str| {
+            let marks = [
+                "@import",
+                "@use",
+                "@mixin",
+                "color:",
+                "margin",
+                "padding",
+                "font-",
+                "background",
+                "display:",
+            ];
+            marks.iter().any(|mark| line.starts_with(mark)) || line.starts_with('$') && line.contains(": ")
+        };
+        match text.lines().take(200).map(str::trim).any(is_styling) {
+            true => LoadError::Stylesheet,
+            false if text.trim().is_empty() => LoadError::Empty,
+            false => LoadError::NotGpuCode,
+        }
+    }
 }

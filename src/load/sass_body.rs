@@ -85,7 +85,8 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
                 .ok_or_else(|| error(text, row.offset, "the control codes cannot be read"))
         });
         let Instruction { text, annotation, .. } = row.found;
-        lines.push(isa::Line { addr, text, annotation, control: spelled.transpose()?, source: row.source });
+        let (control, spill_mark) = (spelled.transpose()?, annotation.contains("SpillRefill"));
+        lines.push(isa::Line { addr, text, annotation, control, source: row.source, spill_mark });
     }
     Ok(Listing {
         name: &section.name,

@@ -172,9 +172,9 @@ impl<'a> Index<'a> {
     /// Hands the attributes that were printed to the kernels that they belong to.
     fn finish_module(&mut self) {
         self.is_open = false;
-        let first = std::mem::replace(&mut self.info.sections_before, self.sections.len());
+        let first = self.info.sections_before;
         self.sections[first..].iter_mut().for_each(|section| self.info.apply(section));
-        self.info.records.clear();
+        self.info = Info { sections_before: self.sections.len(), ..Info::default() };
     }
 }
 
@@ -187,11 +187,17 @@ struct Info<'a> {
     record: Option<(&'a str, Vec<u8>)>,
     /// By function: whether each record comes from its own section, and its bytes.
     records: FxHashMap<&'a str, Vec<(bool, Vec<u8>)>>,
+    /// The function whose shared memory this section is.
+    shared_of: Option<&'a str>,
+    shared_bytes: FxHashMap<&'a str, u64>,
+    has_debug_section: bool,
 }
 
 impl<'a> Info<'a> {
     fn enter(&mut self, section: &'a str) {
         self.end_record();
+        self.shared_of = section.strip_prefix(".nv.shared.");
+        self.has_debug_section |= section == ".nv_debug_info_reg_sass";
         self.section = section.strip_prefix(".nv.info").map(|rest| rest.strip_prefix('.').unwrap_or(rest));
     }
 
@@ -202,6 +208,10 @@ impl<'a> Info<'a> {
     }
 
     fn add_line(&mut self, line: &'a str) {
+        if let Some((function, size)) = self.shared_of.zip(after(line, ".zero")) {
+            let bytes = self.shared_bytes.entry(function).or_default();
+            *bytes = bytes.saturating_add(size.parse().unwrap_or(0));
+        }
         let Some(section) = self.section else { return };
         if line.starts_with("//-----") {
             self.end_record();
@@ -223,6 +233,12 @@ impl<'a> Info<'a> {
         self.end_record();
         let records = self.records.get(&*section.name).into_iter().flatten();
         let parsed = records.filter_map(|(is_own, bytes)| Some((*is_own, Attribute::from_record(bytes)?)));
+        // A listing that prints the attributes prints every other section too.
+        if let Some(target) = section.target.filter(|_| self.records.contains_key(&*section.name)) {
+            let bytes = self.shared_bytes.get(&*section.name).copied().unwrap_or(0);
+            section.resources.shared_bytes = Some(attributes::static_shared_bytes(bytes, target));
+            section.resources.is_debug = Some(self.has_debug_section);
+        }
         let (own, shared): (Vec<_>, Vec<_>) = parsed.partition(|(is_own, _)| *is_own);
         shared
             .into_iter()

@@ -2,25 +2,39 @@
 
 use super::InstId;
 
+/// The gravest come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FindingKind {
     MissingWait,
+    BrokenCarry,
     UnknownInstruction,
+    Spill,
+    SelfCopy,
+    RedundantCopy,
+    DeadWrite,
     RegisterBankConflict,
 }
 
 impl FindingKind {
+    /// In the order of the variants.
+    pub const NAMED: [(FindingKind, &str); 8] = [
+        (FindingKind::MissingWait, "missing-wait"),
+        (FindingKind::BrokenCarry, "broken-carry"),
+        (FindingKind::UnknownInstruction, "unknown-instruction"),
+        (FindingKind::Spill, "spill"),
+        (FindingKind::SelfCopy, "self-copy"),
+        (FindingKind::RedundantCopy, "redundant-copy"),
+        (FindingKind::DeadWrite, "dead-write"),
+        (FindingKind::RegisterBankConflict, "register-bank-conflict"),
+    ];
+
     pub fn name(self) -> &'static str {
-        match self {
-            FindingKind::MissingWait => "missing-wait",
-            FindingKind::UnknownInstruction => "unknown-instruction",
-            FindingKind::RegisterBankConflict => "register-bank-conflict",
-        }
+        FindingKind::NAMED[self as usize].1
     }
 
     /// A fault in the code or a gap in the analysis, as against a cost.
     pub fn is_fault(self) -> bool {
-        matches!(self, FindingKind::MissingWait | FindingKind::UnknownInstruction)
+        self <= FindingKind::UnknownInstruction
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Inst {
     pub unit: Unit,
     pub effect: Effect,
     pub flow: Flow,
+    /// What it puts in its one result, where it is a plain copy.
+    pub copies: Option<Copied>,
     /// `None` where the listing shows no encoding.
     pub control: Option<Control>,
     pub scoreboard: Scoreboard,
@@ -71,6 +73,14 @@ impl Inst {
         self.unit == Unit::Tensor && self.writes().any(|result| result.first == source.first)
     }
 
+    /// Whether another register could be named in place of this source, with no other change.
+    pub fn can_rename(&self, source: &Access) -> bool {
+        let is_tied = self.writes().any(|result| result.printed_at == source.printed_at)
+            // A long immediate leaves no room for a third register.
+            || self.opcode().ends_with("32I") && source.slot == Some(2);
+        source.count == 1 && source.printed_at.is_some() && !is_tied
+    }
+
     /// Whether something must wait for a value that it loads, copies or computes.
     pub fn has_late_result(&self) -> bool {
         let has_result = self.writes().next().is_some() || matches!(self.effect, Effect::Copy(..));
@@ -84,6 +94,26 @@ impl Inst {
 
     pub fn dual_issued(&self) -> bool {
         self.control.is_some_and(|control| control.dual_issue)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Copied {
+    Reg(Reg),
+    Immediate(u32),
+    Constant { bank: u8, offset: u32 },
+}
+
+impl Copied {
+    /// What a wide copy puts in a later register of its result.
+    pub fn part(self, index: u8) -> Copied {
+        match self {
+            Copied::Reg(reg) => Copied::Reg(reg.run(index + 1).last().unwrap_or(reg)),
+            Copied::Constant { bank, offset } => {
+                Copied::Constant { bank, offset: offset.wrapping_add(4 * u32::from(index)) }
+            }
+            immediate => immediate,
+        }
     }
 }
 

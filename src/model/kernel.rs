@@ -22,7 +22,17 @@ pub struct Kernel {
     pub padding_from: InstId,
     pub resources: Resources,
     pub sources: Vec<SourceChain>,
+    pub ptx: Option<Ptx>,
     pub caveats: BTreeSet<Caveat>,
+}
+
+/// The PTX that a cubin carries.
+#[derive(Clone, Debug)]
+pub struct Ptx {
+    /// Of the whole module.
+    pub text: Arc<str>,
+    /// For each instruction, the line that it comes from, counted from 1.
+    pub lines: Vec<Option<u32>>,
 }
 
 /// A fact that the input does not give, and what the analysis does for lack of it.
@@ -111,6 +121,17 @@ impl Kernel {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
     pub registers: Option<u32>,
+    /// Static shared memory, without what the system reserves.
+    pub shared_bytes: Option<u32>,
+    pub dynamic_shared_bytes: Option<u32>,
+    /// Threads in a block, from launch bounds or from the user.
+    pub block_size: Option<u32>,
+    /// Named barriers.
+    pub barriers: Option<u32>,
+    /// Compiled with `-G`.
+    pub is_debug: Option<bool>,
+    /// The compiler marks every spill, so an access with no mark is none.
+    pub marks_spills: bool,
     /// In order of declaration.
     pub params: Vec<Param>,
 }

@@ -30,7 +30,7 @@ const GENERATIONS: [(u16, Generation); 7] = [
     (100, Generation::Blackwell),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     /// `sm_90a` is 90 with the suffix `a`.
     Sm(u16, Option<char>),
@@ -75,6 +75,20 @@ impl Target {
     /// Live throughout a kernel, read or not.
     pub fn stack_pointer(self) -> Option<Reg> {
         RegFile::General.reg(1)
+    }
+
+    /// The name of its assembly language's grammar.
+    pub fn language(self) -> &'static str {
+        "SASS"
+    }
+
+    pub fn has_control_codes(self) -> bool {
+        true
+    }
+
+    /// `5 cycles`
+    pub fn distance_words(self, distance: u32) -> String {
+        format!("{distance} cycle{}", if distance == 1 { "" } else { "s" })
     }
 
     pub fn has_dual_issue(self) -> bool {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::analysis::Analysis;
-use crate::load::{Disassemblies, Entry, LoadError, Options, Reader};
-use crate::process::Cancel;
+use crate::load::{Cache, Entry, LoadError, Loader};
 
 /// Instructions for one run of nvdisasm: enough to repay its start, and few enough to bound memory.
 const MAX_SHARE: usize = 150_000;
@@ -31,7 +30,7 @@ fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
 
 pub fn for_each<T: Send, E: From<LoadError>>(
     entries: &[Arc<Entry>],
-    options: &Options,
+    loader: &Loader,
     digest: impl Fn(&Entry, Analysis) -> T + Sync,
     mut sink: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
@@ -40,7 +39,7 @@ pub fn for_each<T: Send, E: From<LoadError>>(
         shares(entries).chunks(if needs_tool { rayon::current_num_threads() } else { SHARES_PER_ROUND })
     {
         let digest_share = |share: &&[Arc<Entry>]| {
-            let reader = Reader { options, cache: &Disassemblies::default(), cancel: &Cancel::default() };
+            let reader = Loader { cache: &Cache::default(), ..*loader };
             reader.prepare(share)?;
             share.par_iter().map(|entry| Ok(digest(entry, Analysis::of(reader.read(entry)?)))).collect()
         };

@@ -2,15 +2,17 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::Analysis;
+use super::changes::threshold;
 use crate::analysis::liveness::Live;
+use crate::analysis::{self, Analysis, Certainty, peak, ptx, spill_story};
+use crate::diff::{Change, Diff};
 use crate::model::{Counter, Finding, InstId, Kernel, RegSet, demangle};
 
 const SCHEMA: u32 = 1;
 
 /// What every command's line starts with.
 #[derive(Serialize)]
-pub struct Identity<'a> {
+struct Identity<'a> {
     schema: u32,
     module: &'a str,
     name: &'a str,
@@ -19,7 +21,7 @@ pub struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    pub fn of(module: &'a str, kernel: &'a Kernel) -> Identity<'a> {
+    fn of(module: &'a str, kernel: &'a Kernel) -> Identity<'a> {
         Identity {
             schema: SCHEMA,
             module,
@@ -31,24 +33,66 @@ impl<'a> Identity<'a> {
 }
 
 #[derive(Serialize)]
+struct Occupancy {
+    percent: u32,
+    warps: u32,
+    max_warps: u32,
+    blocks: Option<u32>,
+    limit: &'static str,
+    is_ceiling: bool,
+    next_registers: Option<u32>,
+    next_percent: Option<u32>,
+}
+
+#[derive(Serialize)]
 struct Figures {
     registers: Option<u32>,
     peak: u16,
     peak_needed: u16,
-    spill_store_bytes: Option<u32>,
-    spill_load_bytes: Option<u32>,
+    spill_store_bytes: u32,
+    spill_load_bytes: u32,
+    spill_slots: u16,
+    spills_inferred: bool,
+    shared_bytes: Option<u32>,
+    dynamic_shared_bytes: Option<u32>,
+    block_size: Option<u32>,
+    occupancy: Option<Occupancy>,
+    register_budgets: Vec<u32>,
+    ptx_virtual_registers: Option<usize>,
+    debug_build: Option<&'static str>,
     caveats: Vec<&'static str>,
 }
 
 impl Figures {
     fn of(analysis: &Analysis) -> Figures {
+        let (figures, kernel) = (analysis::figures::Figures::of(analysis), &analysis.kernel);
         Figures {
-            registers: analysis.kernel.resources.registers,
-            peak: analysis.liveness.peak.live,
-            peak_needed: analysis.liveness.peak.needed,
-            spill_store_bytes: None,
-            spill_load_bytes: None,
-            caveats: analysis.kernel.caveats.iter().map(|caveat| caveat.text()).collect(),
+            registers: figures.registers,
+            peak: figures.peak.live,
+            peak_needed: figures.peak.needed,
+            spill_store_bytes: figures.spill_store_bytes,
+            spill_load_bytes: figures.spill_load_bytes,
+            spill_slots: figures.spill_slots,
+            spills_inferred: figures.spills_inferred,
+            shared_bytes: kernel.resources.shared_bytes,
+            dynamic_shared_bytes: kernel.resources.dynamic_shared_bytes,
+            block_size: kernel.resources.block_size,
+            occupancy: figures.occupancy.map(|occupancy| Occupancy {
+                percent: occupancy.now.percent(),
+                warps: occupancy.now.warps,
+                max_warps: occupancy.now.max_warps,
+                blocks: occupancy.now.blocks,
+                limit: occupancy.now.limit.name(),
+                is_ceiling: occupancy.is_ceiling(),
+                next_registers: occupancy.next_step.map(|(registers, _)| registers),
+                next_percent: occupancy.next_step.map(|(_, then)| then.percent()),
+            }),
+            register_budgets: peak::budgets(analysis),
+            ptx_virtual_registers: ptx::virtual_registers(kernel),
+            debug_build: analysis
+                .debug_build
+                .map(|basis| if basis == Certainty::Stated { "stated" } else { "likely" }),
+            caveats: kernel.caveats.iter().map(|caveat| caveat.text()).collect(),
         }
     }
 }
@@ -76,6 +120,10 @@ struct Control {
 struct Source<'a> {
     file: &'a str,
     line: u32,
+}
+
+fn source(kernel: &Kernel, at: InstId) -> Vec<Source<'_>> {
+    kernel.source_of(at).iter().map(|place| Source { file: &place.file, line: place.line }).collect()
 }
 
 #[derive(Serialize)]
@@ -111,11 +159,7 @@ impl<'a> Instruction<'a> {
                 wait: control.waits().map(Counter::index).collect(),
             }),
             dual_issued: is_known.then(|| inst.dual_issued()),
-            source: kernel
-                .source_of(at)
-                .iter()
-                .map(|place| Source { file: &place.file, line: place.line })
-                .collect(),
+            source: source(kernel, at),
         }
     }
 }
@@ -151,21 +195,26 @@ struct FindingLine<'a> {
     kind: &'static str,
     addr: u32,
     related: Vec<u32>,
-    message: &'a str,
+    message: String,
+    loop_depth: usize,
+    source: Vec<Source<'a>>,
 }
 
-fn findings<'a>(kernel: &Kernel, findings: &'a [Finding]) -> Vec<FindingLine<'a>> {
-    let line = |finding: &'a Finding| FindingLine {
+fn findings(analysis: &Analysis) -> Vec<FindingLine<'_>> {
+    let kernel = &analysis.kernel;
+    let line = |finding: Finding| FindingLine {
         kind: finding.kind.name(),
         addr: kernel.insts[finding.at].addr,
         related: finding.related.iter().map(|&at| kernel.insts[at].addr).collect(),
-        message: &finding.message,
+        message: finding.message,
+        loop_depth: analysis.loop_depth(finding.at),
+        source: source(kernel, finding.at),
     };
-    findings.iter().map(line).collect()
+    analysis.findings.iter().map(|finding| line(spill_story::tell(analysis, finding))).collect()
 }
 
 /// JSON escapes the C0 controls, but not the other characters that a terminal obeys.
-pub fn line(value: &impl Serialize) -> String {
+fn line(value: &impl Serialize) -> String {
     let mut text = serde_json::to_string(value).unwrap_or_default();
     if text.bytes().any(|byte| byte >= 0x7f) {
         let escape = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
@@ -211,7 +260,7 @@ pub fn dump(module: &str, analysis: &Analysis) -> String {
         instructions: Instructions(analysis),
         blocks: blocks.collect(),
         pairs: pairs.collect(),
-        findings: findings(kernel, &analysis.findings),
+        findings: findings(analysis),
     })
 }
 
@@ -230,5 +279,78 @@ pub fn summary(module: &str, analysis: &Analysis) -> String {
         instructions: analysis.kernel.insts.len(),
         figures: Figures::of(analysis),
         findings: analysis.findings.len(),
+    })
+}
+
+pub fn check(module: &str, analysis: &Analysis, violations: &[String]) -> String {
+    #[derive(Serialize)]
+    struct Check<'a> {
+        #[serde(flatten)]
+        identity: Identity<'a>,
+        #[serde(flatten)]
+        figures: Figures,
+        findings: Vec<FindingLine<'a>>,
+        violations: &'a [String],
+    }
+    let identity = Identity::of(module, &analysis.kernel);
+    line(&Check { identity, figures: Figures::of(analysis), findings: findings(analysis), violations })
+}
+
+/// A side is `None` for a kernel that was added or removed.
+pub fn diff(
+    module: &str,
+    old: Option<&Analysis>,
+    new: Option<&Analysis>,
+    diff: Option<&Diff>,
+    exact: bool,
+) -> String {
+    #[derive(Serialize)]
+    struct Row {
+        change: &'static str,
+        old: Option<u32>,
+        new: Option<u32>,
+    }
+    #[derive(Serialize)]
+    struct Line<'a> {
+        #[serde(flatten)]
+        identity: Identity<'a>,
+        old_name: Option<&'a str>,
+        status: &'static str,
+        added: usize,
+        removed: usize,
+        changed: usize,
+        moved: usize,
+        control_only: usize,
+        renamed: usize,
+        before: Option<Figures>,
+        after: Option<Figures>,
+        rows: Vec<Row>,
+    }
+    let Some(named) = new.or(old) else { return String::new() };
+    let counted = |change| diff.map_or(0, |diff| diff.counts.of(change));
+    let whole =
+        |side: Option<&Analysis>| side.filter(|_| diff.is_none()).map_or(0, |side| side.kernel.padding_from);
+    let addr = |side: Option<&Analysis>, at: Option<InstId>| Some(side?.kernel.insts[at?].addr);
+    let rows = diff.iter().flat_map(|diff| &diff.rows).filter(|row| row.change >= threshold(exact));
+    line(&Line {
+        identity: Identity::of(module, &named.kernel),
+        old_name: old.map(|old| &*old.kernel.name),
+        status: match diff {
+            Some(diff) if diff.counts.reach(threshold(exact)) => "different",
+            Some(_) => "same",
+            None if new.is_some() => "added",
+            None => "removed",
+        },
+        added: counted(Change::Added) + whole(new),
+        removed: counted(Change::Removed) + whole(old),
+        changed: counted(Change::Changed) + if exact { counted(Change::Renamed) } else { 0 },
+        moved: counted(Change::Moved),
+        control_only: counted(Change::Control),
+        renamed: counted(Change::Renamed),
+        before: old.map(Figures::of),
+        after: new.map(Figures::of),
+        rows: rows
+            .map(|row| Row { change: row.change.name(), old: addr(old, row.old), new: addr(new, row.new) })
+            .collect(),
     })
 }

@@ -1,10 +1,14 @@
 //! The annotated listing as plain text.
 
-use super::words::{block_exits, control_fields, count, loop_title, or_unknown, printable, subroutine_title};
-use crate::analysis::Analysis;
+use super::words::{
+    block_exits, control_fields, count, kernel_notes, loop_title, or_unknown, printable, spill_figure,
+    subroutine_title,
+};
 use crate::analysis::cfg::{BlockId, Reach};
+use crate::analysis::figures::Figures;
 use crate::analysis::liveness::Pressure;
 use crate::analysis::mix::Mixes;
+use crate::analysis::{Analysis, spill_story};
 use crate::model::{InstId, demangle};
 
 pub fn dump(module: &str, analysis: &Analysis) -> String {
@@ -12,22 +16,25 @@ pub fn dump(module: &str, analysis: &Analysis) -> String {
     let mut lines = vec![
         demangle(&kernel.name),
         format!(
-            "{module}  {}  {}  {} regs  peak {} ({} needed)",
+            "{module}  {}  {}  {} regs  peak {} ({} needed)  spills {}",
             kernel.target,
             count(kernel.insts.len(), "instruction"),
             or_unknown(kernel.resources.registers),
             peak.live,
-            peak.needed
+            peak.needed,
+            spill_figure(&Figures::of(analysis))
         ),
     ];
-    lines.extend(kernel.caveats.iter().map(|caveat| format!("note: {}", caveat.text())));
+    lines.extend(kernel_notes(analysis).iter().map(|note| format!("note: {note}")));
     lines.push(format!("  {:<1$}  live need  wait   rd wr  st  pair", "addr", kernel.addr_width()));
     let mixes = Mixes::of(analysis);
     for (id, block) in analysis.cfg.blocks.iter().enumerate() {
         lines.push(block_heading(analysis, &mixes, id));
         for at in block.insts.clone() {
             lines.push(instruction(analysis, at));
-            let findings = analysis.findings_in(at..at + 1).iter();
+            let findings =
+                analysis.findings_in(at..at + 1).iter().filter(|finding| analysis.is_notable(finding));
+            let findings = findings.map(|finding| spill_story::tell(analysis, finding));
             lines.extend(
                 findings.map(|finding| format!("    ! {}: {}", finding.kind.name(), finding.message)),
             );

@@ -1,11 +1,21 @@
 //! A row of figures for each kernel.
 
-use super::words::{or_unknown, printable};
+use super::words::{occupancy_figure, or_unknown, printable, spill_figure};
 use crate::analysis::Analysis;
+use crate::analysis::figures::Figures;
+use crate::load::Entry;
 use crate::model::demangle;
 
-const COLUMNS: [(&str, usize); 6] =
-    [("arch", 7), ("insts", 7), ("regs", 4), ("peak", 4), ("needed", 6), ("findings", 8)];
+const COLUMNS: [(&str, usize); 8] = [
+    ("arch", 7),
+    ("insts", 7),
+    ("regs", 4),
+    ("peak", 4),
+    ("needed", 6),
+    ("occupancy", 9),
+    ("spills", 10),
+    ("findings", 8),
+];
 
 fn align(cells: [String; COLUMNS.len()], name: &str) -> String {
     let cells = cells.iter().zip(COLUMNS).map(|(cell, (_, width))| format!("{cell:>width$}  "));
@@ -16,15 +26,18 @@ pub fn heading() -> String {
     align(COLUMNS.map(|(title, _)| title.into()), "kernel")
 }
 
-pub fn row(analysis: &Analysis) -> String {
-    let (kernel, peak) = (&analysis.kernel, analysis.liveness.peak);
+pub fn row(entry: &Entry, analysis: &Analysis) -> String {
+    let figures = Figures::of(analysis);
     let cells = [
-        kernel.target.to_string(),
-        kernel.insts.len().to_string(),
-        or_unknown(kernel.resources.registers),
-        peak.live.to_string(),
-        peak.needed.to_string(),
-        analysis.findings.len().to_string(),
+        analysis.kernel.target.to_string(),
+        figures.instructions.to_string(),
+        or_unknown(figures.registers),
+        figures.peak.live.to_string(),
+        figures.peak.needed.to_string(),
+        occupancy_figure(&figures),
+        spill_figure(&figures),
+        figures.findings.to_string(),
     ];
-    align(cells, &demangle(&kernel.name))
+    let label = entry.label.as_ref().map(|label| format!("  [{label}]")).unwrap_or_default();
+    align(cells, &(demangle(&entry.name) + &label))
 }

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::analysis::Analysis;
 use crate::analysis::cfg::{BlockId, Reach};
+use crate::analysis::figures::Figures;
 use crate::analysis::loops::LoopId;
+use crate::analysis::occupancy::Occupancy;
+use crate::analysis::{Analysis, Certainty};
 use crate::model::{Control, Counter, FlowKind, short_name};
 
 /// Text from a file, with all that a terminal would obey turned into a visible mark.
@@ -76,4 +78,48 @@ pub fn block_exits(analysis: &Analysis, id: BlockId) -> String {
     parts.extend(block.succs.iter().map(usize::to_string).chain(leaves.then(|| "out".into())));
     parts.extend((block.reach == Reach::Unreachable).then(|| "(unreachable)".into()));
     parts.join(" ")
+}
+
+/// `33%`, or `≤33%` where an input is unknown.
+pub fn occupancy_figure(figures: &Figures) -> String {
+    let figure = |it: &Occupancy| format!("{}{}%", if it.is_ceiling() { "≤" } else { "" }, it.now.percent());
+    or_unknown(figures.occupancy.as_ref().map(figure))
+}
+
+/// `60/60 B` stored and loaded, with `~` where that is inferred.
+pub fn spill_figure(figures: &Figures) -> String {
+    let (stored, loaded) = (figures.spill_store_bytes, figures.spill_load_bytes);
+    if stored + loaded == 0 {
+        "0".into()
+    } else {
+        format!("{}{stored}/{loaded} B", if figures.spills_inferred { "~" } else { "" })
+    }
+}
+
+pub fn occupancy_note(occupancy: &Occupancy) -> String {
+    let Occupancy { now, next_step, unknown } = occupancy;
+    let blocks = now.blocks.map(|blocks| format!(" in {}", count(blocks, "block"))).unwrap_or_default();
+    let mut note = format!("Occupancy {}%: {} of {} warps{blocks}", now.percent(), now.warps, now.max_warps);
+    note.extend((now.warps < now.max_warps).then(|| format!(", limited by {}", now.limit.name())));
+    note.extend(next_step.map(|(registers, then)| format!("; {}% at {registers} registers", then.percent())));
+    note.extend(
+        (!unknown.is_empty()).then(|| format!(". That is a ceiling; unknown: {}", unknown.join(", "))),
+    );
+    note + "."
+}
+
+pub fn debug_note(analysis: &Analysis) -> Option<String> {
+    let verb = if analysis.debug_build? == Certainty::Stated { "is" } else { "is likely" };
+    let hidden =
+        count(analysis.findings.iter().filter(|finding| !analysis.is_notable(finding)).count(), "finding");
+    Some(format!(
+        "This {verb} a debug build, so its waste is not listed ({hidden}). Compile with -lineinfo in place of -G."
+    ))
+}
+
+/// All that holds for a kernel as a whole.
+pub fn kernel_notes(analysis: &Analysis) -> Vec<String> {
+    let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(&occupancy));
+    let caveats = analysis.kernel.caveats.iter().map(|caveat| caveat.text().into());
+    debug_note(analysis).into_iter().chain(occupancy).chain(caveats).collect()
 }

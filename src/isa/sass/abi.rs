@@ -6,7 +6,7 @@ use super::flow::{mark_reachable, successors};
 use crate::model::{Access, Caveat, FlowKind, Inst, InstId, Reg, RegFile, RegSet, Role, Target};
 
 /// Arguments and results.
-const PASSED: RegSet = RegFile::General.range(4, 16);
+pub const PASSED: RegSet = RegFile::General.range(4, 16);
 /// Where Volta and later pass the return address.
 const RETURN_ADDRESS: RegSet = RegFile::General.range(20, 22);
 

@@ -91,6 +91,9 @@ impl<'a> Transfers<'a> {
         boundaries.insert(padding_from);
         for (at, (inst, site)) in insts.iter_mut().zip(&self.sites).enumerate() {
             inst.flow = flow_of(site, boundaries.contains(&(at + 1)));
+            // A breakpoint that ends the code resumes in the branch that catches runaway warps.
+            inst.flow.conditional |=
+                site.transfer == Transfer::Trap && at + 1 == padding_from && padding_from < self.sites.len();
         }
         if self.sites.iter().any(|site| matches!(site.transfer, Transfer::Pop(_) | Transfer::Push(_))) {
             stack::resolve(&mut insts[..padding_from], &self.sites, caveats);

@@ -70,9 +70,11 @@ fn double(syntax: &Syntax) -> Widths {
 
 /// Bits in a value of a type such as `U16`, `F64`, `128` or `BF16x8`.
 fn type_bits(modifier: &str) -> Option<u32> {
-    let size = ["BF", "F", "S", "U"].iter().find_map(|kind| modifier.strip_prefix(kind)).unwrap_or(modifier);
+    let size =
+        ["BF", "F", "SD", "S", "U"].iter().find_map(|kind| modifier.strip_prefix(kind)).unwrap_or(modifier);
     let (bits, lanes) = size.split_once('x').unwrap_or((size, "1"));
-    bits.parse::<u32>().ok()?.checked_mul(lanes.parse().ok()?)
+    let bits = if matches!(bits, "E4M3" | "E5M2") { 8 } else { bits.parse::<u32>().ok()? };
+    bits.checked_mul(lanes.parse().ok()?)
 }
 
 /// Registers of data in a load, store or atomic. A 256-bit access has two such operands.

@@ -1,0 +1,41 @@
+//! The few numbers that sum a kernel up.
+
+use super::Analysis;
+use super::liveness::Pressure;
+use super::occupancy::Occupancy;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Figures {
+    pub instructions: usize,
+    pub registers: Option<u32>,
+    pub peak: Pressure,
+    pub spill_store_bytes: u32,
+    pub spill_load_bytes: u32,
+    /// The most spill slots that are live at once.
+    pub spill_slots: u16,
+    pub spills_inferred: bool,
+    pub occupancy: Option<Occupancy>,
+    /// The notable ones.
+    pub findings: usize,
+}
+
+impl Figures {
+    pub fn of(analysis: &Analysis) -> Figures {
+        let (spill_store_bytes, spill_load_bytes) = analysis.spills.bytes();
+        Figures {
+            instructions: analysis.kernel.insts.len(),
+            registers: analysis.kernel.resources.registers,
+            peak: analysis.liveness.peak,
+            spill_store_bytes,
+            spill_load_bytes,
+            spill_slots: analysis.spills.peak(),
+            spills_inferred: analysis.spills.is_inferred,
+            occupancy: Occupancy::of(analysis),
+            findings: analysis.findings.iter().filter(|finding| analysis.is_notable(finding)).count(),
+        }
+    }
+
+    pub fn spill_bytes(&self) -> u32 {
+        self.spill_store_bytes + self.spill_load_bytes
+    }
+}

@@ -1,0 +1,110 @@
+//! Pairs spill stores with their reloads, says what was spilled, and totals the bytes.
+
+use std::collections::BTreeMap;
+
+use super::Analysis;
+use super::def_use::{self, Place};
+use super::spills::Spill;
+use crate::model::{Finding, FindingKind, InstId, RegFile, Role};
+
+/// The reloads of a store, or the stores that a reload can see. Nearest first.
+pub fn partners(analysis: &Analysis, spill: &Spill) -> Vec<InstId> {
+    let mut found = Vec::new();
+    for place in spill.slots.clone().map(Place::Slot) {
+        let more = match spill.is_store {
+            true => def_use::readers(analysis, spill.at, place),
+            false => def_use::writers(analysis, spill.at, place).insts,
+        };
+        let new: Vec<_> = more.into_iter().filter(|at| !found.contains(at)).collect();
+        found.extend(new);
+    }
+    found
+}
+
+/// `line 22`, or with no line info, the instruction.
+pub fn origin_words(analysis: &Analysis, at: InstId) -> String {
+    match analysis.kernel.source_of(at).last() {
+        Some(line) => format!("at {line}"),
+        None => format!("by {}", analysis.kernel.mention(at)),
+    }
+}
+
+/// `loop-invariant, computed at k.cu:22`, for a store and its reloads or a reload and its stores.
+pub fn what_was_spilled(analysis: &Analysis, stores: &[InstId], reloads: &[InstId]) -> Option<String> {
+    let Analysis { kernel, cfg, loops, .. } = analysis;
+    let store = *stores.first()?;
+    let is_data =
+        |reg: crate::model::Reg| Some(reg) != kernel.target.stack_pointer() && reg.file() == RegFile::General;
+    let data =
+        kernel.insts[store].accesses.iter().find(|access| access.role == Role::Read && is_data(access.first));
+    let writer =
+        data.and_then(|data| def_use::writers(analysis, store, data.first.into()).insts.first().copied());
+    let origin = match writer {
+        Some(writer) if kernel.insts[writer].effect.reads().is_some() => {
+            format!("loaded {}", origin_words(analysis, writer))
+        }
+        Some(writer) => format!("computed {}", origin_words(analysis, writer)),
+        None if data.is_none() => "zero".into(),
+        None => "a caller's register".into(),
+    };
+    let is_in = |at: InstId, around| loops.around(cfg.block_of(at)).any(|id| id == around);
+    let role = reloads.iter().find_map(|&reload| {
+        let around = loops.innermost(cfg.block_of(reload))?;
+        match stores.iter().filter(|&&store| is_in(store, around)).max() {
+            None => Some("loop-invariant, "),
+            Some(&store) => (store > reload).then_some("loop-carried, "),
+        }
+    });
+    Some(format!("{}{origin}", role.unwrap_or_default()))
+}
+
+/// A finding with its story, which is searched for only when someone reads it.
+pub fn tell(analysis: &Analysis, finding: &Finding) -> Finding {
+    let Some(spill) = analysis.spills.at(finding.at).filter(|_| finding.kind == FindingKind::Spill) else {
+        return finding.clone();
+    };
+    let related = partners(analysis, spill);
+    let (own, listed) = ([spill.at], related.iter().take(3).map(|&at| analysis.kernel.addr_text(at)));
+    let listed = listed.chain((related.len() > 3).then(|| format!("and {} more", related.len() - 3)));
+    let listed = listed.collect::<Vec<_>>().join(" ");
+    let (story, verb) = match spill.is_store {
+        true => (what_was_spilled(analysis, &own, &related), "reloaded"),
+        false => (what_was_spilled(analysis, &related, &own), "stored"),
+    };
+    let mut message = finding.message.clone();
+    message.extend(story.map(|story| format!(": {story}")));
+    message.extend((!related.is_empty()).then(|| format!("; {verb} at {listed}")));
+    Finding { related, message, ..*finding }
+}
+
+pub fn findings(analysis: &Analysis) -> impl Iterator<Item = Finding> {
+    analysis.spills.all.iter().map(|spill| {
+        let verb = if spill.is_store { "spills" } else { "reloads" };
+        let basis = if analysis.spills.is_inferred { " (inferred)" } else { "" };
+        let message = format!("{verb} {} bytes{basis}", spill.bytes);
+        Finding { kind: FindingKind::Spill, at: spill.at, related: Vec::new(), message }
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Total {
+    pub first: InstId,
+    pub store_bytes: u32,
+    pub load_bytes: u32,
+}
+
+/// Adds each spill to every group that `groups` names for its instruction.
+pub fn totals<K: Ord, G: IntoIterator<Item = K>>(
+    analysis: &Analysis,
+    groups: impl Fn(InstId) -> G,
+) -> BTreeMap<K, Total> {
+    let mut totals = BTreeMap::new();
+    for spill in &analysis.spills.all {
+        for group in groups(spill.at) {
+            let total =
+                totals.entry(group).or_insert(Total { first: spill.at, store_bytes: 0, load_bytes: 0 });
+            *(if spill.is_store { &mut total.store_bytes } else { &mut total.load_bytes }) += spill.bytes;
+        }
+    }
+    totals
+}

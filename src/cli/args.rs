@@ -1,0 +1,202 @@
+//! The command line, from which the help, the completions and the man page all come.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::{self, Config, ConfigError};
+use crate::load::{Launch, Options, Tool};
+use crate::model::{FindingKind, Target};
+use crate::theme::Depth;
+
+/// A terminal explorer for GPU machine code
+#[derive(Debug, Parser)]
+#[command(
+    name = "cubinscope",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) view: View,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Explore a file, and follow it as it is rebuilt (the default)
+    View(View),
+    /// Print a row of figures for each kernel
+    Summary {
+        #[command(flatten)]
+        input: Input,
+        /// Print a line of JSON for each kernel
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the annotated listing
+    Dump {
+        #[command(flatten)]
+        input: Input,
+        /// Print a line of JSON for each kernel
+        #[arg(long)]
+        json: bool,
+        /// Print each kernel's control-flow graph for Graphviz
+        #[arg(long, conflicts_with = "json")]
+        dot: bool,
+    },
+    /// Compare two builds; exit 0 if they are the same, and 1 if not
+    Diff(Diff),
+    /// Print findings; exit 1 if a limit is broken
+    Check(Check),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Debug, Args)]
+pub struct View {
+    /// A GPU binary, a listing, source to compile, or a folder; `-` is standard input
+    #[arg(required_unless_present = "demo")]
+    pub file: Option<PathBuf>,
+    /// Explore the built-in sample, which needs no CUDA
+    #[arg(long, conflicts_with_all = ["file", "build"])]
+    pub demo: bool,
+    /// Do not reload when the file changes
+    #[arg(long)]
+    pub no_watch: bool,
+    /// A shell command that makes FILE, run at the start and when a --build-on path changes
+    #[arg(long, value_name = "COMMAND")]
+    pub build: Option<String>,
+    /// A source file, or a folder of them, for --build; may be repeated
+    #[arg(long, value_name = "PATH", requires = "build")]
+    pub build_on: Vec<PathBuf>,
+    /// Compare with this file, in place of the build before
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Where to look for sources that have moved; may be repeated
+    #[arg(long, value_name = "FOLDER")]
+    pub source_dir: Vec<PathBuf>,
+    /// dark, light, colour-blind, or one of your own
+    #[arg(long, value_name = "NAME")]
+    pub theme: Option<String>,
+    /// How many colours to use, where TERM and COLORTERM do not tell
+    #[arg(long, alias = "colors", value_name = "DEPTH")]
+    pub colours: Option<Depth>,
+    /// Draw with ASCII only
+    #[arg(long)]
+    pub ascii: bool,
+    #[command(flatten)]
+    pub choice: Choice,
+    /// Flags for nvcc or ptxas, where FILE is source
+    #[arg(last = true)]
+    pub compiler_flags: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Input {
+    /// A GPU binary, a listing, source to compile, or a folder; `-` is standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub choice: Choice,
+    /// Flags for nvcc or ptxas, where FILE is source
+    #[arg(last = true)]
+    pub compiler_flags: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Diff {
+    /// The build before
+    pub old: PathBuf,
+    #[command(flatten)]
+    pub new: Input,
+    /// Compare this kernel of OLD, whatever its name, with each that --kernel picks
+    #[arg(long, value_name = "PATTERN")]
+    pub old_kernel: Option<String>,
+    /// Count renamed registers as changes
+    #[arg(long)]
+    pub exact: bool,
+    /// Print a line of JSON for each kernel
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub input: Input,
+    /// Fail on findings of these kinds
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = finding_kind())]
+    pub deny: Vec<FindingKind>,
+    /// Fail on a kernel with more registers
+    #[arg(long, value_name = "N")]
+    pub max_registers: Option<u32>,
+    /// Print a line of JSON for each kernel
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Choice {
+    /// An exact symbol, or part of a mangled or demangled name; may be repeated
+    #[arg(long, short, value_name = "PATTERN")]
+    pub kernel: Vec<String>,
+    /// Pick or compile for this architecture, or name that of a listing which states none
+    #[arg(long, value_parser = parse_target)]
+    arch: Option<Target>,
+    /// Threads in a block, for occupancy
+    #[arg(long, value_name = "THREADS", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    block_size: Option<u32>,
+    /// Dynamic shared memory of a block, for occupancy
+    #[arg(long, value_name = "BYTES")]
+    shared_bytes: Option<u32>,
+    /// The nvdisasm to run, in place of the one on PATH or in the CUDA folder
+    #[arg(long, value_name = "PATH")]
+    nvdisasm: Option<PathBuf>,
+    /// The cuobjdump to run
+    #[arg(long, value_name = "PATH")]
+    cuobjdump: Option<PathBuf>,
+}
+
+impl Choice {
+    pub fn options(&self, compiler_flags: &[String], config: &Config) -> Result<Options, ConfigError> {
+        let launch = Launch { block_size: self.block_size, dynamic_shared_bytes: self.shared_bytes };
+        let mut options = Options {
+            arch: self.arch,
+            launch,
+            compiler_flags: compiler_flags.to_vec(),
+            ..Options::default()
+        };
+        for (name, path) in &config.tools {
+            let unknown =
+                || ConfigError { path: config::path(), problem: format!("tools: there is no tool `{name}`") };
+            options.tools.insert(
+                Tool::ALL.into_iter().find(|tool| tool.name() == name).ok_or_else(unknown)?,
+                path.clone(),
+            );
+        }
+        let named = [(Tool::Nvdisasm, &self.nvdisasm), (Tool::Cuobjdump, &self.cuobjdump)];
+        options.tools.extend(named.into_iter().filter_map(|(tool, path)| Some((tool, path.clone()?))));
+        Ok(options)
+    }
+}
+
+fn parse_target(name: &str) -> Result<Target, &'static str> {
+    Target::parse(name).ok_or("expected a name such as sm_86 or sm_90a")
+}
+
+fn finding_kind() -> impl TypedValueParser<Value = FindingKind> {
+    let named = |name: String| {
+        FindingKind::NAMED
+            .iter()
+            .find(|(_, known)| *known == name)
+            .map(|&(kind, _)| kind)
+            .ok_or("unknown kind")
+    };
+    PossibleValuesParser::new(FindingKind::NAMED.map(|(_, name)| name)).try_map(named)
+}

@@ -1,0 +1,144 @@
+//! Says, given a matching, how each instruction has changed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{Graph, MAX_ORIGINS, Operand, Origin, Origins};
+use super::matching::Matching;
+use super::{Change, Row};
+use crate::analysis::cfg::BlockId;
+use crate::isa;
+use crate::model::{Caveat, FlowKind, Inst, InstId, Reg};
+
+pub struct Judge<'a> {
+    old: &'a Graph<'a>,
+    new: &'a Graph<'a>,
+    matching: &'a Matching,
+    partners: Vec<Option<BlockId>>,
+    /// The new name of each register that is read before it is written.
+    entry_names: FxHashMap<Reg, Reg>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(old: &'a Graph<'a>, new: &'a Graph<'a>, matching: &'a Matching) -> Judge<'a> {
+        let entry = |origins: &[Origin]| match origins.last() {
+            Some(&Origin::Entry(reg)) => Some(reg),
+            _ => None,
+        };
+        let mut votes: BTreeMap<(Reg, Reg), usize> = BTreeMap::new();
+        for (node, partner) in
+            old.nodes.iter().zip(&matching.new_of).filter_map(|(node, at)| Some((node, &new.nodes[(*at)?])))
+        {
+            for (ours, theirs) in node.operands.iter().zip(&partner.operands) {
+                if let Some(names) = entry(old.writers(ours)).zip(entry(new.writers(theirs))) {
+                    *votes.entry(names).or_default() += 1;
+                }
+            }
+        }
+        let mut ranked: Vec<_> = votes.into_iter().collect();
+        ranked.sort_by_key(|&((from, to), votes)| (Reverse(votes), from != to));
+        let mut entry_names = FxHashMap::default();
+        let kernel = &old.analysis.kernel;
+        // A function's arguments are known by their registers, so no other can stand for one.
+        let is_function = kernel.insts.iter().any(|inst| inst.flow.kind == FlowKind::Return)
+            && kernel.caveats.contains(&Caveat::AbiCall);
+        let is_argument = |reg: Reg| is_function && isa::ARGUMENTS.contains(reg);
+        for ((from, to), _) in ranked {
+            let may_differ = !is_argument(from) && !is_argument(to);
+            if (from == to || may_differ) && !entry_names.values().any(|&taken| taken == to) {
+                entry_names.entry(from).or_insert(to);
+            }
+        }
+        Judge { old, new, matching, partners: matching.block_partners(old, new), entry_names }
+    }
+
+    pub fn rows(&self) -> Vec<Row> {
+        let (mut rows, mut next) = (Vec::new(), (0, 0));
+        let end = (self.old.nodes.len(), self.new.nodes.len());
+        for anchor in self.matching.anchors().into_iter().chain([end]) {
+            let removed = (next.0..anchor.0).filter(|&old| self.matching.new_of[old].is_none());
+            rows.extend(removed.map(|old| Row { old: Some(old), new: None, change: Change::Removed }));
+            for new in next.1..end.1.min(anchor.1 + 1) {
+                let old = self.matching.old_of[new];
+                let least = if new == anchor.1 { Change::Same } else { Change::Moved };
+                let change = old.map_or(Change::Added, |old| self.change(old, new).max(least));
+                rows.push(Row { old, new: Some(new), change });
+            }
+            next = (anchor.0 + 1, anchor.1 + 1);
+        }
+        rows
+    }
+
+    fn change(&self, old: InstId, new: InstId) -> Change {
+        let (ours, theirs) = (&self.old.analysis.kernel.insts[old], &self.new.analysis.kernel.insts[new]);
+        let reuse =
+            |inst: &Inst| inst.reads().filter(|read| read.reuse).map(|read| read.slot).collect::<Vec<_>>();
+        let differs = |a: &Inst, b: &Inst| {
+            a.control.zip(b.control).is_some_and(|(a, b)| a != b) || reuse(a) != reuse(b)
+        };
+        let names = |inst: &'a Inst| {
+            inst.accesses.iter().filter(|access| access.printed_at.is_some()).map(|access| access.first)
+        };
+        if self.old.nodes[old].shape != self.new.nodes[new].shape
+            || !self.same_inputs(old, new)
+            || !self.same_targets(ours, theirs)
+        {
+            Change::Changed
+        } else if differs(ours, theirs) {
+            Change::Control
+        } else if names(ours).eq(names(theirs)) {
+            Change::Same
+        } else {
+            Change::Renamed
+        }
+    }
+
+    fn same_targets(&self, ours: &Inst, theirs: &Inst) -> bool {
+        let leads_to = |old: InstId, new: InstId| {
+            let block = Some(self.new.block_of(new));
+            self.partners[self.old.block_of(old)] == block
+                || self
+                    .matching
+                    .new_of
+                    .get(old)
+                    .is_none_or(|partner| partner.map(|at| self.new.block_of(at)) == block)
+        };
+        let (ours, theirs) = (&ours.flow.targets, &theirs.flow.targets);
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&old, &new)| leads_to(old, new))
+    }
+
+    fn same_inputs(&self, old: InstId, new: InstId) -> bool {
+        let mut unpaired: Vec<&Operand> = self.new.nodes[new].operands.iter().collect();
+        // Whether a guarded write's old value is needed is up to its readers, so it counts only where both builds need it.
+        let all_paired = self.old.nodes[old].operands.iter().all(|ours| {
+            let partner = unpaired
+                .iter()
+                .position(|theirs| ours.class == theirs.class && self.same_value(ours, theirs));
+            partner.map(|at| unpaired.swap_remove(at)).is_some()
+                || ours.is_merge && unpaired.iter().all(|theirs| theirs.class != ours.class)
+        });
+        all_paired && unpaired.iter().all(|theirs| theirs.is_merge)
+    }
+
+    fn same_value(&self, ours: &Operand, theirs: &Operand) -> bool {
+        self.correspond(self.old.writers(ours), self.new.writers(theirs))
+            || self.correspond(self.old.sources(ours), self.new.sources(theirs))
+    }
+
+    fn correspond(&self, ours: &[Origin], theirs: &[Origin]) -> bool {
+        let translate = |origin: &Origin| match *origin {
+            Origin::Result(at, slot) => Some(Origin::Result(self.matching.new_of[at as usize]? as u32, slot)),
+            Origin::Entry(reg) => self.entry_names.get(&reg).copied().map(Origin::Entry),
+            constant => Some(constant),
+        };
+        let mut translated: Origins = ours.iter().filter_map(translate).collect();
+        translated.sort_unstable();
+        match ours.len() {
+            length if length != theirs.len() => false,
+            MAX_ORIGINS => translated.iter().any(|origin| theirs.contains(origin)),
+            _ => *translated == *theirs,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads a file within limits, and tells its kind from its first bytes.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use object::elf;
+
+use super::LoadError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Cubin,
+    /// An executable, a shared library or an object for the CPU.
+    Host,
+    Archive,
+    FatBinary,
+    Text,
+}
+
+/// Enough to tell the format.
+pub const HEAD_BYTES: u64 = 20;
+
+impl Format {
+    pub fn of(bytes: &[u8]) -> Format {
+        let machine = bytes.get(18..).and_then(<[u8]>::first_chunk).map(|&field| u16::from_le_bytes(field));
+        match bytes {
+            [0x50, 0xed, 0x55, 0xba, ..] => Format::FatBinary,
+            _ if bytes.starts_with(b"!<arch>\n") => Format::Archive,
+            _ if bytes.is_empty() || !elf::ELFMAG.starts_with(&bytes[..bytes.len().min(4)]) => Format::Text,
+            _ if machine.is_none_or(|machine| machine == elf::EM_CUDA.0) => Format::Cubin,
+            _ => Format::Host,
+        }
+    }
+}
+
+/// Reads a file, or standard input for `-`.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let (mut input, size): (Box<dyn Read>, u64) = match path.to_str() {
+        Some("-") => (Box::new(io::stdin()), 0),
+        _ => (Box::new(File::open(path)?), path.metadata()?.len()),
+    };
+    let mut bytes = Vec::new();
+    input.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    let (most, what, limit) = match Format::of(&bytes) {
+        Format::Text => (1 << 30, "a listing", "1 GiB"),
+        _ => (1 << 32, "a binary", "4 GiB"),
+    };
+    if size <= most {
+        bytes.reserve_exact(size as usize);
+        input.take(most).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > most { Err(LoadError::TooLarge { what, limit }) } else { Ok(bytes) }
+}
+
+pub fn decode_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

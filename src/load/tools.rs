@@ -1,0 +1,81 @@
+//! The vendors' programs that the loaders run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::time::Duration;
+
+use super::{LoadError, Loader};
+use crate::process;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tool {
+    Nvdisasm,
+    Cuobjdump,
+    Nvcc,
+    Ptxas,
+}
+
+/// The tools that the user has named.
+pub type ToolPaths = BTreeMap<Tool, PathBuf>;
+
+impl Tool {
+    pub const ALL: [Tool; 4] = [Tool::Nvdisasm, Tool::Cuobjdump, Tool::Nvcc, Tool::Ptxas];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Tool::Nvdisasm => "nvdisasm",
+            Tool::Cuobjdump => "cuobjdump",
+            Tool::Nvcc => "nvcc",
+            Tool::Ptxas => "ptxas",
+        }
+    }
+
+    /// What to do where it is not installed.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Tool::Nvdisasm => {
+                "Install it with `pip install nvidia-cuda-nvdisasm`, name it with --nvdisasm, or open a text dump \
+                 from `cuobjdump -sass` instead"
+            }
+            Tool::Cuobjdump => {
+                "Install it with `pip install nvidia-cuda-cuobjdump`, or name it with --cuobjdump"
+            }
+            Tool::Nvcc | Tool::Ptxas => "Put the CUDA toolkit's bin folder on PATH, or set CUDA_HOME",
+        }
+    }
+}
+
+impl Loader<'_> {
+    /// Every copy of a tool that may be run, the preferred one first. Never empty.
+    pub(super) fn copies_of(&self, tool: Tool) -> Result<Vec<PathBuf>, LoadError> {
+        let named = self
+            .options
+            .tools
+            .get(&tool)
+            .map(|path| vec![which::which(path).unwrap_or_else(|_| path.clone())]);
+        let copies = named.unwrap_or_else(|| process::cuda_tools(tool.name()));
+        if copies.is_empty() { Err(LoadError::NoTool(tool)) } else { Ok(copies) }
+    }
+
+    /// Each toolkit knows a different span of architectures, so another copy may succeed where one fails.
+    pub(super) fn run_any(
+        &self,
+        tool: Tool,
+        limit: Duration,
+        prepare: impl Fn(&mut Command),
+    ) -> Result<Output, LoadError> {
+        let mut first_failure = None;
+        for copy in self.copies_of(tool)? {
+            let mut command = Command::new(&copy);
+            prepare(&mut command);
+            let output = process::run(&mut command, Some(limit), self.cancel)?;
+            if output.status.success() {
+                return Ok(output);
+            }
+            let (tool, complaint) = (copy.display().to_string(), process::complaint(&output));
+            first_failure.get_or_insert(LoadError::ToolFailed { tool, complaint });
+        }
+        Err(first_failure.unwrap_or(LoadError::NoTool(tool)))
+    }
+}

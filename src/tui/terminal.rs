@@ -1,0 +1,69 @@
+//! Takes the terminal over, and gives it back however the program ends.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute, style};
+
+use crate::process;
+
+/// Buttons and the wheel. crossterm's own command also asks for every movement, which floods a slow link.
+const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
+const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub fn take_over(mouse: bool) -> io::Result<()> {
+    // A shell that had the terminal in between has left it in its own mode.
+    terminal::disable_raw_mode()?;
+    terminal::enable_raw_mode()?;
+    if !IS_TAKEN.swap(true, Ordering::SeqCst) {
+        execute!(io::stdout(), EnterAlternateScreen)?;
+    }
+    execute!(io::stdout(), Clear(ClearType::All), style::Print(if mouse { MOUSE_ON } else { "" }))
+}
+
+pub fn restore() {
+    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        // After a dropped connection these fail, and there is nobody to tell.
+        let _ = execute!(
+            io::stdout(),
+            style::Print(MOUSE_OFF),
+            style::ResetColor,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// For the way out from another thread: nothing is drawn after this.
+pub fn restore_for_good() {
+    let mut stdout = io::stdout().lock();
+    restore();
+    let _ = stdout.flush();
+    std::mem::forget(stdout);
+}
+
+pub struct Screen;
+
+impl Screen {
+    pub fn enter(mouse: bool) -> io::Result<Screen> {
+        let report = std::panic::take_hook();
+        // A panic on any thread ends the program, since its result would be waited for in vain.
+        std::panic::set_hook(Box::new(move |panic| {
+            restore_for_good();
+            report(panic);
+            process::finish();
+            std::process::exit(101);
+        }));
+        take_over(mouse).map(|()| Screen)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
