@@ -10,9 +10,8 @@ use crate::model::{
 
 /// The registers that a copy fills, and what with.
 fn parts(inst: &Inst) -> impl Iterator<Item = (Reg, Copied)> {
-    let filled = inst.copies.zip(inst.writes().next()).into_iter();
-    filled
-        .flat_map(|(source, result)| result.regs().zip(0..).map(move |(reg, part)| (reg, source.part(part))))
+    let filled = inst.copies.into_iter().flat_map(|_| inst.writes().flat_map(Access::regs)).zip(0..);
+    filled.filter_map(|(reg, part)| Some((reg, inst.copies?.part(part))))
 }
 
 pub fn is_self_copy(inst: &Inst) -> bool {

@@ -18,6 +18,8 @@ pub enum Obstacle {
     QueueOrder,
     ReuseFlag,
     DualIssue,
+    /// One of them waits for all that came before.
+    Drain,
     /// Code that is not in view is near enough to matter.
     OutOfView,
 }
@@ -72,6 +74,7 @@ impl Pair {
             Swap::Retime(Obstacle::QueueOrder) => "a barrier covers both by their order".into(),
             Swap::Retime(Obstacle::ReuseFlag) => "a reuse flag would miss its read".into(),
             Swap::Retime(Obstacle::DualIssue) => "it would change what is dual-issued".into(),
+            Swap::Retime(Obstacle::Drain) => "one of them drains the pipeline".into(),
             Swap::Retime(Obstacle::OutOfView) => "code outside the listing is too near to tell".into(),
         };
         format!("a swap needs retiming: {obstacle}")

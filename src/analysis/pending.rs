@@ -1,7 +1,8 @@
 //! Operations in flight, and which waits would cover each.
 
 use crate::model::{
-    Access, Counter, Event, Guard, Hazard, Inst, InstId, Queue, RegFile, RegSet, Role, Scoreboard,
+    Access, Copied, Counter, Effect, Event, Guard, Hazard, Inst, InstId, Queue, Reg, RegFile, RegSet, Role,
+    Scoreboard, Space,
 };
 
 /// For each counter that covers an operation, how many later operations have raised it.
@@ -28,6 +29,10 @@ impl Cover {
         waits.find(|wait| self.ages[wait.counter.index()] >= Some(wait.allowed)).map(|wait| wait.counter)
     }
 
+    pub fn is_drained_by(&self, board: &Scoreboard) -> bool {
+        self.event == Event::SourcesRead && board.drains == Some(self.queue)
+    }
+
     /// Takes in a later operation's signals. Ages past `oldest` are all alike to the kernel's waits.
     pub fn pass(&mut self, later: &Scoreboard, oldest: u8) {
         for signal in &later.signals {
@@ -52,6 +57,8 @@ pub struct Pending {
     pub cover: Cover,
     /// The operation's guard, while its predicate is unchanged.
     guard: Option<Guard>,
+    /// A guard that holds wherever that one does.
+    implied: Option<Guard>,
     /// It was in flight when the current subroutine was called.
     pub from_caller: bool,
 }
@@ -70,6 +77,7 @@ impl Pending {
         self.is_same_operand(other)
             && self.cover.outlasts(&other.cover)
             && (self.guard.is_none() || self.guard == other.guard)
+            && (self.implied.is_none() || self.implied == other.implied)
             && self.from_caller <= other.from_caller
     }
 
@@ -97,6 +105,8 @@ pub struct InFlight {
     pub raised: u16,
     /// Counters that code out of view may have raised.
     pub raised_unseen: u16,
+    /// Within a block: predicates that were cleared in all lanes but those that pass a guard.
+    implications: Vec<(Reg, Guard)>,
 }
 
 impl InFlight {
@@ -135,20 +145,44 @@ impl InFlight {
             self.operands.iter_mut().for_each(|pending| pending.cover.pass(board, oldest));
         }
         if board.ends_in.is_some() && inst.guard != Some(Guard::Never) {
+            let implication =
+                self.implications.iter().find(|&&(reg, _)| inst.guard == Some(Guard::If(reg, true)));
+            let implied = implication.map(|&(_, guard)| guard);
             for &access in &inst.accesses {
-                // Predicates and uniform registers are read at issue.
+                // Predicates and uniform registers are read at issue, and the hardware orders convergence barriers.
                 let event = match access.role {
-                    Role::Write => Event::Done,
+                    // It tells which space the address lay in, which is known once the address is read.
+                    Role::Write
+                        if inst.effect == Effect::Atomic(Space::Generic)
+                            && access.first.file().is_predicate() =>
+                    {
+                        Event::SourcesRead
+                    }
+                    Role::Write if access.first.file() != RegFile::Convergence => Event::Done,
                     Role::Read if access.first.file() == RegFile::General => Event::SourcesRead,
                     _ => continue,
                 };
                 let Some(cover) = Cover::of(board, event) else { continue };
-                self.add(Pending { op: at, access, cover, guard: inst.guard, from_caller: false });
+                self.add(Pending { op: at, access, cover, guard: inst.guard, implied, from_caller: false });
             }
         }
+        if board.drains.is_some() {
+            self.retain(|pending| !pending.cover.is_drained_by(board));
+        }
         for written in inst.writes().filter(|access| access.first.file().is_predicate()) {
+            let is_rewritten = |guard: &mut Guard| matches!(guard, Guard::If(reg, _) if written.covers(*reg));
             for pending in &mut self.operands {
-                pending.guard.take_if(|guard| matches!(guard, Guard::If(reg, _) if written.covers(*reg)));
+                pending.guard.take_if(is_rewritten);
+                pending.implied.take_if(is_rewritten);
+            }
+            self.implications.retain_mut(|(reg, guard)| {
+                !is_rewritten(guard) && (!written.covers(*reg) || inst.guard == Some(*guard))
+            });
+            if let (Some(Copied::Immediate(0)), Some(Guard::If(predicate, value))) = (inst.copies, inst.guard)
+            {
+                self.implications.extend(
+                    (!inst.writes_reg(predicate)).then_some((written.first, Guard::If(predicate, !value))),
+                );
             }
         }
     }
@@ -177,7 +211,9 @@ impl InFlight {
 
     /// Drops the operands of operations that ran only in lanes for which `holds` is false.
     pub fn assume(&mut self, holds: Guard) {
-        self.retain(|pending| pending.guard.is_none_or(|guard| !guard.excludes(holds)));
+        self.retain(|pending| {
+            ![pending.guard, pending.implied].iter().flatten().any(|guard| guard.excludes(holds))
+        });
     }
 
     /// Keeps, of what came from any caller, only what was in flight at the call being returned to.

@@ -107,6 +107,7 @@ impl<'a> Timing<'a> {
             (leans, Obstacle::InheritedWait),
             (covers_first, Obstacle::QueueOrder),
             (is_dual, Obstacle::DualIssue),
+            (a.drains() != b.drains(), Obstacle::Drain),
             (run([a, b]) != run([b, a]), Obstacle::ReuseFlag),
         ];
         obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))

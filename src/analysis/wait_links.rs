@@ -46,7 +46,9 @@ fn keep_nearest(links: &mut FxHashMap<(InstId, Event), Link>, other_end: InstId,
 pub fn waiters_of_event(analysis: &Analysis, op: InstId, event: Event) -> Vec<Link> {
     let Analysis { kernel, cfg, .. } = analysis;
     let issued = &kernel.insts[op];
-    let Some(cover) = Cover::of(&issued.scoreboard, event).filter(|_| analysis.waits.used != 0) else {
+    let Some(cover) =
+        Cover::of(&issued.scoreboard, event).filter(|_| analysis.waits.used != 0 && !issued.drains())
+    else {
         return Vec::new();
     };
     let mut links = FxHashMap::default();

@@ -21,7 +21,7 @@ pub struct Inst {
     pub unit: Unit,
     pub effect: Effect,
     pub flow: Flow,
-    /// What it puts in its one result, where it is a plain copy.
+    /// What it puts in its result, where it is a plain copy.
     pub copies: Option<Copied>,
     /// `None` where the listing shows no encoding.
     pub control: Option<Control>,
@@ -90,6 +90,10 @@ impl Inst {
     /// Cycles from this instruction's issue to the next one's, where the encoding tells.
     pub fn stall(&self) -> Option<u32> {
         self.control.map(|control| control.stall.into())
+    }
+
+    pub fn drains(&self) -> bool {
+        self.control.is_some_and(Control::drains)
     }
 
     pub fn dual_issued(&self) -> bool {

@@ -90,6 +90,8 @@ pub struct Scoreboard {
     pub reads_in: Option<Queue>,
     /// The queue in which the operation ends; `None` where its latency is fixed.
     pub ends_in: Option<Queue>,
+    /// The warp goes on only once all earlier operations in this queue have read their sources.
+    pub drains: Option<Queue>,
 }
 
 impl Scoreboard {
@@ -123,6 +125,11 @@ pub struct Control {
 }
 
 impl Control {
+    /// The warp sleeps after this instruction until all that it has issued is done. Debug builds rely on it.
+    pub fn drains(self) -> bool {
+        self.stall == 0 && self.yields
+    }
+
     pub fn waits(self) -> impl Iterator<Item = Counter> {
         Counter::all().filter(move |counter| u16::from(self.wait) & counter.bit() != 0)
     }

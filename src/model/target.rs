@@ -104,9 +104,11 @@ impl Target {
             // A Kepler scheduler has arithmetic units to spare, so two of those pair too.
             Some(Generation::Kepler) => is_arithmetic(first) || is_arithmetic(second),
             Some(Generation::Maxwell) => {
+                // Doubles are compared in a step of their own, after the unit that adds and multiplies them.
+                let is_compare = second.opcode().starts_with("DSET") || second.opcode() == "DMNMX";
                 (is_arithmetic(first) || first.unit == Unit::Double)
                     && !is_arithmetic(second)
-                    && first.unit != second.unit
+                    && (first.unit != second.unit || is_compare)
             }
             _ => false,
         };

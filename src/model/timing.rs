@@ -1,6 +1,7 @@
 //! How many cycles must lie between two instructions where no barrier keeps them apart.
 //!
-//! The hardware does not check these distances. The figures are the shortest that ptxas leaves.
+//! The hardware does not check these distances. Each figure is the shortest that ptxas leaves for the
+//! slowest case of its class, so a distance that meets it is safe, and a shorter one may be.
 
 use super::{Access, Generation, Inst, RegFile, Role, Target, Unit};
 
@@ -74,6 +75,23 @@ const BLACKWELL: Latencies = Latencies { predicate: 5, ..AMPERE };
 /// For a listing that may be of any generation from Volta on.
 const CAUTIOUS: Latencies = Latencies { to_slow_unit: 8, half: 8, ..BLACKWELL };
 
+/// Writers that are slower than their units: how the mnemonic starts, whether only a predicate
+/// result is, and the latency before Volta and from Volta on.
+const SLOW_WRITERS: [(&str, bool, [u32; 2]); 12] = [
+    ("IMAD.WIDE", true, [0, 9]),
+    ("UIMAD.WIDE", true, [0, 9]),
+    ("UP2UR", false, [0, 8]),
+    ("IMAD.HI", false, [0, 9]),
+    ("DSETP", true, [0, 16]),
+    ("HFMA2.MMA", false, [0, 10]),
+    ("R2UR", false, [0, 13]),
+    ("VOTEU", false, [0, 15]),
+    ("VOTE", false, [0, 5]),
+    ("CS2R", false, [0, 6]),
+    ("P2R", false, [15, 8]),
+    ("R2P", false, [13, 0]),
+];
+
 /// A barrier is not raised until this long after its setter issues.
 const BARRIER_SETUP: u32 = 2;
 
@@ -92,7 +110,7 @@ impl Target {
     /// No distance that `min_distance` asks for after an instruction of this unit is longer.
     pub fn longest_distance(self, unit: Unit) -> u32 {
         let latencies = self.latencies();
-        let scalar = latencies.guard.max(latencies.uniform) + 3;
+        let scalar = latencies.guard.max(latencies.uniform).max(16);
         if unit == Unit::Tensor { latencies.tensor.max(scalar) } else { scalar }
     }
 
@@ -127,6 +145,11 @@ impl Target {
             RegFile::Predicate if writer.unit == reader.unit => latencies.predicate,
             RegFile::Predicate => latencies.predicate.max(latencies.other_pipe),
             _ if writer.unit == reader.unit => latencies.same_pipe,
+            _ if reader.unit == Unit::Tensor => {
+                latencies.to_slow_unit.max(if reader.scoreboard.ends_in.is_some() { 12 } else { 7 })
+            }
+            _ if reader.unit == Unit::Double => latencies.to_slow_unit.max(6),
+            _ if reader.unit == Unit::Half && self.sm() < Some(80) => latencies.other_pipe.max(6),
             _ if is_arithmetic => latencies.other_pipe,
             _ => latencies.to_slow_unit,
         };
@@ -134,9 +157,16 @@ impl Target {
             Unit::Half => latencies.half,
             Unit::Double => latencies.double,
             Unit::Tensor => latencies.tensor,
+            // A 64-bit result takes two passes through the integer pipe.
+            Unit::Alu if writer.writes().any(|result| result.count > 1) => 6,
             _ => 0,
         };
-        by_reader.max(by_writer)
+        let slow = SLOW_WRITERS.iter().find(|(start, only_predicate, _)| {
+            writer.mnemonic().starts_with(start) && (file.is_predicate() || !only_predicate)
+        });
+        by_reader
+            .max(by_writer)
+            .max(slow.map_or(0, |(.., latencies)| latencies[usize::from(!self.is_before_volta())]))
     }
 
     fn overwrite_distance(self, earlier: &Inst, later: &Inst, write: &Access, hazard: Hazard) -> u32 {

@@ -156,6 +156,12 @@ impl Insight {
             };
             self.say(Role::Barrier, format!("Waits on {}{allowed}: {ops}.", wait.counter));
         }
+        if kernel.insts[at].drains() && at < kernel.padding_from {
+            self.say(
+                Role::Barrier,
+                "Stall 0 with a yield drains the pipeline before the next instruction.".into(),
+            );
+        }
         for (event, subject) in
             [(Event::Done, "Waited for"), (Event::SourcesRead, "Its sources are waited for")]
         {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles coverage/*.cu with the nvcc on PATH into OUT_DIR/FAMILY.sm_XX.{O3,G}.cubin.
-# A family that a target lacks gives a cubin with no code.
+# A family that a target lacks gives a cubin with no code. MODES=O3 leaves the debug builds out.
 set -euo pipefail
 
 if (($# == 0)); then
@@ -28,7 +28,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/coverage"
 for target in "${targets[@]}"; do
     arch=sm_${target#sm_}
     for source in *.cu; do
-        for mode in O3 G; do
+        for mode in ${MODES:-O3 G}; do
             nvcc -cubin -arch="$arch" "-$mode" -Wno-deprecated-gpu-targets \
                 -o "$out/${source%.cu}.$arch.$mode.cubin" "$source"
         done

@@ -17,7 +17,7 @@ __device__ __forceinline__ void filter(const T* in, T* out, int count, T (*extra
 }
 
 template <typename T> __device__ __forceinline__ T nothing(const float*, int) { return 0; }
-__device__ __forceinline__ float look_up(const float* table, int i) { return table[i * 7 % 16]; }
+__device__ __forceinline__ float look_up(const float* table, int i) { return table[i * 7 % 48]; }
 
 extern "C" __global__ void __maxnreg__(32) spills_floats(const float* in, float* out, int count)
 {
@@ -44,21 +44,20 @@ extern "C" __global__ void array_only(const int* in, int* out, int count)
 
 extern "C" __global__ void __maxnreg__(32) spills_beside_array(const float* in, float* out, int count)
 {
-    float table[16];
-    for (int i = 0; i < 16; ++i)
+    float table[48];
+    for (int i = 0; i < 48; ++i)
         table[i] = in[i + 999];
     filter<float, 20>(in, out, count, look_up, table);
 }
 
 extern "C" __global__ void __maxnreg__(32) spills_beside_bins(const float* in, float* out, int count)
 {
-    float bins[16] = {};
+    float bins[64] = {};
 #pragma unroll 1
     for (int i = 0; i < count; ++i)
-        bins[int(in[i]) & 15] += i;
+        bins[int(in[i]) & 63] += i;
     filter<float, 20>(in, out, count, nothing<float>, nullptr);
-    for (int bin = 0; bin < 16; ++bin)
-        out[bin] = bins[bin];
+    out[0] = bins[count & 63] + bins[5];
 }
 
 // The arguments of printf go through the stack, and are no spill.

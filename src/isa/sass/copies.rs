@@ -52,7 +52,14 @@ pub fn copied(syntax: &Syntax, opcode: Opcode, accesses: &[Access]) -> Option<Co
         "MOV", "IMAD", "IADD", "IADD3", "VIADD", "LOP", "LOP3", "I2I", "SHL", "SHR", "SEL", "FSEL", "PRMT",
         "CS2R", "CS2UR", "ULDC", "LDC", "LDCU", "HFMA2",
     ];
-    if !COPYING.contains(&opcode.name) {
+    if opcode.name == "R2P" {
+        return syntax
+            .operands
+            .get(1)?
+            .is_zero()
+            .then_some(ZERO)
+            .filter(|_| accesses.iter().any(|access| access.role == Role::Write));
+    } else if !COPYING.contains(&opcode.name) {
         return None;
     }
     let mut results = accesses.iter().filter(|access| access.role == Role::Write);

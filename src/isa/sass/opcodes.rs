@@ -86,6 +86,8 @@ pub enum Path {
     Double,
     Tensor,
     Warpgroup,
+    /// A queue that only this opcode and its like use.
+    Own(u8),
     Other,
 }
 

@@ -196,11 +196,11 @@ pub const OPCODES: &[Opcode] = &[
     // Machine state
     ALU.width(Width::Pointer).op("CS2R", "read a counter, or zero a register pair"),
     ALU.width(Width::Pointer).op("LEPC", "put a code address in registers"),
-    STATE.op("S2R", "read a special register"),
-    STATE.op("S2UR", "read a special register into a uniform register"),
-    STATE.effect(Fence).outputs(Outputs::All).op("B2R", "read the result of a reducing barrier"),
+    STATE.path(Path::Own(0)).op("S2R", "read a special register"),
+    STATE.path(Path::Own(0)).op("S2UR", "read a special register into a uniform register"),
+    STATE.path(Path::Own(1)).effect(Fence).outputs(Outputs::All).op("B2R", "read the result of a reducing barrier"),
     STATE.effect(Fence).outputs(Outputs::None).op("R2B", "write the state of a barrier"),
-    STATE.effect(Pinned).width(Width::ByType).op("RPCMOV", "move the return address to or from a register"),
+    ALU.effect(Pinned).width(Width::ByType).op("RPCMOV", "move the return address to or from a register"),
     STATE.effect(Pinned).width(Width::Double).op("GETLMEMBASE", "read the base of local memory"),
     STATE.effect(Pinned).op("GETCRSPTR", "read the pointer of the reconvergence stack"),
     CONTROL.width(Width::Double).op("SETLMEMBASE", "set the base of local memory"),
@@ -216,7 +216,7 @@ pub const OPCODES: &[Opcode] = &[
     // Between lanes
     LANES.path(Path::Shared).op("SHFL", "read a register of another lane"),
     LANES.width(Width::WideSource).op("MATCH", "find the lanes that hold the same value"),
-    LANES.op("REDUX", "reduce a value over the warp into a uniform register"),
+    LANES.path(Path::Own(2)).op("REDUX", "reduce a value over the warp into a uniform register"),
     LANES.path(Path::Fixed).op("CREDUX", "reduce a value over the warp into a uniform register"),
     LANES.path(Path::Shared).width(Width::Transpose).op("MOVM", "transpose or expand a matrix that is spread over the warp"),
     ALU.effect(Collective).outputs(Outputs::AllButLast).op("VOTE", "gather a predicate from every lane"),
@@ -244,9 +244,9 @@ pub const OPCODES: &[Opcode] = &[
     CORE_MMA.op("UTCSHIFT", "shift the rows of a matrix in tensor memory"),
     CORE_MMA.op("UTCBAR", "signal a barrier once earlier tensor operations end"),
     CORE_MMA.outputs(Outputs::Value).op("UTCATOMSWS", "claim or release columns of tensor memory"),
-    ASYNC.width(Width::TensorMemory).effect(Load(Tensor)).op("LDTM", "load from tensor memory"),
+    ASYNC.path(Path::Own(3)).width(Width::TensorMemory).effect(Load(Tensor)).op("LDTM", "load from tensor memory"),
     ASYNC.width(Width::TensorMemory).effect(Store(Tensor)).op("STTM", "store to tensor memory"),
-    ASYNC.width(Width::TensorMemory).effect(Load(Tensor)).op("LDT", "load from tensor memory"),
+    ASYNC.path(Path::Own(3)).width(Width::TensorMemory).effect(Load(Tensor)).op("LDT", "load from tensor memory"),
     ASYNC.width(Width::TensorMemory).effect(Store(Tensor)).op("STT", "store to tensor memory"),
 
     // Loads, stores and atomics
@@ -284,7 +284,7 @@ pub const OPCODES: &[Opcode] = &[
     GLOBAL.effect(Copy(Global, Shared)).op("LDGSTS", "start a copy from global to shared memory"),
     GLOBAL.effect(Fence).op("LDGDEPBAR", "close a group of asynchronous copies"),
     ASYNC.op("ARRIVES", "arrive at a barrier in shared memory once earlier copies end"),
-    ASYNC.width(Width::Barrier).op("SYNCS", "operate on a barrier in shared memory"),
+    ASYNC.path(Path::Shared).width(Width::Barrier).op("SYNCS", "operate on a barrier in shared memory"),
     ASYNC.op("STAS", "store to another block's shared memory, and signal its barrier"),
     ASYNC.op("REDAS", "update another block's shared memory, and signal its barrier"),
     BULK.op("UBLKCP", "start a bulk copy"),
@@ -324,7 +324,7 @@ pub const OPCODES: &[Opcode] = &[
     ALU.op("SUEAU", "form the upper part of a surface address"),
 
     // Synchronisation
-    FENCE.path(Path::Other).op("BAR", "synchronise the warps of the block"),
+    FENCE.path(Path::Shared).op("BAR", "synchronise the warps of the block"),
     FENCE.path(Path::Other).op("MEMBAR", "make earlier memory accesses visible before later ones"),
     FENCE.op("FENCE", "order ordinary and asynchronous memory accesses"),
     CONTROL.op("DEPBAR", "wait until a barrier counts at most this many pending operations"),

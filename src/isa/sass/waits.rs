@@ -12,6 +12,7 @@ const SPECIAL: Queue = Queue(5);
 const DOUBLE: Queue = Queue(6);
 const TENSOR: Queue = Queue(7);
 const WARPGROUP: Queue = Queue(8);
+const FIRST_OWN: u8 = 9;
 
 /// The queues in which a path reads its sources and ends.
 fn queues(path: Path, target: Target) -> Option<(Queue, Queue)> {
@@ -19,7 +20,7 @@ fn queues(path: Path, target: Target) -> Option<(Queue, Queue)> {
         Path::Fixed => return None,
         // Full-rate FP64 units have a fixed latency.
         Path::Double | Path::Tensor if !matches!(target.sm(), Some(50..=89 | 101..)) => return None,
-        Path::Global if target.is_before_volta() => (MEMORY, MEMORY),
+        Path::Global | Path::Texture if target.is_before_volta() => (MEMORY, MEMORY),
         Path::Global => (MEMORY, Queue::UNORDERED),
         Path::Shared => (MEMORY, SHARED),
         Path::Constant => (CONSTANT, CONSTANT),
@@ -28,13 +29,21 @@ fn queues(path: Path, target: Target) -> Option<(Queue, Queue)> {
         Path::Double => (DOUBLE, DOUBLE),
         Path::Tensor => (TENSOR, TENSOR),
         Path::Warpgroup => (WARPGROUP, WARPGROUP),
+        Path::Own(number) => (Queue(FIRST_OWN + number), Queue(FIRST_OWN + number)),
         Path::Other => (Queue::UNORDERED, Queue::UNORDERED),
     })
 }
 
 pub fn scoreboard(syntax: &Syntax, opcode: Opcode, control: Option<Control>, target: Target) -> Scoreboard {
-    let (reads_in, ends_in) = queues(opcode.path, target).unzip();
-    let mut board = Scoreboard { reads_in, ends_in, ..Scoreboard::default() };
+    let path = match opcode.name {
+        "FCHK" if target.is_before_volta() => Path::Fixed,
+        "I2I" if target.sm() >= Some(75) => Path::Fixed,
+        _ => opcode.path,
+    };
+    let (reads_in, ends_in) = queues(path, target).unzip();
+    // A block barrier passes through the memory queue, and the warp sleeps until it has.
+    let drains = (opcode.name == "BAR" && !syntax.has("ARV") && syntax.guard().is_none()).then_some(MEMORY);
+    let mut board = Scoreboard { reads_in, ends_in, drains, ..Scoreboard::default() };
     if let Some(control) = control {
         let signals = [(control.write, Event::Done), (control.read, Event::SourcesRead)];
         board

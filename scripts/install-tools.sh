@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs what the ignored tests and the fixtures need: two CUDA toolkits under FOLDER, and LLVM 19.
+# It needs micromamba and pip, and apt-get where LLVM 19 is missing. No GPU is needed.
+set -euo pipefail
+mkdir -p "${1:?usage: ${0##*/} FOLDER}"
+cd "$1"
+
+# Only CUDA 12 still compiles for Maxwell, Pascal and Volta, and its wheels have no nvcc.
+[ -x cuda12/bin/nvdisasm ] || micromamba create --yes --quiet --prefix "$PWD/cuda12" --channel conda-forge \
+    cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-nvvm-impl cuda-nvdisasm cuda-cuobjdump
+
+if [ ! -x cuda13/bin/nvdisasm ]; then
+    python3 -m pip install --quiet --upgrade --target wheels nvidia-cuda-cccl \
+        nvidia-cuda-{nvcc,nvdisasm,cuobjdump,runtime,crt}'==13.5.*' 'nvidia-nvvm==13.5.*'
+    ln -sfn wheels/nvidia/cu13 cuda13
+fi
+
+if ! command -v clang-19 llvm-objdump-19 ld.lld-19 | grep -c . | grep -qx 3; then
+    apt-get update -qq
+    apt-get install --yes -qq --no-install-recommends clang-19 llvm-19 lld-19 >/dev/null
+fi
