@@ -3,6 +3,7 @@
 //! Facts that every view needs are worked out at once, in near-linear time. Links between single
 //! instructions (writers, producers, windows) are searched for when they are asked for.
 
+mod carries;
 pub mod cfg;
 pub mod copies;
 mod dataflow;
@@ -81,6 +82,7 @@ impl Analysis {
             pairs,
         };
         findings.extend(spill_story::findings(&analysis));
+        findings.extend(carries::findings(&analysis));
         findings.extend(dead_writes::findings(&analysis));
         findings.extend(copies::findings(&analysis));
         findings.sort_by_key(|finding| (finding.at, finding.kind));

@@ -1,61 +1,30 @@
 //! From instruction text and encodings to the model. Vendor differences end here and in `load`.
 
+mod abi;
+pub mod amdgcn;
+mod listing;
+mod paths;
 pub mod sass;
+mod text;
 
-use crate::model::{Control, Inst, InstId, Kernel, RegSet, Resources, SourceChain, Target};
+pub use self::listing::{Line, Listing};
+pub use self::text::{hex, normalise};
+use crate::model::{Inst, InstId, Kernel, RegSet};
 
 /// The registers in which functions get their arguments.
-pub const ARGUMENTS: RegSet = sass::abi::PASSED;
-
-/// One kernel as a loader found it, before any instruction is understood.
-#[derive(Clone, Debug)]
-pub struct Listing<'a> {
-    pub name: &'a str,
-    pub target: Target,
-    /// A header or an address shows that the first line is the kernel's entry.
-    pub starts_at_entry: bool,
-    pub addrs_are_indices: bool,
-    pub lines: Vec<Line<'a>>,
-    /// Each label with the line that it stands before.
-    pub labels: Vec<(InstId, &'a str)>,
-    /// The 64-bit words of the code that are known, by ascending address.
-    pub words: Vec<(u32, u64)>,
-    pub resources: Resources,
-    pub sources: Vec<SourceChain>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Line<'a> {
-    pub addr: u32,
-    pub text: &'a str,
-    /// What nvdisasm appends between `(*"` and `"*)`.
-    pub annotation: &'a str,
-    /// Control codes that the dialect spells out.
-    pub control: Option<Control>,
-    /// Index into `Listing::sources`.
-    pub source: Option<u32>,
-    pub spill_mark: bool,
-}
-
-impl Listing<'_> {
-    pub fn word(&self, addr: u32) -> Option<u64> {
-        // Words are nearly always contiguous, which spares the search.
-        let guess = addr.checked_sub(self.words.first()?.0)? as usize / 8;
-        let at = match self.words.get(guess) {
-            Some(&(found, _)) if found == addr => guess,
-            _ => self.words.binary_search_by_key(&addr, |&(at, _)| at).ok()?,
-        };
-        Some(self.words[at].1)
-    }
-}
+pub const ARGUMENTS: RegSet = sass::ABI.passed.union(amdgcn::ABI.passed);
 
 pub fn decode(listing: Listing) -> Kernel {
-    sass::decode(listing)
+    if listing.target.is_amd() { amdgcn::decode(listing) } else { sass::decode(listing) }
 }
 
 /// What an instruction does, and what its operands stand for, in plain words.
 pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {
-    sass::explain(kernel, at)
+    if kernel.target.is_amd() {
+        amdgcn::meaning::explain(&kernel.insts[at])
+    } else {
+        sass::explain(kernel, at)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +35,17 @@ pub enum StackUse {
         bytes: u8,
     },
     /// A load or a store at a computed place.
-    Indexed,
+    Indexed {
+        bytes: u8,
+    },
     AddressTaken(u32),
 }
 
 pub fn stack_use(kernel: &Kernel, at: InstId) -> Option<StackUse> {
-    sass::frame::stack_use(&kernel.insts[at], kernel.target.stack_pointer()?)
+    match kernel.target.stack_pointer() {
+        Some(pointer) => sass::frame::stack_use(&kernel.insts[at], pointer),
+        None => amdgcn::meaning::stack_use(&kernel.insts[at]),
+    }
 }
 
 /// The number of registers that an instruction leaves its warp with.
@@ -90,5 +64,47 @@ pub struct Shape {
 }
 
 pub fn shape(kernel: &Kernel, at: InstId) -> Shape {
-    sass::shape::of(kernel, at)
+    if kernel.target.is_amd() {
+        amdgcn::meaning::shape(&kernel.insts[at])
+    } else {
+        sass::shape::of(kernel, at)
+    }
+}
+
+/// Whether two independent instructions could issue in one cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dual {
+    Possible,
+    /// They are of the right kinds, but break this rule.
+    Blocked(&'static str),
+    No,
+}
+
+pub fn dual(kernel: &Kernel, first: &Inst, second: &Inst) -> Dual {
+    match kernel.target {
+        target if target.is_amd() => amdgcn::vopd::judge(kernel, first, second),
+        target if target.can_dual_issue(first, second) => Dual::Possible,
+        _ => Dual::No,
+    }
+}
+
+/// What a flag that is no carry means, for an add that takes it as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagSource {
+    /// A compare, or a flag that is put back from where it was saved.
+    Compare,
+    /// Logic, which compilers also use to test a mask for zero.
+    ZeroTest,
+    Other,
+}
+
+pub fn flag_source(inst: &Inst) -> FlagSource {
+    let starts = |stems: &[&str]| stems.iter().any(|stem| inst.opcode().starts_with(stem));
+    if starts(&["s_cmp", "s_bitcmp", "v_cmp", "s_cselect", "v_readlane", "ISET", "R2P"]) {
+        FlagSource::Compare
+    } else if starts(&["s_and", "s_or", "s_xor", "s_not", "LOP"]) {
+        FlagSource::ZeroTest
+    } else {
+        FlagSource::Other
+    }
 }

@@ -2,7 +2,11 @@
 //!
 //! Opening an input only lists its kernels. Instructions are read when a kernel is asked for.
 
+mod amd_line;
+mod amd_listing;
+mod amd_metadata;
 mod attributes;
+mod code_object;
 mod compile;
 mod container;
 mod cubin;
@@ -12,6 +16,7 @@ pub mod folder;
 mod format;
 mod module;
 mod nvdisasm;
+mod profile;
 mod sass_body;
 mod sass_index;
 mod sass_line;
@@ -35,7 +40,7 @@ use self::nvdisasm::Disassemblies;
 use self::sass_index::Section;
 pub use self::tools::{Tool, ToolPaths};
 use crate::isa;
-use crate::model::{Kernel, Target};
+use crate::model::{Heat, Kernel, Target};
 use crate::process::Cancel;
 
 const MAX_INSTRUCTIONS: usize = 4_000_000;
@@ -55,6 +60,8 @@ pub struct Options {
     pub launch: Launch,
     /// For nvcc or ptxas, where the input is source.
     pub compiler_flags: Vec<String>,
+    /// A profiler's export to lay over the code.
+    pub profile: Option<PathBuf>,
 }
 
 /// Work that need not be done again while the content stays the same.
@@ -87,6 +94,15 @@ pub fn display_name(path: &Path) -> String {
     }
 }
 
+/// The first instruction decides.
+fn is_amd(text: &str) -> bool {
+    let is_sass = |line: &str| matches!(sass_line::classify(line), sass_line::Line::Instruction(found) if found.address.is_some() || found.has_terminator);
+    let mut lines = sass_index::lines(text).map(|(_, line)| line);
+    lines
+        .find(|line| amd_line::is_known_instruction(line) || line.contains("/*") && is_sass(line))
+        .is_some_and(amd_line::is_known_instruction)
+}
+
 pub struct Loader<'a> {
     pub options: &'a Options,
     pub cache: &'a Cache,
@@ -99,12 +115,21 @@ impl Loader<'_> {
     /// Adds to `depends_on` the other files that went into the result, even where it is an error.
     pub fn open(&self, path: &Path, depends_on: &mut Vec<PathBuf>) -> Result<Module, LoadError> {
         let name = display_name(path);
-        if path.is_dir() {
-            self.narrow(folder::open(self, path)?)
+        depends_on.extend(self.options.profile.clone());
+        let module = if path.is_dir() {
+            self.narrow(folder::open(self, path)?)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
-            self.open_bytes(&name, compile::cuda(self, path, depends_on)?)
+            self.open_bytes(&name, compile::cuda(self, path, depends_on)?)?
         } else {
-            Ok(sidecar::apply(self.open_bytes(&name, read_bytes(path)?)?, path, depends_on))
+            sidecar::apply(self.open_bytes(&name, read_bytes(path)?)?, path, depends_on)
+        };
+        self.with_profile(module)
+    }
+
+    pub fn with_profile(&self, module: Module) -> Result<Module, LoadError> {
+        match &self.options.profile {
+            Some(path) => profile::lay_over(self, module, path),
+            None => Ok(module),
         }
     }
 
@@ -121,12 +146,27 @@ impl Loader<'_> {
         match Format::of(&bytes) {
             _ if bytes.is_empty() => Err(LoadError::Empty),
             Format::Cubin => Ok(Module::of_cubin(name, Cubin::parse(bytes)?)),
+            Format::CodeObject => code_object::open(self, name, &bytes),
+            Format::Bundle => code_object::open_bundles(self, name, &bytes),
+            Format::Host | Format::Archive if container::has_hip_section(&bytes) => {
+                code_object::open_bundles(self, name, &bytes)
+            }
             Format::Host | Format::Archive | Format::FatBinary => container::open(self, name, bytes),
             Format::Text => {
                 let text = decode_text(&bytes);
                 drop(bytes);
                 match compile::ptx_target(&text) {
                     Some(stated) => self.parse(name, compile::ptx(self, name, &text, stated)?),
+                    None if profile::is_profile(&text) => profile::open(name, &text, self.options.arch),
+                    None if is_amd(&text) => {
+                        let mut index = amd_listing::index(&text);
+                        let named = self.options.arch.filter(|arch| arch.is_amd());
+                        index
+                            .sections
+                            .iter_mut()
+                            .for_each(|section| section.target = section.target.or(named));
+                        Ok(Module::of_amd(name, text, index))
+                    }
                     None => Module::of_sass(name, text, self.options.arch),
                 }
             }
@@ -163,6 +203,7 @@ impl Loader<'_> {
         }
         let mut kernel = match &entry.origin {
             Origin::Sass(text, section) => isa::decode(sass_body::parse(text, section)?),
+            Origin::Amd(text, section, files) => isa::decode(amd_listing::parse(text, section, files)?),
             Origin::Cubin(cubin, index) => {
                 let function = &cubin.functions[*index];
                 let text = self.cache.disassemblies.text(self, cubin, function)?;
@@ -170,6 +211,12 @@ impl Loader<'_> {
                 cubin.complete(function, sass_body::parse(&text, &section)?)?
             }
         };
+        if let Some(heats) =
+            entry.heats.as_ref().filter(|heats| heats.iter().any(|&heat| heat != Heat::default()))
+        {
+            kernel.heats = heats.to_vec();
+            kernel.heats.resize(kernel.insts.len(), Heat::default());
+        }
         let resources = &mut kernel.resources;
         for launch in [entry.launch, self.options.launch] {
             resources.block_size = launch.block_size.or(resources.block_size);

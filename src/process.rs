@@ -174,7 +174,32 @@ pub fn cuda_tools(name: &str) -> Vec<PathBuf> {
         })
         .flat_map(|nvidia| entries_starting(&nvidia, "cu"));
     let folders = path.iter().cloned().chain(toolkits.chain(wheels).map(|root| root.join("bin")));
+    distinct_programs(folders.map(|folder| folder.join(name)))
+}
+
+/// ROCm's own copy comes first, as it knows the newest chips, and then each version from the latest.
+pub fn llvm_tools(name: &str) -> Vec<PathBuf> {
+    let path: Vec<PathBuf> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
+    let roots = env::var_os("ROCM_PATH")
+        .map(PathBuf::from)
+        .into_iter()
+        .chain(["/opt/rocm".into()])
+        .chain(entries_starting("/opt".as_ref(), "rocm-"));
+    let mut versioned: Vec<PathBuf> =
+        path.iter().flat_map(|bin| entries_starting(bin, &format!("{name}-"))).collect();
+    versioned.sort_by_key(|tool| {
+        std::cmp::Reverse(
+            tool.to_string_lossy().rsplit('-').next().and_then(|version| version.parse::<u32>().ok()),
+        )
+    });
+    let plain = path.iter().map(|bin| bin.join(name));
+    distinct_programs(roots.map(|root| root.join("llvm/bin").join(name)).chain(versioned).chain(plain))
+}
+
+fn distinct_programs(candidates: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
-    let found = folders.filter_map(|folder| which::which(folder.join(name)).ok());
-    found.filter(|tool| seen.insert(fs::canonicalize(tool).ok())).collect()
+    candidates
+        .filter_map(|candidate| which::which(candidate).ok())
+        .filter(|tool| seen.insert(fs::canonicalize(tool).ok()))
+        .collect()
 }

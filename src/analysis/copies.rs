@@ -97,7 +97,10 @@ impl Search<'_> {
                     allowed &= if is_covered && inst.can_rename(read) { equal } else { RegSet::EMPTY };
                     readers.push(at);
                 }
-                if allowed.is_empty() || inst.unit == Unit::Unknown {
+                if allowed.is_empty()
+                    || inst.unit == Unit::Unknown
+                    || liveness.across_masks.contains(reg) && inst.changes_lanes()
+                {
                     return None;
                 }
                 for written in inst.writes().flat_map(Access::regs) {

@@ -3,13 +3,15 @@
 use super::Analysis;
 use super::cfg::{BlockId, Reach};
 use super::dataflow::Worklist;
-use crate::model::{Access, Effect, Finding, FindingKind, Guard, Inst, RegSet, Unit};
+use crate::model::{Access, Effect, Finding, FindingKind, Guard, Inst, Reg, RegSet, Unit};
 
 /// Turns the registers that unseen code may read after `inst` into those before it.
-fn step_back(escaping: &mut RegSet, inst: &Inst) {
+fn step_back(escaping: &mut RegSet, inst: &Inst, across_masks: RegSet) {
     if inst.unit == Unit::Unknown {
         // Its operands may be wider than the registers that it names.
         *escaping = RegSet::ALL;
+    } else if inst.changes_lanes() {
+        *escaping |= across_masks;
     } else if inst.guard.is_none() {
         inst.writes().flat_map(Access::regs).for_each(|reg| escaping.remove(reg));
     }
@@ -26,6 +28,8 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
     let is_pure = |inst: &Inst| {
         inst.effect == Effect::None
             && !inst.flow.ends_block()
+            && !inst.changes_lanes()
+            && !inst.writes_reg(Reg::M0)
             && inst.guard != Some(Guard::Never)
             && !super::copies::is_self_copy(inst)
             && kernel.target.stack_pointer().is_none_or(|pointer| !inst.writes_reg(pointer))
@@ -44,7 +48,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
         kernel.insts[cfg.blocks[id].insts.clone()]
             .iter()
             .rev()
-            .for_each(|inst| step_back(&mut escaping, inst));
+            .for_each(|inst| step_back(&mut escaping, inst, liveness.across_masks));
         if std::mem::replace(&mut entering[id], escaping) != escaping {
             cfg.blocks[id].runs_after.iter().for_each(|&before| work.push(before));
         }
@@ -59,7 +63,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
                 let message = format!("nothing reads the {} that {} writes", inst.defs(), inst.opcode());
                 findings.push(Finding { kind: FindingKind::DeadWrite, at, related: Vec::new(), message });
             }
-            step_back(&mut escaping, inst);
+            step_back(&mut escaping, inst, liveness.across_masks);
         }
     }
     findings

@@ -129,6 +129,15 @@ impl Equalities {
     pub fn step(&mut self, inst: &Inst) {
         if inst.unit == Unit::Unknown {
             *self = Equalities::default();
+        } else if inst.may_add_lanes() {
+            let masked: Vec<Reg> = self
+                .always
+                .members
+                .iter()
+                .map(|&(reg, _)| reg)
+                .filter(|&reg| RegSet::MASKED.contains(reg))
+                .collect();
+            masked.into_iter().for_each(|reg| self.always.forget(reg));
         }
         if let Some(guard) = inst.guard.filter(|_| inst.copies.is_some())
             && self.guarded.iter().all(|(known, _)| *known != guard)

@@ -67,6 +67,8 @@ pub struct Liveness {
     pub peak_at: InstId,
     /// Every register that is live anywhere.
     pub ever_live: RegSet,
+    /// Vector registers that are live where lanes come back on. A write before that leaves old values in those lanes.
+    pub across_masks: RegSet,
     /// What is live at the start of each block.
     pub entering: Vec<RegSet>,
     /// The instructions with results, none of which is live after them. In address order.
@@ -90,6 +92,7 @@ impl Liveness {
             peak_at: 0,
             ever_live: RegSet::EMPTY,
             entering: entering.iter().map(|state| state.live).collect(),
+            across_masks: RegSet::EMPTY,
             unread: Vec::new(),
             checkpoints: Vec::new(),
             tracked,
@@ -99,6 +102,9 @@ impl Liveness {
             for at in block.insts.clone().rev() {
                 if at == block.last() || (at + 1) % CHECKPOINT_SPACING == 0 {
                     liveness.checkpoints.push((at + 1, state.clone()));
+                }
+                if kernel.insts[at].may_add_lanes() {
+                    liveness.across_masks |= state.live & RegSet::MASKED;
                 }
                 let mut results = kernel.insts[at].writes().flat_map(Access::regs).peekable();
                 if results.peek().is_some() && !results.any(|reg| state.live.contains(reg)) {

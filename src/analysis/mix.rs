@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Analysis;
 use super::liveness::Pressure;
-use crate::model::Unit;
+use crate::model::{Heat, Unit};
 
 /// Counts each instruction once, however often it runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,16 +13,24 @@ pub struct Mix {
     /// The sum of the stalls, without time spent in waits; `None` where a stall is unknown.
     pub cycles: Option<u32>,
     pub pressure: Pressure,
+    pub heat: Heat,
     units: BTreeMap<Unit, usize>,
 }
 
 impl Mix {
     fn new() -> Mix {
-        Mix { insts: 0, cycles: Some(0), pressure: Pressure::default(), units: BTreeMap::new() }
+        Mix {
+            insts: 0,
+            cycles: Some(0),
+            pressure: Pressure::default(),
+            heat: Heat::default(),
+            units: BTreeMap::new(),
+        }
     }
 
     fn add(&mut self, other: &Mix) {
         self.insts += other.insts;
+        self.heat = self.heat.plus(other.heat);
         self.cycles = self.cycles.zip(other.cycles).map(|(ours, theirs)| ours + theirs);
         self.pressure = self.pressure.max(other.pressure);
         other.units.iter().for_each(|(&unit, count)| *self.units.entry(unit).or_default() += count);
@@ -48,17 +56,35 @@ pub struct Mixes {
     pub blocks: Vec<Mix>,
     /// With the loops inside each.
     pub loops: Vec<Mix>,
+    /// The weight of the whole profile, and that of its hottest instruction.
+    pub total_heat: u64,
+    pub most_heat: u64,
 }
 
 impl Mixes {
     pub fn of(analysis: &Analysis) -> Mixes {
-        let mut mixes = Mixes { blocks: Vec::new(), loops: vec![Mix::new(); analysis.loops.all.len()] };
+        let weights = || analysis.kernel.heats.iter().map(|heat| heat.weight());
+        let (total_heat, most_heat) = (weights().fold(0, u64::saturating_add), weights().max().unwrap_or(0));
+        let mut mixes = Mixes {
+            total_heat,
+            most_heat,
+            blocks: Vec::new(),
+            loops: vec![Mix::new(); analysis.loops.all.len()],
+        };
         for (id, block) in analysis.cfg.blocks.iter().enumerate() {
             let insts = &analysis.kernel.insts[block.insts.clone()];
             let mut mix = Mix {
                 insts: insts.len(),
                 cycles: insts.iter().map(|inst| inst.stall()).sum(),
                 pressure: analysis.liveness.block_pressure[id],
+                heat: analysis
+                    .kernel
+                    .heats
+                    .get(block.insts.clone())
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .fold(Heat::default(), Heat::plus),
                 units: BTreeMap::new(),
             };
             insts.iter().for_each(|inst| *mix.units.entry(inst.unit).or_default() += 1);

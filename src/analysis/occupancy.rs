@@ -1,7 +1,7 @@
 //! A kernel's occupancy, what limits it, and what would raise it.
 
 use super::Analysis;
-use crate::model::{RegSet, Residency};
+use crate::model::{RegFile, RegSet, Residency, Resources};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Occupancy {
@@ -14,13 +14,18 @@ pub struct Occupancy {
 
 /// One past the highest register that the code names: a lower bound on the allocation.
 pub fn registers_named(analysis: &Analysis) -> u32 {
-    let named = analysis.liveness.ever_live & RegSet::PRESSURE;
+    let named = analysis.liveness.ever_live & (RegSet::PRESSURE - RegFile::Accumulator.regs());
     named.iter().map(|reg| u32::from(reg.number()) + 1).max().unwrap_or(0)
 }
 
 impl Occupancy {
     pub fn of(analysis: &Analysis) -> Option<Occupancy> {
-        let (target, resources) = (analysis.kernel.target, &analysis.kernel.resources);
+        let (target, stated) = (analysis.kernel.target, &analysis.kernel.resources);
+        let named = (analysis.liveness.ever_live & RegFile::Accumulator.regs())
+            .iter()
+            .last()
+            .map(|reg| u32::from(reg.number()) + 1);
+        let resources = &Resources { accumulators: stated.accumulators.or(named), ..stated.clone() };
         let registers = resources.registers.unwrap_or_else(|| registers_named(analysis));
         let now = target.residency(registers, resources)?;
         let with = |fewer: u32| Some((fewer, target.residency(fewer, resources)?));

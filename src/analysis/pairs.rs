@@ -3,6 +3,7 @@
 use super::reuse::Cache;
 use super::swap::Timing;
 use super::{Analysis, verdict};
+use crate::isa::{self, Dual};
 use crate::model::InstId;
 
 /// Why an exchange needs other control codes.
@@ -48,8 +49,7 @@ pub struct Pair {
     /// The second is the next instruction.
     pub first: InstId,
     pub swap: Swap,
-    /// They could issue in one cycle.
-    pub dual: bool,
+    pub dual: Dual,
     /// Stall cycles that the exchange would save once retimed: a static estimate.
     pub saving: Option<u32>,
 }
@@ -59,10 +59,17 @@ impl Pair {
         self.saving.is_some_and(|cycles| cycles > 0)
     }
 
+    pub fn could_be_dual(&self, analysis: &Analysis) -> bool {
+        self.dual == Dual::Possible && !analysis.kernel.insts[self.first].dual_issued()
+    }
+
     pub fn describe_swap(&self, analysis: &Analysis) -> String {
         let mention = |at| analysis.kernel.mention(at);
         let obstacle = match self.swap {
             Swap::Safe => return "a swap is safe as encoded".into(),
+            Swap::Unknown if analysis.kernel.target.is_amd() => {
+                return "a swap may need other wait states, which are not checked".into();
+            }
             Swap::Unknown => return "without control codes, a swap cannot be judged".into(),
             Swap::Retime(Obstacle::Producer(at)) => {
                 format!("the second would follow {} too soon", mention(at))
@@ -90,7 +97,7 @@ pub fn of(analysis: &Analysis) -> Vec<Pair> {
             let (a, b) = (&kernel.insts[first], &kernel.insts[first + 1]);
             if verdict::independent(a, b) {
                 let (swap, saving) = timing.judge(first, &cache);
-                pairs.push(Pair { first, swap, dual: kernel.target.can_dual_issue(a, b), saving });
+                pairs.push(Pair { first, swap, dual: isa::dual(kernel, a, b), saving });
             }
             cache.run(kernel.target, a);
         }
@@ -98,9 +105,14 @@ pub fn of(analysis: &Analysis) -> Vec<Pair> {
     pairs
 }
 
-/// The pairs with a saving, by saving and then by loop depth.
+/// The pairs with a saving or that could be dual-issued, by saving and then by loop depth.
 pub fn ranked(analysis: &Analysis) -> Vec<Pair> {
-    let mut pairs: Vec<Pair> = analysis.pairs().iter().copied().filter(Pair::saves).collect();
+    let mut pairs: Vec<Pair> = analysis
+        .pairs()
+        .iter()
+        .copied()
+        .filter(|pair| pair.saves() || pair.could_be_dual(analysis))
+        .collect();
     pairs.sort_by_key(|pair| std::cmp::Reverse((pair.saving, analysis.loop_depth(pair.first))));
     pairs
 }

@@ -122,6 +122,7 @@ pub fn allocation_notes(analysis: &Analysis) -> Vec<String> {
     } else if unnamed > 0 {
         let cause = match unnamed {
             _ if kernel.caveats.contains(&Caveat::AbiCall) => "callees that are not in view may need them",
+            _ if kernel.target.is_amd() => "the compiler reserves them",
             ..=2 if !kernel.target.is_before_volta() => "ptxas reserves two from Volta on",
             _ => "ptxas reserves some, and may round up to a register limit",
         };

@@ -10,13 +10,13 @@ use crate::model::{
 pub struct Cover {
     event: Event,
     queue: Queue,
-    ages: [Option<u8>; Counter::COUNT],
+    ages: [Option<u8>; Counter::SLOTS],
 }
 
 impl Cover {
     /// The cover of an operation that has just issued; `None` where the event needs no wait.
     pub fn of(board: &Scoreboard, event: Event) -> Option<Cover> {
-        let mut cover = Cover { event, queue: board.queue(event)?, ages: [None; Counter::COUNT] };
+        let mut cover = Cover { event, queue: board.queue(event)?, ages: [None; Counter::SLOTS] };
         for signal in board.signals.iter().filter(|signal| signal.event >= event) {
             cover.ages[signal.counter.index()] = Some(0);
         }
@@ -38,7 +38,11 @@ impl Cover {
         for signal in &later.signals {
             let follows = signal.event >= self.event && self.queue.keeps_order_with(later.queue(self.event));
             let age = &mut self.ages[signal.counter.index()];
-            *age = age.map(|age| oldest.min(age + 1)).or(follows.then_some(0));
+            // On a counter that several kinds share, only those of the same queue prove anything.
+            *age = match signal.counter.is_by_kind() {
+                true => age.map(|age| oldest.min(age + u8::from(follows))),
+                false => age.map(|age| oldest.min(age + 1)).or(follows.then_some(0)),
+            };
         }
     }
 

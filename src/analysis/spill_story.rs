@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Analysis;
 use super::def_use::{self, Place};
 use super::spills::Spill;
-use crate::model::{Finding, FindingKind, InstId, RegFile, Role};
+use crate::model::{Finding, FindingKind, InstId, RegSet, Role};
 
 /// The reloads of a store, or the stores that a reload can see. Nearest first.
 pub fn partners(analysis: &Analysis, spill: &Spill) -> Vec<InstId> {
@@ -34,7 +34,7 @@ pub fn what_was_spilled(analysis: &Analysis, stores: &[InstId], reloads: &[InstI
     let Analysis { kernel, cfg, loops, .. } = analysis;
     let store = *stores.first()?;
     let is_data =
-        |reg: crate::model::Reg| Some(reg) != kernel.target.stack_pointer() && reg.file() == RegFile::General;
+        |reg: crate::model::Reg| Some(reg) != kernel.target.stack_pointer() && RegSet::PRESSURE.contains(reg);
     let data =
         kernel.insts[store].accesses.iter().find(|access| access.role == Role::Read && is_data(access.first));
     let writer =

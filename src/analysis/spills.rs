@@ -116,9 +116,7 @@ impl Spills {
                         first.map_or(0..0, |first| first..first + slots_of(at, offset, bytes).count()),
                     )
                 }
-                StackUse::Indexed => {
-                    (4 * inst.accesses.iter().map(|access| u32::from(access.count)).max().unwrap_or(1), 0..0)
-                }
+                StackUse::Indexed { bytes } => (bytes.into(), 0..0),
                 StackUse::AddressTaken(_) => continue,
             };
             spills.all.push(Spill { at, is_store: inst.effect.writes().is_some(), bytes, slots });
@@ -165,15 +163,17 @@ impl Spills {
         let mut spilled = &stored & &loaded;
         let taken = uses.iter().filter_map(|&(_, usage)| match usage {
             StackUse::AddressTaken(offset) => Some(offset),
-            _ => None,
+            StackUse::Indexed { .. } => Some(0),
+            StackUse::Slot { .. } => None,
         });
         let Some(highest_taken) = taken.max() else { return spilled };
         for (id, block) in cfg.blocks.iter().enumerate() {
             let mut live = self.leaving[id].clone();
             for at in block.insts.clone().rev() {
                 let inst = &kernel.insts[at];
-                let may_hit = inst.effect.writes().is_some_and(|space| space.may_alias(Space::Local))
-                    && self.at(at).is_none_or(|store| store.slots.is_empty());
+                let is_generic = inst.effect.writes() == Some(Space::Generic);
+                let may_hit = is_generic
+                    || self.at(at).is_some_and(|access| access.is_store && access.slots.is_empty());
                 if may_hit || inst.flow.kind == FlowKind::Call {
                     exposed.union_with(&live);
                 }

@@ -16,7 +16,7 @@ pub struct Link {
     pub waiter: InstId,
     pub counter: Counter,
     pub event: Event,
-    /// Issue cycles from the operation to the wait, on the shortest path.
+    /// Issue cycles from the operation to the wait, on the shortest path. Without stalls, each instruction counts as one.
     pub cycles: u32,
     /// That path goes round a loop.
     pub wraps: bool,
@@ -53,7 +53,7 @@ pub fn waiters_of_event(analysis: &Analysis, op: InstId, event: Event) -> Vec<Li
     };
     let mut links = FxHashMap::default();
     let mut seen = FxHashSet::default();
-    let start = (issued.stall().unwrap_or(0), cfg.block_of(op), op + 1, cover, false);
+    let start = (issued.stall().unwrap_or(1), cfg.block_of(op), op + 1, cover, false);
     let mut paths = BinaryHeap::from([Reverse(start)]);
     'paths: while let Some(Reverse((mut cycles, id, start, mut cover, wraps))) = paths.pop() {
         if !seen.insert((id, start, cover)) {
@@ -74,7 +74,7 @@ pub fn waiters_of_event(analysis: &Analysis, op: InstId, event: Event) -> Vec<Li
                 continue 'paths;
             }
             cover.pass(&inst.scoreboard, analysis.waits.oldest);
-            cycles += inst.stall().unwrap_or(0);
+            cycles += inst.stall().unwrap_or(1);
         }
         for &next in &cfg.blocks[id].runs_next {
             let wraps = wraps || is_back_edge(analysis, id, next);
@@ -135,7 +135,7 @@ fn search_back(
         }
         for op in (cfg.blocks[id].insts.start..end).rev() {
             let (inst, board) = (&kernel.insts[op], &kernel.insts[op].scoreboard);
-            cycles += inst.stall().unwrap_or(0);
+            cycles += inst.stall().unwrap_or(1);
             let mut found =
                 |event| keep_nearest(links, op, Link { op, waiter, counter, event, cycles, wraps });
             if trail.queue.is_some_and(|queue| queue.keeps_order_with(board.ends_in)) {
@@ -145,12 +145,15 @@ fn search_back(
                     found(Event::Done);
                 }
             }
-            for signal in board.signals.iter().filter(|signal| signal.counter == counter) {
+            // What ends out of order is neither left pending by a count above zero, nor proved done by it.
+            let is_counted =
+                wait.allowed == 0 || !counter.is_by_kind() || board.ends_in != Some(Queue::UNORDERED);
+            for signal in board.signals.iter().filter(|signal| signal.counter == counter && is_counted) {
                 if trail.skip == 0 && trail.limit != Some(0) {
                     found(signal.event);
-                    let ordered = board
-                        .ends_in
-                        .filter(|&queue| queue != Queue::UNORDERED && signal.event == Event::Done);
+                    let ordered = board.ends_in.filter(|&queue| {
+                        queue != Queue::UNORDERED && signal.event == Event::Done && !counter.is_by_kind()
+                    });
                     // Operations of two queues can share the counter, and each has its followers.
                     if let Some(other) =
                         trail.queue.filter(|&other| ordered.is_some_and(|queue| queue != other))

@@ -31,7 +31,7 @@ impl Waits {
         // Up to Kepler, the hardware tracks results itself.
         let is_explicit =
             kernel.target.generation().is_none_or(|generation| generation >= Generation::Maxwell);
-        if is_explicit && kernel.insts.iter().any(|inst| inst.control.is_some()) {
+        if is_explicit && kernel.insts.iter().any(|inst| inst.scoreboard.is_known) {
             for (id, state) in waits.solve(kernel, cfg).into_iter().enumerate() {
                 waits.record(kernel, cfg, id, state, findings);
             }
@@ -41,7 +41,7 @@ impl Waits {
 
     fn step(&self, kernel: &Kernel, at: InstId, state: &mut InFlight, on_race: impl FnMut(&Pending, Hazard)) {
         let inst = &kernel.insts[at];
-        if inst.control.is_none() {
+        if !inst.scoreboard.is_known {
             // It may wait for anything, and signal anything.
             *state = InFlight::out_of_view();
             return;

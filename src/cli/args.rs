@@ -161,6 +161,12 @@ pub struct Choice {
     /// The cuobjdump to run
     #[arg(long, value_name = "PATH")]
     cuobjdump: Option<PathBuf>,
+    /// The llvm-objdump to run, for AMD binaries
+    #[arg(long, value_name = "PATH")]
+    llvm_objdump: Option<PathBuf>,
+    /// Lay the samples of an Nsight Compute source page over the code
+    #[arg(long, value_name = "FILE.csv")]
+    profile: Option<PathBuf>,
 }
 
 impl Choice {
@@ -168,6 +174,7 @@ impl Choice {
         let launch = Launch { block_size: self.block_size, dynamic_shared_bytes: self.shared_bytes };
         let mut options = Options {
             arch: self.arch,
+            profile: self.profile.clone(),
             launch,
             compiler_flags: compiler_flags.to_vec(),
             ..Options::default()
@@ -180,14 +187,18 @@ impl Choice {
                 path.clone(),
             );
         }
-        let named = [(Tool::Nvdisasm, &self.nvdisasm), (Tool::Cuobjdump, &self.cuobjdump)];
+        let named = [
+            (Tool::Nvdisasm, &self.nvdisasm),
+            (Tool::Cuobjdump, &self.cuobjdump),
+            (Tool::LlvmObjdump, &self.llvm_objdump),
+        ];
         options.tools.extend(named.into_iter().filter_map(|(tool, path)| Some((tool, path.clone()?))));
         Ok(options)
     }
 }
 
 fn parse_target(name: &str) -> Result<Target, &'static str> {
-    Target::parse(name).ok_or("expected a name such as sm_86 or sm_90a")
+    Target::parse(name).ok_or("expected a name such as sm_86, sm_90a or gfx942")
 }
 
 fn finding_kind() -> impl TypedValueParser<Value = FindingKind> {

@@ -13,7 +13,7 @@ fn without_hashes(name: &str) -> String {
 }
 
 /// Without template arguments, parameters or namespaces.
-fn base_name(name: &str) -> String {
+pub fn base_name(name: &str) -> String {
     let mut depth = 0_u32;
     let is_outside = |&c: &char| {
         depth += u32::from(c == '<');
@@ -22,7 +22,13 @@ fn base_name(name: &str) -> String {
         is_outside
     };
     let bare: String = short_name(name).chars().filter(is_outside).collect();
-    bare.rsplit("::").next().unwrap_or_default().into()
+    // A profiler's names are demangled already, with a return type and parameters.
+    let bare = bare.replace("(anonymous namespace)", "");
+    bare.split('(')
+        .next()
+        .and_then(|head| head.trim_end().rsplit([':', ' ']).next())
+        .unwrap_or_default()
+        .into()
 }
 
 /// For each new kernel, the position of its old self. Looser tests apply to what stricter ones leave.
@@ -92,7 +98,7 @@ mod tests {
     #[test]
     fn hashes_are_ignored() {
         let name =
-            |hash: &str, tile: u32| format!("_ZN35_GLOBAL__N__{hash}_4_k_cu_{hash}4gemmILi{tile}EEEvPf");
+            |hash: &str, tile: u32| format!("_ZN36_GLOBAL__N__{hash}_4_k_cu_{hash}4gemmILi{tile}EEEvPf");
         let (old, new) =
             ([name("0a1b2c3d", 4), name("0a1b2c3d", 8)], [name("ffee0011", 8), name("ffee0011", 4)]);
         assert_eq!(paired(&[&old[0], &old[1]], &[&new[0], &new[1]]), [Some(1), Some(0)]);

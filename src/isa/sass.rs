@@ -1,6 +1,5 @@
 //! NVIDIA's machine code, from Fermi to Blackwell.
 
-pub mod abi;
 mod accesses;
 mod constants;
 pub mod control;
@@ -25,8 +24,30 @@ use std::collections::BTreeSet;
 
 use self::opcodes::Opcode;
 use self::syntax::Syntax;
-use super::Listing;
-use crate::model::{Caveat, Extent, Flow, Inst, InstId, Kernel};
+use super::abi::Abi;
+use super::{Listing, normalise};
+use crate::model::{Caveat, Flow, Inst, InstId, Kernel, RegFile, RegSet};
+
+/// From R32 on, a callee restores every other group of four.
+pub const ABI: Abi = {
+    let mut scratch = RegFile::General.range(0, 1).union(RegFile::General.range(3, 16));
+    let mut group = 32;
+    while group < RegFile::General.size() {
+        scratch = scratch.union(RegFile::General.range(group, group + 4));
+        group += 8;
+    }
+    let flags = RegFile::Predicate
+        .regs()
+        .union(RegFile::UniformPredicate.regs())
+        .union(RegFile::ConditionCode.regs());
+    Abi {
+        passed: RegFile::General.range(4, 16),
+        link: RegFile::General.range(20, 22),
+        result: RegFile::General.range(4, 6),
+        scratch: scratch.union(RegFile::Uniform.range(4, 36)).union(flags),
+        saved: RegFile::General.regs(),
+    }
+};
 
 pub fn is_opcode(name: &str) -> bool {
     Opcode::find(name).is_some()
@@ -39,7 +60,7 @@ pub fn decode(listing: Listing) -> Kernel {
     let mut transfers = flow::Transfers::new(&listing);
     let mut descriptors = descriptor::Descriptors::default();
     for line in &listing.lines {
-        let text = syntax::normalise(line.text);
+        let text = normalise(line.text);
         let syntax = Syntax::parse(&text);
         let known = Opcode::find(syntax.opcode).filter(|_| syntax.is_well_formed());
         let opcode = known.unwrap_or(Opcode::UNKNOWN);
@@ -62,6 +83,7 @@ pub fn decode(listing: Listing) -> Kernel {
             effect,
             flow: Flow::default(),
             copies,
+            narrows_lanes: false,
             control,
             scoreboard,
             source: line.source,
@@ -70,31 +92,12 @@ pub fn decode(listing: Listing) -> Kernel {
     }
     waits::mark_variable_units(&mut insts);
     let padding_from = transfers.resolve(&mut insts, &mut caveats);
-    abi::apply(&mut insts[..padding_from], target, &mut caveats);
-
-    let is_closed = padding_from < insts.len() || insts.last().is_some_and(|last| !last.flow.falls_through());
-    let extent = if listing.starts_at_entry && is_closed { Extent::Whole } else { Extent::Fragment };
-    let gaps = [
-        (extent == Extent::Fragment, Caveat::Fragment),
-        (insts.iter().all(|inst| inst.control.is_none()), Caveat::NoEncodings),
-        (target.sm().is_none(), Caveat::NoArchitecture),
-    ];
-    caveats.extend(gaps.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)));
-    // Where an instruction has several labels, the first is the subroutine's name.
-    let labels = listing.labels.iter().rev().filter(|(at, _)| *at < insts.len());
-    Kernel {
-        name: listing.name.into(),
-        target,
-        extent,
-        addrs_are_indices: listing.addrs_are_indices,
-        labels: labels.map(|&(at, name)| (at, name.into())).collect(),
-        insts,
-        padding_from,
-        resources: listing.resources,
-        sources: listing.sources,
-        ptx: None,
-        caveats,
-    }
+    // Before Volta, the return address is on the reconvergence stack.
+    let link = if target.is_before_volta() { RegSet::EMPTY } else { ABI.link };
+    Abi { link, ..ABI }.apply(&mut insts[..padding_from], &mut caveats);
+    caveats.extend(insts.iter().all(|inst| inst.control.is_none()).then_some(Caveat::NoEncodings));
+    caveats.extend(target.sm().is_none().then_some(Caveat::NoArchitecture));
+    listing.into_kernel(insts, padding_from, caveats)
 }
 
 pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {

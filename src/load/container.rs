@@ -14,9 +14,15 @@ use crate::process::{self, ToolError};
 
 /// Names that only a file with NVIDIA's device code holds.
 const SECTIONS: [&[u8]; 2] = [b".nv_fatbin\0", b"__nv_relfatbin\0"];
+const HIP_SECTION: &[u8] = b".hip_fatbin\0";
+
+pub fn has_hip_section(bytes: &[u8]) -> bool {
+    let holds = |mark: &[u8]| memchr::memmem::rfind(bytes, mark).is_some();
+    holds(HIP_SECTION) && !SECTIONS.into_iter().any(holds)
+}
 
 pub fn is_device_section(name: &[u8]) -> bool {
-    SECTIONS.iter().any(|section| section.strip_suffix(b"\0") == Some(name))
+    SECTIONS.iter().chain([&HIP_SECTION]).any(|section| section.strip_suffix(b"\0") == Some(name))
 }
 
 /// What cuobjdump wrote, in the order in which it numbered them.

@@ -32,6 +32,14 @@ pub enum LoadError {
         "no GPU machine code found; expected a GPU binary, or a listing from a disassembler or a compiler"
     )]
     NotGpuCode,
+    #[error("its offload bundle is damaged, cut short, or compressed with something other than Zstandard")]
+    DamagedBundle,
+    #[error("this is not a source page from Nsight Compute; export one with `ncu --page source --csv`")]
+    NotProfile,
+    #[error("it was measured on other code for {0}; profile this build again")]
+    OtherCode(String),
+    #[error("it has none of these kernels")]
+    OtherKernels,
     #[error("it holds no kernels")]
     NoKernels,
     #[error("no GPU binaries in this folder{}", .0.as_ref().map(|why| format!("; {why}")).unwrap_or_default())]
@@ -61,6 +69,13 @@ pub enum LoadError {
 }
 
 impl LoadError {
+    /// For the line that starts at a byte of `text`.
+    pub(super) fn at_line(text: &str, offset: usize, problem: &'static str) -> LoadError {
+        let line = text[offset..].split(['\n', '\r']).next().unwrap_or_default();
+        let shown = line.split_ascii_whitespace().collect::<Vec<_>>().join(" ").chars().take(120).collect();
+        LoadError::Line { number: text[..offset].matches('\n').count() + 1, problem, text: shown }
+    }
+
     pub fn build_failed(command: &str, output: &Output) -> LoadError {
         let said =
             String::from_utf8_lossy(&strip_ansi_escapes::strip([&*output.stdout, &output.stderr].concat()))

@@ -7,10 +7,14 @@ use std::path::Path;
 use object::elf;
 
 use super::LoadError;
+use super::code_object::{BUNDLE, COMPRESSED_BUNDLE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Cubin,
+    /// AMD's counterpart of a cubin, and of a fat binary.
+    CodeObject,
+    Bundle,
     /// An executable, a shared library or an object for the CPU.
     Host,
     Archive,
@@ -19,16 +23,18 @@ pub enum Format {
 }
 
 /// Enough to tell the format.
-pub const HEAD_BYTES: u64 = 20;
+pub const HEAD_BYTES: u64 = 24;
 
 impl Format {
     pub fn of(bytes: &[u8]) -> Format {
         let machine = bytes.get(18..).and_then(<[u8]>::first_chunk).map(|&field| u16::from_le_bytes(field));
         match bytes {
             [0x50, 0xed, 0x55, 0xba, ..] => Format::FatBinary,
+            _ if bytes.starts_with(BUNDLE) || bytes.starts_with(COMPRESSED_BUNDLE) => Format::Bundle,
             _ if bytes.starts_with(b"!<arch>\n") => Format::Archive,
             _ if bytes.is_empty() || !elf::ELFMAG.starts_with(&bytes[..bytes.len().min(4)]) => Format::Text,
             _ if machine.is_none_or(|machine| machine == elf::EM_CUDA.0) => Format::Cubin,
+            _ if machine == Some(elf::EM_AMDGPU.0) => Format::CodeObject,
             _ => Format::Host,
         }
     }

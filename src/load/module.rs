@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::amd_listing::{Files, Index};
 use super::cubin::Cubin;
 use super::sass_index::{self, Section};
 use super::{Launch, LoadError, content_hash};
-use crate::model::{Target, demangle};
+use crate::model::{Heat, Target, demangle};
 
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -35,12 +36,14 @@ pub struct Entry {
     pub key: u64,
     /// Equal where the machine code is, whatever its source lines.
     pub code_key: u64,
+    pub(super) heats: Option<Arc<[Heat]>>,
     pub(super) origin: Origin,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Origin {
     Sass(Arc<String>, Section),
+    Amd(Arc<String>, Section, Arc<Files>),
     /// With a position in `Cubin::functions`.
     Cubin(Arc<Cubin>, usize),
 }
@@ -58,6 +61,7 @@ impl Entry {
             label: None,
             key,
             code_key: key,
+            heats: None,
             origin,
         }
     }
@@ -95,29 +99,56 @@ impl Module {
         module
     }
 
-    pub(super) fn of_sass(name: &str, text: String, arch: Option<Target>) -> Result<Module, LoadError> {
-        let (mut module, text) = (Module::empty(name), Arc::new(text));
-        let sections = sass_index::sections(&text);
-        module.is_cut_short = sections.last().ok_or_else(|| LoadError::not_code(&text))?.is_cut_short;
-        for mut section in sections {
-            section.target = section.target.or(arch);
+    fn of_sections(
+        name: &str,
+        text: &str,
+        sections: Vec<Section>,
+        unnamed: Target,
+        origin: impl Fn(Section) -> Origin,
+    ) -> Module {
+        let mut module = Module {
+            is_cut_short: sections.last().is_some_and(|last| last.is_cut_short),
+            ..Module::empty(name)
+        };
+        for section in sections {
             let key = content_hash((
                 &text[section.body.clone()],
                 &section.name,
                 &section.resources,
                 section.target,
             ));
-            let (target, origin) = (
-                section.target.unwrap_or(Target::Unnamed(None)),
-                Origin::Sass(text.clone(), section.clone()),
+            let entry = Entry::new(
+                &module.name,
+                &section.name,
+                section.target.unwrap_or(unnamed),
+                key,
+                origin(section.clone()),
             );
             module.kernels.push(Arc::new(Entry {
                 size: section.instructions,
                 registers: section.resources.registers,
-                ..Entry::new(&module.name, &section.name, target, key, origin)
+                ..entry
             }));
         }
-        Ok(module)
+        module
+    }
+
+    pub(super) fn of_sass(name: &str, text: String, arch: Option<Target>) -> Result<Module, LoadError> {
+        let (mut sections, text) = (sass_index::sections(&text), Arc::new(text));
+        sections.last().ok_or_else(|| LoadError::not_code(&text))?;
+        sections
+            .iter_mut()
+            .for_each(|section| section.target = section.target.or(arch.filter(|arch| !arch.is_amd())));
+        Ok(Module::of_sections(name, &text, sections, Target::Unnamed(None), |section| {
+            Origin::Sass(text.clone(), section)
+        }))
+    }
+
+    pub(super) fn of_amd(name: &str, text: String, index: Index) -> Module {
+        let (text, files) = (Arc::new(text), Arc::new(index.files));
+        Module::of_sections(name, &text, index.sections, Target::Gfx(None), |section| {
+            Origin::Amd(text.clone(), section, files.clone())
+        })
     }
 
     /// Equal for modules whose kernels are all equal.

@@ -36,12 +36,6 @@ struct Body<'a> {
     source: Option<u32>,
 }
 
-fn error(text: &str, offset: usize, problem: &'static str) -> LoadError {
-    let line = lines(&text[offset..]).next().map_or("", |(_, line)| line);
-    let shown = line.split_ascii_whitespace().collect::<Vec<_>>().join(" ").chars().take(120).collect();
-    LoadError::Line { number: text[..offset].matches('\n').count() + 1, problem, text: shown }
-}
-
 pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, LoadError> {
     let mut body = Body { rows: Vec::with_capacity(section.instructions), ..Body::default() };
     for (span, line) in lines(&text[section.body.clone()]) {
@@ -51,7 +45,7 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
             Line::Word(word) => body.words[usize::from(body.words[0].is_some())] = Some(word),
             Line::Label(name) => body.labels.push((body.rows.len(), name)),
             Line::Source(comment) => body.add_source(comment),
-            Line::Broken(problem) => return Err(error(text, offset, problem)),
+            Line::Broken(problem) => return Err(LoadError::at_line(text, offset, problem)),
             Line::Other => {}
         }
     }
@@ -60,12 +54,17 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
         [.., before, last]
             if section.is_cut_short && before.found.has_terminator && !last.found.has_terminator =>
         {
-            return Err(error(text, last.offset, "the file stops in the middle of this instruction"));
+            return Err(LoadError::at_line(
+                text,
+                last.offset,
+                "the file stops in the middle of this instruction",
+            ));
         }
         _ => {}
     }
 
-    let printed = body.printed_addresses().map_err(|(offset, problem)| error(text, offset, problem))?;
+    let printed =
+        body.printed_addresses().map_err(|(offset, problem)| LoadError::at_line(text, offset, problem))?;
     let by_layout = body.generation_by_layout(printed.as_deref());
     let by_opcodes = || generation::by_opcodes(body.rows.iter().map(|row| row.found.text));
     let target = section.target.unwrap_or_else(|| Target::Unnamed(by_layout.or_else(by_opcodes)));
@@ -82,7 +81,7 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
     for (row, &addr) in body.rows.iter().zip(&addrs) {
         let spelled = row.found.notation.map(|notation| {
             control::from_notation(notation, target)
-                .ok_or_else(|| error(text, row.offset, "the control codes cannot be read"))
+                .ok_or_else(|| LoadError::at_line(text, row.offset, "the control codes cannot be read"))
         });
         let Instruction { text, annotation, .. } = row.found;
         let (control, spill_mark) = (spelled.transpose()?, annotation.contains("SpillRefill"));

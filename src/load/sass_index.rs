@@ -23,7 +23,7 @@ pub struct Section {
 }
 
 impl Section {
-    fn at(name: &str, target: Option<Target>, start: usize) -> Section {
+    pub fn at(name: &str, target: Option<Target>, start: usize) -> Section {
         let (body, resources) = (start..start, Resources::default());
         Section {
             name: name.into(),
@@ -64,7 +64,7 @@ fn stated_target(line: &str) -> Option<Target> {
         return Some(Target::Sm(number, flags.contains("EF_CUDA_ACCELERATORS").then_some('a')));
     }
     let name = ["code for", ".target", "# Arch:"].iter().find_map(|prefix| after(line, prefix))?;
-    Target::parse(name.split([' ', '\t', ',']).next()?)
+    Target::parse(name.split([' ', '\t', ',']).next()?).filter(|target| !target.is_amd())
 }
 
 /// The name in a line that opens a kernel, and whether its dialect has a line that closes one.

@@ -14,13 +14,14 @@ pub enum Tool {
     Cuobjdump,
     Nvcc,
     Ptxas,
+    LlvmObjdump,
 }
 
 /// The tools that the user has named.
 pub type ToolPaths = BTreeMap<Tool, PathBuf>;
 
 impl Tool {
-    pub const ALL: [Tool; 4] = [Tool::Nvdisasm, Tool::Cuobjdump, Tool::Nvcc, Tool::Ptxas];
+    pub const ALL: [Tool; 5] = [Tool::Nvdisasm, Tool::Cuobjdump, Tool::Nvcc, Tool::Ptxas, Tool::LlvmObjdump];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -28,6 +29,7 @@ impl Tool {
             Tool::Cuobjdump => "cuobjdump",
             Tool::Nvcc => "nvcc",
             Tool::Ptxas => "ptxas",
+            Tool::LlvmObjdump => "llvm-objdump",
         }
     }
 
@@ -40,6 +42,9 @@ impl Tool {
             }
             Tool::Cuobjdump => {
                 "Install it with `pip install nvidia-cuda-cuobjdump`, or name it with --cuobjdump"
+            }
+            Tool::LlvmObjdump => {
+                "Install LLVM or ROCm, name it with --llvm-objdump, or open the compiler's .s file instead"
             }
             Tool::Nvcc | Tool::Ptxas => "Put the CUDA toolkit's bin folder on PATH, or set CUDA_HOME",
         }
@@ -54,7 +59,13 @@ impl Loader<'_> {
             .tools
             .get(&tool)
             .map(|path| vec![which::which(path).unwrap_or_else(|_| path.clone())]);
-        let copies = named.unwrap_or_else(|| process::cuda_tools(tool.name()));
+        let copies = named.unwrap_or_else(|| {
+            if tool == Tool::LlvmObjdump {
+                process::llvm_tools(tool.name())
+            } else {
+                process::cuda_tools(tool.name())
+            }
+        });
         if copies.is_empty() { Err(LoadError::NoTool(tool)) } else { Ok(copies) }
     }
 

@@ -23,6 +23,8 @@ pub struct Inst {
     pub flow: Flow,
     /// What it puts in its result, where it is a plain copy.
     pub copies: Option<Copied>,
+    /// Where it writes EXEC, it can only switch lanes off.
+    pub narrows_lanes: bool,
     /// `None` where the listing shows no encoding.
     pub control: Option<Control>,
     pub scoreboard: Scoreboard,
@@ -68,9 +70,12 @@ impl Inst {
         self.writes().any(|access| access.covers(reg))
     }
 
-    /// Whether a matrix instruction adds to this source in place.
+    /// Whether it adds to this source, or fills part of it, in place.
     pub fn accumulates(&self, source: &Access) -> bool {
-        self.unit == Unit::Tensor && self.writes().any(|result| result.first == source.first)
+        self.writes().any(|result| {
+            result.first == source.first
+                && (self.unit == Unit::Tensor || result.printed_at == source.printed_at)
+        })
     }
 
     /// Whether another register could be named in place of this source, with no other change.
@@ -78,7 +83,10 @@ impl Inst {
         let is_tied = self.writes().any(|result| result.printed_at == source.printed_at)
             // A long immediate leaves no room for a third register.
             || self.opcode().ends_with("32I") && source.slot == Some(2);
-        source.count == 1 && source.printed_at.is_some() && !is_tied
+        // Inactive lanes may hold something else, and VOPD has rules for its registers.
+        let is_bound = RegSet::MASKED.contains(source.first)
+            && (self.effect == Effect::Collective || self.dual_issued());
+        source.count == 1 && source.printed_at.is_some() && !is_tied && !is_bound
     }
 
     /// Whether something must wait for a value that it loads, copies or computes.
@@ -97,7 +105,15 @@ impl Inst {
     }
 
     pub fn dual_issued(&self) -> bool {
-        self.control.is_some_and(|control| control.dual_issue)
+        self.control.is_some_and(|control| control.dual_issue) || self.mnemonic().starts_with("v_dual_")
+    }
+
+    pub fn changes_lanes(&self) -> bool {
+        self.writes().any(|write| write.overlaps(&Access::implicit(Reg::EXEC, 2, Role::Write)))
+    }
+
+    pub fn may_add_lanes(&self) -> bool {
+        self.changes_lanes() && !self.narrows_lanes
     }
 }
 
@@ -185,7 +201,14 @@ impl Access {
     /// Where the register's name stands in `text`.
     pub fn span(&self, text: &str) -> Option<Range<usize>> {
         let start = usize::from(self.printed_at?);
-        Some(start..start + text[start..].bytes().take_while(u8::is_ascii_alphanumeric).count())
+        let name =
+            text[start..].bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        // AMD spells a range `v[2:3]`.
+        let range = text[start + name..]
+            .strip_prefix('[')
+            .and_then(|rest| rest.find(']'))
+            .map_or(0, |length| length + 2);
+        Some(start..start + name + range)
     }
 }
 

@@ -23,7 +23,29 @@ pub struct Kernel {
     pub resources: Resources,
     pub sources: Vec<SourceChain>,
     pub ptx: Option<Ptx>,
+    /// From a profile, for each instruction; empty without one.
+    pub heats: Vec<Heat>,
     pub caveats: BTreeSet<Caveat>,
+}
+
+/// What a profiler counted at an instruction. `None` where it did not collect that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Heat {
+    pub samples: Option<u64>,
+    pub executed: Option<u64>,
+}
+
+impl Heat {
+    pub fn plus(self, other: Heat) -> Heat {
+        let add =
+            |a: Option<u64>, b: Option<u64>| a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0)));
+        Heat { samples: add(self.samples, other.samples), executed: add(self.executed, other.executed) }
+    }
+
+    /// The samples or, where there are none, the executed count.
+    pub fn weight(self) -> u64 {
+        self.samples.or(self.executed).unwrap_or(0)
+    }
 }
 
 /// The PTX that a cubin carries.
@@ -43,6 +65,7 @@ pub enum Caveat {
     TangledStack,
     InferredDescriptor,
     AbiCall,
+    IndexedRegisters,
     NoEncodings,
     NoArchitecture,
 }
@@ -63,6 +86,9 @@ impl Caveat {
             Caveat::AbiCall => {
                 "Code that is not in view is taken to follow the ABI, and to read every argument register \
                  that holds a value."
+            }
+            Caveat::IndexedRegisters => {
+                "An indexed register is taken to be any of the 32 from the one that is named."
             }
             Caveat::NoEncodings => {
                 "The listing has no encodings, so stalls and barriers are unknown. Dump it with -hex."
@@ -110,8 +136,10 @@ impl Kernel {
     /// The instruction with a branch label replaced by its address, since no view shows labels.
     pub fn shown_text(&self, at: InstId) -> String {
         let inst = &self.insts[at];
-        match (inst.text.split_once("`(.L"), &*inst.flow.targets) {
-            (Some((head, _)), &[target]) => format!("{head}{:#x}", self.insts[target].addr),
+        let labelled = inst.text.split_once("`(.L").map(|(head, _)| head);
+        let counted = || inst.text.split_inclusive(' ').next().filter(|name| name.contains("branch"));
+        match (labelled.or_else(counted), &*inst.flow.targets) {
+            (Some(head), &[target]) => format!("{head}{:#x}", self.insts[target].addr),
             _ => inst.text.to_string(),
         }
     }
@@ -120,7 +148,11 @@ impl Kernel {
 /// What the compiler recorded beside the code. `None` is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
+    /// On AMD, the VGPRs without the accumulators.
     pub registers: Option<u32>,
+    pub accumulators: Option<u32>,
+    pub scalars: Option<u32>,
+    pub wave_size: Option<u32>,
     /// Static shared memory, without what the system reserves.
     pub shared_bytes: Option<u32>,
     pub dynamic_shared_bytes: Option<u32>,

@@ -1,10 +1,13 @@
 //! How many warps of a kernel one multiprocessor can hold.
 
+use std::ops::RangeInclusive;
+
 use super::{Resources, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     Registers,
+    Scalars,
     SharedMemory,
     Barriers,
     Blocks,
@@ -15,6 +18,7 @@ impl Limit {
     pub fn name(self) -> &'static str {
         match self {
             Limit::Registers => "registers",
+            Limit::Scalars => "scalar registers",
             Limit::SharedMemory => "shared memory",
             Limit::Barriers => "named barriers",
             Limit::Blocks => "blocks",
@@ -27,7 +31,7 @@ impl Limit {
 pub struct Residency {
     pub warps: u32,
     pub max_warps: u32,
-    /// `None` where the block size is unknown.
+    /// `None` where the block size is unknown, and on AMD, where the figures are those of one SIMD.
     pub blocks: Option<u32>,
     pub limit: Limit,
 }
@@ -80,6 +84,19 @@ const MULTIPROCESSORS: [(&[u16], Multiprocessor); 14] = [
     (&[120, 121], Multiprocessor { barriers: Some(24), ..holding(48, 24, 100) }),
 ];
 
+/// Chips, with the registers of one lane, their granule, the most waves, and KiB of LDS. The first match holds.
+const SIMDS: [(RangeInclusive<u16>, u32, u32, u32, u32); 9] = [
+    (0x90a..=0x90a, 512, 8, 8, 64),
+    (0x800..=0x90c, 256, 4, 10, 64),
+    (0x940..=0x942, 512, 8, 8, 64),
+    (0x950..=0x950, 512, 8, 8, 160),
+    (0x1010..=0x1013, 1024, 8, 20, 128),
+    (0x1100..=0x1101, 1536, 24, 16, 128),
+    (0x1151..=0x1151, 1536, 24, 16, 128),
+    (0x1030..=0x1153, 1024, 16, 16, 128),
+    (0x1200..=0x1201, 1536, 24, 16, 128),
+];
+
 const WARP_THREADS: u32 = 32;
 const MAX_BLOCK_THREADS: u32 = 1024;
 
@@ -91,7 +108,64 @@ impl Target {
 
     /// What is unknown in `resources` limits nothing. `None` for a chip that is not in the table.
     pub fn residency(self, registers: u32, resources: &Resources) -> Option<Residency> {
-        let sm = self.sm()?;
+        match self {
+            Target::Gfx(version) => self.simd_residency(version?, registers, resources),
+            _ => self.multiprocessor_residency(self.sm()?, registers, resources),
+        }
+    }
+
+    /// Waves on one SIMD, of the four that share a compute unit's or a workgroup processor's LDS.
+    fn simd_residency(self, version: u16, registers: u32, resources: &Resources) -> Option<Residency> {
+        let &(_, file, granule, max_warps, shared_kib) =
+            SIMDS.iter().find(|(versions, ..)| versions.contains(&version))?;
+        let (wave, is_rdna) = (resources.wave_size.unwrap_or(64), version >= 0x1000);
+        let (file, granule) = if is_rdna && wave == 64 { (file / 2, granule / 2) } else { (file, granule) };
+        let (registers, accumulators) =
+            (registers.min(1 << 16), resources.accumulators.unwrap_or(0).min(1 << 16));
+        let is_stacked = self.has_unified_accumulators() && accumulators > 0;
+        let vectors = if is_stacked {
+            registers.next_multiple_of(4) + accumulators
+        } else {
+            registers.max(accumulators)
+        };
+        let by_scalars = [(80, 10), (88, 9), (100, 8), (u32::MAX, 7)]
+            .into_iter()
+            .find(|&(most, _)| is_rdna || resources.scalars <= Some(most))?
+            .1;
+        let shared: u64 = [resources.shared_bytes, resources.dynamic_shared_bytes]
+            .into_iter()
+            .flatten()
+            .map(u64::from)
+            .sum();
+        let by_shared =
+            (u64::from(shared_kib) << 10).checked_div(shared).map_or(u32::MAX, |groups| groups as u32);
+        let group = resources.block_size.map(|threads| threads.div_ceil(wave.max(1)).max(1));
+        let waves =
+            |groups: u32| groups.saturating_mul(group.unwrap_or(MAX_BLOCK_THREADS / wave.max(1))).div_ceil(4);
+        // A group of one wave needs none of the barriers.
+        let barriers = if group == Some(1) {
+            u32::MAX
+        } else if is_rdna {
+            32
+        } else {
+            16
+        };
+        let limits = [
+            (max_warps, Limit::Warps),
+            (group.map_or(u32::MAX, |group| waves(barriers.min(4 * max_warps / group))), Limit::Blocks),
+            (file / vectors.max(1).next_multiple_of(granule), Limit::Registers),
+            (if is_rdna { u32::MAX } else { by_scalars }, Limit::Scalars),
+            (waves(by_shared), Limit::SharedMemory),
+        ];
+        limits.into_iter().min_by_key(|&(warps, _)| warps).map(|(warps, limit)| Residency {
+            warps,
+            max_warps,
+            blocks: None,
+            limit,
+        })
+    }
+
+    fn multiprocessor_residency(self, sm: u16, registers: u32, resources: &Resources) -> Option<Residency> {
         let (_, chip) = MULTIPROCESSORS.iter().find(|(numbers, _)| numbers.contains(&sm))?;
         let warp_registers = (registers.clamp(1, 1 << 16) * WARP_THREADS).next_multiple_of(256);
         let fitting_warps = chip.registers / chip.partitions / warp_registers * chip.partitions;

@@ -106,6 +106,11 @@ pub struct Reg(u16);
 impl Reg {
     pub const COUNT: usize = STARTS[FILES.len()] as usize;
     pub const CC: Reg = RegFile::ConditionCode.first();
+    /// The low halves of the masks.
+    pub const VCC: Reg = RegFile::WaveState.first();
+    pub const EXEC: Reg = Reg(Reg::VCC.0 + 2);
+    pub const SCC: Reg = Reg(Reg::VCC.0 + 4);
+    pub const M0: Reg = Reg(Reg::VCC.0 + 5);
 
     /// Position in the dense numbering, for side tables of `Reg::COUNT` entries.
     pub const fn index(self) -> usize {
@@ -169,6 +174,8 @@ impl RegSet {
     /// The files that count towards register pressure.
     pub const PRESSURE: RegSet =
         RegFile::General.regs().union(RegFile::Vector.regs()).union(RegFile::Accumulator.regs());
+    /// The files of which EXEC decides which lanes are written.
+    pub const MASKED: RegSet = RegFile::Vector.regs().union(RegFile::Accumulator.regs());
 
     pub const fn union(mut self, other: RegSet) -> RegSet {
         let mut word = 0;

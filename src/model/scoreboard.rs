@@ -11,21 +11,37 @@ use smallvec::SmallVec;
 pub struct Counter(u8);
 
 impl Counter {
-    pub const COUNT: usize = 7;
     /// Counts Hopper's groups of warpgroup MMAs.
     pub const WARPGROUP: Counter = Counter(6);
+    const FIRST_AMD: u8 = 7;
+    pub const AMD_NAMES: [&str; 9] =
+        ["vmcnt", "lgkmcnt", "expcnt", "vscnt", "loadcnt", "storecnt", "dscnt", "kmcnt", "samplecnt"];
+    /// No kernel has counters of both vendors, so they share these places in a table.
+    pub const SLOTS: usize = Counter::AMD_NAMES.len();
 
     /// One of the six scoreboard barriers.
     pub fn barrier(number: u8) -> Option<Counter> {
         (number < 6).then_some(Counter(number))
     }
 
+    pub fn named(name: &str) -> Option<Counter> {
+        Counter::AMD_NAMES
+            .iter()
+            .position(|known| *known == name)
+            .map(|at| Counter(Counter::FIRST_AMD + at as u8))
+    }
+
     pub fn all() -> impl Iterator<Item = Counter> + Clone {
-        (0..Counter::COUNT as u8).map(Counter)
+        (0..Counter::FIRST_AMD + Counter::SLOTS as u8).map(Counter)
+    }
+
+    /// AMD's hardware picks the counter by the kind of operation, and NVIDIA's assembler picks a barrier freely.
+    pub fn is_by_kind(self) -> bool {
+        self.0 >= Counter::FIRST_AMD
     }
 
     pub fn index(self) -> usize {
-        self.0.into()
+        self.0.checked_sub(Counter::FIRST_AMD).unwrap_or(self.0).into()
     }
 
     pub fn bit(self) -> u16 {
@@ -34,7 +50,7 @@ impl Counter {
 
     /// One character, for a column's heading.
     pub fn symbol(self) -> char {
-        char::from(b"012345g"[self.index()])
+        char::from(b"012345gvlesLSDKT"[usize::from(self.0)])
     }
 }
 
@@ -42,6 +58,7 @@ impl fmt::Display for Counter {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Counter::WARPGROUP => f.write_str("gsb0"),
+            _ if self.is_by_kind() => f.write_str(Counter::AMD_NAMES[self.index()]),
             Counter(number) => write!(f, "barrier {number}"),
         }
     }
@@ -83,6 +100,8 @@ impl Queue {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scoreboard {
+    /// The listing tells all that the instruction signals and waits for.
+    pub is_known: bool,
     pub signals: SmallVec<[Signal; 4]>,
     /// These apply before the instruction issues.
     pub waits: SmallVec<[Wait; 4]>,

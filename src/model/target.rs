@@ -36,11 +36,19 @@ pub enum Target {
     Sm(u16, Option<char>),
     /// A listing that names no architecture; its layout or its opcodes may show the generation.
     Unnamed(Option<Generation>),
+    /// `gfx90a` is 0x90a; `None` for an AMD listing that names no chip.
+    Gfx(Option<u16>),
 }
 
 impl Target {
-    /// Reads `sm_86` or `sm_90a`.
+    /// Reads `sm_86`, `sm_90a` or `gfx90a`.
     pub fn parse(name: &str) -> Option<Target> {
+        if let Some(digits) = name.strip_prefix("gfx") {
+            let version = u16::from_str_radix(digits.split(':').next()?, 16)
+                .ok()
+                .filter(|version| (0x600..0x2000).contains(version))?;
+            return Some(Target::Gfx(Some(version)));
+        }
         let rest = name.strip_prefix("sm_")?;
         let digits = rest.trim_end_matches(['a', 'f']);
         let number = digits.parse().ok().filter(|number| (20..1000).contains(number))?;
@@ -50,12 +58,25 @@ impl Target {
     pub fn sm(self) -> Option<u16> {
         match self {
             Target::Sm(number, _) => Some(number),
-            Target::Unnamed(_) => None,
+            _ => None,
         }
     }
 
+    pub fn gfx(self) -> Option<u16> {
+        if let Target::Gfx(version) = self { version } else { None }
+    }
+
+    pub fn is_amd(self) -> bool {
+        matches!(self, Target::Gfx(_))
+    }
+
+    /// VGPRs and accumulators come out of one file.
+    pub fn has_unified_accumulators(self) -> bool {
+        matches!(self.gfx(), Some(0x90a | 0x940..=0x9ff))
+    }
+
     pub fn name(self) -> Option<String> {
-        self.sm().map(|_| self.to_string())
+        self.sm().or(self.gfx()).map(|_| self.to_string())
     }
 
     pub fn generation(self) -> Option<Generation> {
@@ -64,6 +85,7 @@ impl Target {
                 GENERATIONS.iter().rfind(|(first, _)| *first <= number).map(|(_, generation)| *generation)
             }
             Target::Unnamed(generation) => generation,
+            Target::Gfx(_) => None,
         }
     }
 
@@ -74,21 +96,21 @@ impl Target {
 
     /// Live throughout a kernel, read or not.
     pub fn stack_pointer(self) -> Option<Reg> {
-        RegFile::General.reg(1)
+        RegFile::General.reg(1).filter(|_| !self.is_amd())
     }
 
     /// The name of its assembly language's grammar.
     pub fn language(self) -> &'static str {
-        "SASS"
+        if self.is_amd() { "AMDGCN" } else { "SASS" }
     }
 
-    pub fn has_control_codes(self) -> bool {
-        true
-    }
-
-    /// `5 cycles`
+    /// `5 cycles`. AMD code states no stalls, so there a distance is in instructions.
     pub fn distance_words(self, distance: u32) -> String {
-        format!("{distance} cycle{}", if distance == 1 { "" } else { "s" })
+        format!("{distance} {}{}", self.distance_unit(), if distance == 1 { "" } else { "s" })
+    }
+
+    pub fn distance_unit(self) -> &'static str {
+        if self.is_amd() { "instruction" } else { "cycle" }
     }
 
     pub fn has_dual_issue(self) -> bool {
@@ -138,6 +160,8 @@ impl fmt::Display for Target {
             Target::Sm(number, Some(suffix)) => write!(f, "sm_{number}{suffix}"),
             Target::Sm(number, None) => write!(f, "sm_{number}"),
             Target::Unnamed(_) => f.write_str("sm_?"),
+            Target::Gfx(Some(version)) => write!(f, "gfx{version:x}"),
+            Target::Gfx(None) => f.write_str("gfx?"),
         }
     }
 }

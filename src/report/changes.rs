@@ -35,11 +35,11 @@ pub fn describe_opcodes(change: &LoopChange) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// `LDG to wait 310→12 cycles`
+/// `LDG to wait 310→12`
 pub fn describe_waits(change: &LoopChange) -> Option<String> {
     let parts: Vec<String> =
         change.waits.iter().map(|(name, before, after)| format!("{name} to wait {before}→{after}")).collect();
-    (!parts.is_empty()).then(|| parts.join(", ") + " cycles")
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// Each figure's name, with its value before and after.

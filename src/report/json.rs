@@ -1,5 +1,7 @@
 //! The JSON lines, which scripts rely on: fields may be added, but never changed or removed.
 
+use std::collections::BTreeMap;
+
 use serde::{Serialize, Serializer};
 
 use super::changes::threshold;
@@ -47,6 +49,8 @@ struct Occupancy {
 #[derive(Serialize)]
 struct Figures {
     registers: Option<u32>,
+    accumulator_registers: Option<u32>,
+    scalar_registers: Option<u32>,
     peak: u16,
     peak_needed: u16,
     spill_store_bytes: u32,
@@ -68,6 +72,8 @@ impl Figures {
         let (figures, kernel) = (analysis::figures::Figures::of(analysis), &analysis.kernel);
         Figures {
             registers: figures.registers,
+            accumulator_registers: kernel.resources.accumulators,
+            scalar_registers: kernel.resources.scalars,
             peak: figures.peak.live,
             peak_needed: figures.peak.needed,
             spill_store_bytes: figures.spill_store_bytes,
@@ -135,6 +141,13 @@ struct Instruction<'a> {
     live: Names,
     needed: Names,
     control: Option<Control>,
+    /// On AMD, for each counter that is waited on, how many operations may stay pending.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waits: Option<BTreeMap<String, u8>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    executed: Option<u64>,
     dual_issued: Option<bool>,
     source: Vec<Source<'a>>,
 }
@@ -142,8 +155,8 @@ struct Instruction<'a> {
 impl<'a> Instruction<'a> {
     fn of(kernel: &'a Kernel, at: InstId, row: Live) -> Instruction<'a> {
         let inst = &kernel.insts[at];
-        let is_known =
-            inst.control.is_some() || kernel.target.generation().is_some() && !kernel.target.has_dual_issue();
+        let is_known = inst.scoreboard.is_known
+            || kernel.target.generation().is_some() && !kernel.target.has_dual_issue();
         Instruction {
             addr: inst.addr,
             text: &inst.text,
@@ -158,6 +171,11 @@ impl<'a> Instruction<'a> {
                 read: control.read.map(Counter::index),
                 wait: control.waits().map(Counter::index).collect(),
             }),
+            waits: kernel.target.is_amd().then(|| {
+                inst.scoreboard.waits.iter().map(|wait| (wait.counter.to_string(), wait.allowed)).collect()
+            }),
+            samples: kernel.heats.get(at).and_then(|heat| heat.samples),
+            executed: kernel.heats.get(at).and_then(|heat| heat.executed),
             dual_issued: is_known.then(|| inst.dual_issued()),
             source: source(kernel, at),
         }
@@ -250,7 +268,7 @@ pub fn dump(module: &str, analysis: &Analysis) -> String {
         first: addr(pair.first),
         second: addr(pair.first + 1),
         swap: pair.swap.name(),
-        dual: if pair.dual { "possible" } else { "no" },
+        dual: if pair.dual == crate::isa::Dual::Possible { "possible" } else { "no" },
         saving: pair.saving,
     });
     line(&Dump {

@@ -1,8 +1,8 @@
 //! The annotated listing as plain text.
 
 use super::words::{
-    block_exits, control_fields, count, kernel_notes, loop_title, or_unknown, printable, spill_figure,
-    subroutine_title,
+    block_exits, control_fields, count, heat_words, kernel_notes, loop_title, or_unknown, printable,
+    spill_figure, subroutine_title,
 };
 use crate::analysis::cfg::{BlockId, Reach};
 use crate::analysis::figures::Figures;
@@ -62,10 +62,16 @@ fn block_heading(analysis: &Analysis, mixes: &Mixes, id: BlockId) -> String {
 fn instruction(analysis: &Analysis, at: InstId) -> String {
     let (kernel, Pressure { live, needed }) = (&analysis.kernel, analysis.liveness.pressure[at]);
     let control = kernel.insts[at].control;
-    let [wait, read, write, stall] = control.map_or_else(|| ["?"; 4].map(String::from), control_fields);
+    let [wait, read, write, stall] = control
+        .map_or_else(|| [if kernel.target.is_amd() { "" } else { "?" }; 4].map(String::from), control_fields);
     let yields = if control.is_some_and(|control| control.yields) { 'Y' } else { ' ' };
     let pair = analysis.pair_at(at).map_or("", |pair| pair.swap.name());
     let text = kernel.shown_text(at);
+    let text = kernel
+        .heats
+        .get(at)
+        .and_then(|&heat| heat_words(heat))
+        .map_or(text.clone(), |heat| format!("{text:<56} [{heat}]"));
     let places: Vec<String> = kernel.source_of(at).iter().map(ToString::to_string).collect();
     let moved = at == 0 || kernel.insts[at].source != kernel.insts[at - 1].source;
     let text =

@@ -7,7 +7,7 @@ use crate::analysis::figures::Figures;
 use crate::analysis::loops::LoopId;
 use crate::analysis::occupancy::Occupancy;
 use crate::analysis::{Analysis, Certainty};
-use crate::model::{Control, Counter, FlowKind, short_name};
+use crate::model::{Control, Counter, FlowKind, Heat, short_name};
 
 /// Text from a file, with all that a terminal would obey turned into a visible mark.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -122,4 +122,13 @@ pub fn kernel_notes(analysis: &Analysis) -> Vec<String> {
     let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(&occupancy));
     let caveats = analysis.kernel.caveats.iter().map(|caveat| caveat.text().into());
     debug_note(analysis).into_iter().chain(occupancy).chain(caveats).collect()
+}
+
+/// `120 samples, executed 4096 times`
+pub fn heat_words(heat: Heat) -> Option<String> {
+    let parts = [
+        heat.samples.map(|samples| count(samples, "sample")),
+        heat.executed.map(|times| format!("executed {}", count(times, "time"))),
+    ];
+    parts.into_iter().flatten().reduce(|samples, executed| format!("{samples}, {executed}"))
 }

@@ -146,7 +146,9 @@ impl Worker {
             let mut depends_on = Vec::new();
             let module = match &self.settings.input {
                 Input::Path(path) => loader.open(path, &mut depends_on),
-                Input::Fixed { name, bytes } => loader.open_bytes(name, bytes.to_vec()),
+                Input::Fixed { name, bytes } => {
+                    loader.open_bytes(name, bytes.to_vec()).and_then(|module| loader.with_profile(module))
+                }
             };
             watcher.into_iter().for_each(|watcher| watcher.add(&depends_on));
             Ok((module?, other.transpose()?))

@@ -4,9 +4,9 @@ use crate::analysis::verdict::{self, Tie, Verdict, Window};
 use crate::analysis::wait_links::{self, Link};
 use crate::analysis::{Analysis, copies, def_use, reuse, spill_story};
 use crate::diff::Change;
-use crate::isa;
+use crate::isa::{self, Dual};
 use crate::model::{Event, InstId, Reg};
-use crate::report::words::count;
+use crate::report::words::{count, heat_words};
 use crate::session::Comparison;
 use crate::theme::Role;
 
@@ -61,6 +61,13 @@ impl Insight {
         }
         insight.say(Role::Text, isa::explain(kernel, at).join(" "));
         insight.describe_waits(analysis, at);
+        insight.sentences.extend(
+            kernel
+                .heats
+                .get(at)
+                .and_then(|&heat| heat_words(heat))
+                .map(|words| (Role::Memory, format!("Profile: {words}."))),
+        );
         insight.sentences.extend(
             comparison.and_then(|comparison| change(comparison, at)).map(|words| (Role::Warning, words)),
         );
@@ -126,10 +133,13 @@ impl Insight {
                 .filter(|_| pair.saves())
                 .map(|cycles| format!("; it would save {} (static estimate)", count(cycles, "stall cycle"))),
         );
-        sentence += match (analysis.kernel.insts[at].dual_issued(), pair.dual) {
-            (true, _) => "; they are dual-issued.",
-            (false, true) => "; they could be dual-issued.",
-            (false, false) => ".",
+        sentence += &match pair.dual {
+            _ if analysis.kernel.target.has_dual_issue() && analysis.kernel.insts[at].dual_issued() => {
+                "; they are dual-issued.".into()
+            }
+            Dual::Possible => "; they could be dual-issued.".into(),
+            Dual::Blocked(rule) => format!("; they could be dual-issued, but {rule}."),
+            Dual::No => ".".into(),
         };
         self.say(if pair.saves() { Role::Saving } else { Role::Pair }, sentence);
     }

@@ -22,6 +22,7 @@ pub enum Kind {
     Findings,
     Peak,
     Spills,
+    Hot,
     Builds,
 }
 
@@ -29,7 +30,7 @@ pub enum Kind {
 type Heading = (&'static str, usize);
 
 /// In the order of `Kind`, with each list's title and columns.
-pub const KINDS: [(Kind, &str, &[Heading]); 6] = [
+pub const KINDS: [(Kind, &str, &[Heading]); 7] = [
     (
         Kind::Loads,
         "Loads",
@@ -39,6 +40,7 @@ pub const KINDS: [(Kind, &str, &[Heading]); 6] = [
     (Kind::Findings, "Findings", &[("depth", 6), ("at", 7), ("kind", 23), ("", 0)]),
     (Kind::Peak, "Peak", &[("value", 11), ("written by", 16), ("line", 14), ("next use", 16), ("", 0)]),
     (Kind::Spills, "Spills", &[("stores", 9), ("reloads", 9), ("where", 0)]),
+    (Kind::Hot, "Hot", &[("samples", 10), ("executed", 12), ("at", 7), ("", 0)]),
     (
         Kind::Builds,
         "Builds",
@@ -68,6 +70,7 @@ enum Item {
     Finding(usize),
     Value(Value),
     Spills(String, Total),
+    Hot(InstId),
     Build(Build),
 }
 
@@ -93,6 +96,13 @@ fn spill_totals(analysis: &Analysis) -> Vec<Item> {
     loops
         .chain(by_line.into_iter().map(|(line, total)| Item::Spills(format!("line {line}"), total)))
         .collect()
+}
+
+fn hottest(analysis: &Analysis) -> Vec<Item> {
+    let heats = &analysis.kernel.heats;
+    let mut insts: Vec<InstId> = (0..heats.len()).filter(|&at| heats[at].weight() > 0).collect();
+    insts.sort_by_key(|&at| std::cmp::Reverse(heats[at].weight()));
+    insts.into_iter().map(Item::Hot).collect()
 }
 
 fn peak_notes(analysis: &Analysis) -> Vec<String> {
@@ -132,10 +142,15 @@ impl List {
                 (peak::values(analysis, analysis.liveness.peak_at).into_iter().map(Item::Value).collect(), "")
             }
             Kind::Spills => (spill_totals(analysis), "Nothing spills."),
+            Kind::Hot => (hottest(analysis), "There is no profile; pass one with --profile."),
             Kind::Builds => (session.builds.iter().rev().cloned().map(Item::Build).collect(), ""),
         };
         let mut notes = match kind {
             Kind::Peak => peak_notes(analysis),
+            Kind::Loads if !items.is_empty() => vec![format!(
+                "Distances are in {}s of issue, on the shortest path.",
+                analysis.kernel.target.distance_unit()
+            )],
             Kind::Findings => debug_note(analysis).into_iter().collect(),
             Kind::Pairs if !items.is_empty() => vec!["Savings are static estimates, in stall cycles.".into()],
             Kind::Spills if !items.is_empty() && analysis.spills.is_inferred => {
@@ -168,6 +183,7 @@ impl List {
                 value.writer
             }
             Item::Spills(_, total) => Some(total.first),
+            Item::Hot(at) => Some(*at),
             Item::Build(_) => None,
         };
         target.into_iter().for_each(|at| view.jump(at));
@@ -209,7 +225,8 @@ impl List {
                     or_unknown(pair.saving),
                     analysis.loop_depth(pair.first).to_string(),
                     names,
-                    pair.describe_swap(analysis),
+                    pair.describe_swap(analysis)
+                        + if pair.could_be_dual(analysis) { "; could be dual-issued" } else { "" },
                 ]
             }
             Item::Finding(index) => {
@@ -236,6 +253,12 @@ impl List {
             Item::Spills(place, total) => {
                 vec![format!("{} B", total.store_bytes), format!("{} B", total.load_bytes), place.clone()]
             }
+            Item::Hot(at) => vec![
+                or_unknown(kernel.heats[*at].samples),
+                or_unknown(kernel.heats[*at].executed),
+                kernel.addr_text(*at),
+                kernel.shown_text(*at),
+            ],
             Item::Build(Build { number, since_start, name, figures }) => vec![
                 number.to_string(),
                 format!("{}:{:02}", since_start.as_secs() / 60, since_start.as_secs() % 60),

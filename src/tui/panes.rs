@@ -14,6 +14,7 @@ pub mod outline;
 pub mod prose;
 pub mod source;
 
+use super::canvas::Pen;
 use crate::model::Finding;
 use crate::theme::Role;
 
@@ -30,6 +31,24 @@ fn pressure_role(live: u16, peak: u16) -> Role {
 fn bar(part: u64, whole: u64) -> char {
     const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     BARS[(u128::from(part) * 8).div_ceil(whole.max(1).into()).min(8) as usize]
+}
+
+const HEAT_WIDTH: usize = 6;
+
+/// A share of the profile's total, and a bar that is full at `most`.
+fn put_heat(pen: &mut Pen, weight: u64, most: u64, total: u64) {
+    let role = if weight > most / 2 {
+        Role::Fault
+    } else if weight > most / 8 {
+        Role::Memory
+    } else {
+        Role::Dim
+    };
+    pen.right(&bar(weight, most).to_string(), role);
+    match (u128::from(weight) * 100 + u128::from(total) / 2) / u128::from(total.max(1)) {
+        0 => pen.right(if weight > 0 { "<1%" } else { "" }, role),
+        percent => pen.right(&format!("{percent}%"), role),
+    }
 }
 
 /// The mark of the gravest of some findings.

@@ -94,7 +94,9 @@ pub fn of(syntax: &Syntax, opcode: Opcode, target: Target) -> Accesses {
             |first| Access { printed_at: Some(named.at as u16), ..Access::implicit(first, 1, Role::Guard) };
         accesses.extend(named.reg.map(guard));
     }
-    add_condition_code(&mut accesses, syntax, opcode);
+    if opcode.unit != Unit::Unknown {
+        add_condition_code(&mut accesses, syntax, opcode);
+    }
     add_predicate_file(&mut accesses, syntax, opcode);
     add_convergence_barrier(&mut accesses, syntax, opcode);
     accesses
@@ -103,10 +105,11 @@ pub fn of(syntax: &Syntax, opcode: Opcode, target: Target) -> Accesses {
 /// Before Volta, `R2.CC` writes the condition code, and `.X` and `CC.EQ` read it.
 fn add_condition_code(accesses: &mut Accesses, syntax: &Syntax, opcode: Opcode) {
     let mut add = |role, carry| accesses.push(Access { carry, ..Access::implicit(Reg::CC, 1, role) });
+    let is_sum = CARRYING.contains(&opcode.name) || ["ISCADD", "ISUB", "IMUL", "XMAD"].contains(&opcode.name);
     let names_it = |operand: &Operand| operand.word() == "CC" && operand.text != "CC.T";
     let is_named = syntax.operands.iter().any(names_it);
     if syntax.operands.iter().any(|operand| operand.kind == Kind::Value && operand.text.ends_with(".CC")) {
-        add(Role::Write, true);
+        add(Role::Write, is_sum);
     }
     if is_named {
         add(if opcode.name == "R2P" { Role::Write } else { Role::Read }, false);
@@ -115,7 +118,7 @@ fn add_condition_code(accesses: &mut Accesses, syntax: &Syntax, opcode: Opcode) 
     let carry_is_printed = CARRYING.contains(&opcode.name)
         && syntax.operands.last().is_some_and(|last| last.kind == Kind::Predicate);
     if !is_named && !carry_is_printed && syntax.has_any(&EXTENDED) {
-        add(Role::Read, true);
+        add(Role::Read, is_sum || opcode.name.starts_with("ISET"));
     }
 }
 

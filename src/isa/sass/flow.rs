@@ -8,6 +8,7 @@ use super::opcodes::{Opcode, Token, Transfer};
 use super::syntax::{Kind, Operand, Syntax, hex};
 use super::{jump_tables, stack};
 use crate::isa::Listing;
+use crate::isa::paths::successors;
 use crate::model::{Caveat, Flow, FlowKind, Inst, InstId};
 
 /// What one instruction's own text says of control flow.
@@ -168,23 +169,6 @@ fn flow_of(site: &Site, ends_function: bool) -> Flow {
         guard_decides: conditional && site.guard_decides,
         leaves,
         targets: targets.into(),
-    }
-}
-
-/// The instructions that control can reach next without entering or leaving a subroutine.
-pub fn successors(insts: &[Inst], at: InstId) -> impl Iterator<Item = InstId> {
-    let flow = &insts[at].flow;
-    let targets = flow.jump_targets().iter().copied();
-    targets.chain(flow.falls_through().then_some(at + 1)).filter(|&next| next < insts.len())
-}
-
-/// Marks all that `seeds` lead to and that is not marked yet.
-pub fn mark_reachable(insts: &[Inst], seeds: impl IntoIterator<Item = InstId>, reached: &mut [bool]) {
-    let mut pending: Vec<InstId> = seeds.into_iter().collect();
-    while let Some(at) = pending.pop() {
-        if at < insts.len() && !std::mem::replace(&mut reached[at], true) {
-            pending.extend(successors(insts, at));
-        }
     }
 }
 

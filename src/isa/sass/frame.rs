@@ -26,7 +26,7 @@ pub fn stack_use(inst: &Inst, pointer: Reg) -> Option<StackUse> {
     let narrow =
         [(["U8", "S8"], 1), (["U16", "S16"], 2)].into_iter().find(|(types, _)| syntax.has_any(types));
     let bytes = narrow.map_or(4 * widths::data(&syntax), |(_, bytes)| bytes);
-    Some(offset.map_or(StackUse::Indexed, |offset| StackUse::Slot { offset, bytes }))
+    Some(offset.map_or(StackUse::Indexed { bytes }, |offset| StackUse::Slot { offset, bytes }))
 }
 
 /// What `setmaxnreg` compiles to.

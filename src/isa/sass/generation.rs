@@ -19,7 +19,7 @@ const TELLTALES: [(Generation, &[&str]); 3] = [
 /// `Volta` stands for Volta and all later generations.
 pub fn by_opcodes<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Generation> {
     let evidence = texts.filter_map(|text| {
-        let text = super::syntax::normalise(text);
+        let text = crate::isa::normalise(text);
         let syntax = Syntax::parse(&text);
         let is_late_form = syntax.opcode == "IMAD" && syntax.has_any(&["MOV", "WIDE", "SHL", "IADD"])
             || text.contains("desc[");

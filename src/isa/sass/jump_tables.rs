@@ -1,6 +1,6 @@
 //! Stands in for the jump tables that `cuobjdump -sass` does not print.
 
-use super::flow::{mark_reachable, successors};
+use crate::isa::paths::{mark_reachable, successors};
 use crate::model::{FlowKind, Inst, InstId};
 
 /// Gives each jump through a hidden table every place that the table could name, and tells whether

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::flow::{Site, successors};
+use super::flow::Site;
 use super::opcodes::{Token, Transfer};
+use crate::isa::paths::successors;
 use crate::model::{Caveat, FlowKind, Inst, InstId};
 
 /// Compilers give an instruction one stack, or a few. Past this, the search gives up on exactness.

@@ -4,31 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+pub use crate::isa::hex;
 use crate::model::{Guard, Reg, RegFile};
-
-/// Offsets into an instruction's text are 16 bits wide. Only a symbol's name can be this long.
-const MAX_TEXT_BYTES: usize = 60_000;
-
-/// Collapses the padding that listings put between an instruction's parts.
-pub fn normalise(text: &str) -> String {
-    let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
-    let mut tidy = String::with_capacity(text.len());
-    for word in text.split_ascii_whitespace() {
-        if !tidy.is_empty() && !word.starts_with(',') {
-            tidy.push(' ');
-        }
-        tidy.push_str(word);
-    }
-    tidy
-}
-
-/// Reads `0x1f` or `-0x1f`.
-pub fn hex(text: &str) -> Option<i64> {
-    match text.strip_prefix('-') {
-        Some(magnitude) => hex(magnitude)?.checked_neg(),
-        None => u64::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(|value| value as i64),
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -257,6 +234,6 @@ mod tests {
 
     #[test]
     fn padding_is_collapsed() {
-        assert_eq!(normalise("@P0   FSEL R1,\tR2, +INF , P1 "), "@P0 FSEL R1, R2, +INF, P1");
+        assert_eq!(crate::isa::normalise("@P0   FSEL R1,\tR2, +INF , P1 "), "@P0 FSEL R1, R2, +INF, P1");
     }
 }

@@ -43,7 +43,8 @@ pub fn scoreboard(syntax: &Syntax, opcode: Opcode, control: Option<Control>, tar
     let (reads_in, ends_in) = queues(path, target).unzip();
     // A block barrier passes through the memory queue, and the warp sleeps until it has.
     let drains = (opcode.name == "BAR" && !syntax.has("ARV") && syntax.guard().is_none()).then_some(MEMORY);
-    let mut board = Scoreboard { reads_in, ends_in, drains, ..Scoreboard::default() };
+    let mut board =
+        Scoreboard { is_known: control.is_some(), reads_in, ends_in, drains, ..Scoreboard::default() };
     if let Some(control) = control {
         let signals = [(control.write, Event::Done), (control.read, Event::SourcesRead)];
         board

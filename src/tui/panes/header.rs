@@ -48,6 +48,14 @@ fn figures(view: &View) -> Vec<Group> {
         (9, figure(0, "", or_unknown(now.registers), " regs")),
         (9, figure(1, "peak ", now.peak.live.to_string(), &format!("{slots} ({} needed)", now.peak.needed))),
     ];
+    let resources = &analysis.kernel.resources;
+    let others = [(resources.accumulators.filter(|&count| count > 0), "agprs"), (resources.scalars, "sgprs")];
+    groups.splice(
+        1..1,
+        others.into_iter().filter_map(|(count, name)| {
+            Some((6, vec![(Role::Title, count?.to_string()), (Role::Dim, format!(" {name}"))]))
+        }),
+    );
     let budgets: Vec<String> = view.kernel.budgets.iter().map(u32::to_string).collect();
     groups.extend(
         (!budgets.is_empty()).then(|| plain(6, Role::Text, format!("setmaxnreg {}", budgets.join("/")))),

@@ -5,10 +5,10 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 
-use super::{arrows, change_role, finding_mark};
+use super::{HEAT_WIDTH, arrows, change_role, finding_mark, put_heat};
 use crate::analysis::pairs::Pair;
 use crate::analysis::verdict;
-use crate::model::{Counter, InstId, Kernel, RegSet, Unit};
+use crate::model::{Caveat, Counter, InstId, Kernel, RegSet, Unit};
 use crate::report::words::{control_fields, loop_title};
 use crate::theme::Role;
 use crate::theme::syntax::{Highlighter, Stretches};
@@ -93,9 +93,7 @@ impl Listing<'_> {
         let (kernel, block) = (&analysis.kernel, analysis.cfg.block_of(view.cursor));
         let inner = canvas.frame(area, "Instructions", "", self.is_focused);
         let rows = below(inner, 2);
-        let has_control = kernel.insts[view.cursor].control.is_some()
-            || !kernel.caveats.contains(&crate::model::Caveat::NoEncodings)
-                && kernel.target.has_control_codes();
+        let has_control = !kernel.target.is_amd() && !kernel.caveats.contains(&Caveat::NoEncodings);
         let shape = match inner.width {
             ..36 => Shape { lanes: 0, block: 0, control: [0; 4] },
             36..64 => Shape { lanes: 1, block: 0, control: [3, 2, 1, 3] },
@@ -119,6 +117,7 @@ impl Listing<'_> {
         let mut pen = canvas.pen(inner, 1);
         pen.skip(2 + shape.block + shape.lanes + 1);
         pen.field(kernel.addr_width(), |pen| pen.put("addr", Role::Dim));
+        pen.field(if kernel.heats.is_empty() { 0 } else { HEAT_WIDTH }, |pen| pen.right("heat ", Role::Dim));
         for (title, width) in ["wait", "rd", "wr", "st"].into_iter().zip(shape.control) {
             pen.field(width, |pen| {
                 pen.right(
@@ -195,6 +194,11 @@ impl Listing<'_> {
             () => Role::Dim,
         };
         pen.put(&analysis.kernel.addr_text(at), role);
+        if let Some(heats) = analysis.kernel.heats.get(insts.clone()) {
+            let (weight, mixes) =
+                (heats.iter().map(|heat| heat.weight()).fold(0, u64::saturating_add), &view.kernel.mixes);
+            pen.field(HEAT_WIDTH, |pen| put_heat(pen, weight, mixes.most_heat, mixes.total_heat));
+        }
     }
 
     fn culprits(&self, at: InstId) -> (RegSet, u16) {
@@ -277,9 +281,7 @@ impl Listing<'_> {
         let mut lanes = [(' ', Role::Pair); 2];
         let bracket = |pair: &Pair, end: usize| match () {
             () if pair.saves() => (['┓', '┛'][end], Role::Saving),
-            () if pair.dual && !view.analysis().kernel.insts[pair.first].dual_issued() => {
-                (['╗', '╝'][end], Role::Saving)
-            }
+            () if pair.could_be_dual(view.analysis()) => (['╗', '╝'][end], Role::Saving),
             () => (['┐', '┘'][end], Role::Pair),
         };
         let row = view.rows.row_of(at);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::layout::Rect;
 
-use super::{bar, finding_mark, pressure_role};
+use super::{HEAT_WIDTH, bar, finding_mark, pressure_role, put_heat};
 use crate::analysis::Analysis;
 use crate::analysis::cfg::{BlockId, Reach};
 use crate::analysis::loops::LoopId;
@@ -98,15 +98,19 @@ impl Outline {
 }
 
 /// The titles and widths of the figures that a pane of this width has room for, from the right.
-fn figure_columns(width: usize) -> &'static [(&'static str, usize)] {
-    match width {
+fn figure_columns(width: usize, has_heat: bool) -> &'static [(&'static str, usize)] {
+    match width.saturating_sub(if has_heat { HEAT_WIDTH } else { 0 }) {
         ..20 => &[],
         20..33 => &[("pk", 4), ("n", 4)],
         _ => &[("peak", 5), ("insts", 6), ("cyc", 5)],
     }
 }
 
-fn put_figures(pen: &mut Pen, width: usize, mix: &Mix, peak: u16) {
+fn put_figures(pen: &mut Pen, width: usize, mix: &Mix, kernel: &Analysed) {
+    let (peak, total) = (kernel.analysis.liveness.peak.live, kernel.mixes.total_heat);
+    if total > 0 && width < 20 {
+        return put_heat(pen, mix.heat.weight(), total, total);
+    }
     let role = pressure_role(mix.pressure.live, peak);
     let gap = if width < 20 { "" } else { " " };
     pen.right(
@@ -118,8 +122,11 @@ fn put_figures(pen: &mut Pen, width: usize, mix: &Mix, peak: u16) {
         (mix.insts.to_string(), Role::Dim),
         (or_unknown(mix.cycles), Role::Dim),
     ];
-    for ((text, role), (_, cell)) in cells.iter().zip(figure_columns(width)) {
+    for ((text, role), (_, cell)) in cells.iter().zip(figure_columns(width, total > 0)) {
         pen.right(&format!(" {text:>0$}", cell - 1), *role);
+    }
+    if total > 0 {
+        put_heat(pen, mix.heat.weight(), total, total);
     }
 }
 
@@ -130,7 +137,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &mut View, is_focused: bool) 
     let (analysis, outline) = (&kernel.analysis, &mut view.outline);
     let mut pen = canvas.pen(inner, 0);
     pen.right("    ", Role::Dim);
-    figure_columns(width).iter().for_each(|(title, cell)| pen.right(&format!("{title:>cell$}"), Role::Dim));
+    figure_columns(width, kernel.mixes.total_heat > 0)
+        .iter()
+        .for_each(|(title, cell)| pen.right(&format!("{title:>cell$}"), Role::Dim));
+    pen.right(if kernel.mixes.total_heat > 0 { "heat " } else { "" }, Role::Dim);
     let current = outline.row_of[analysis.cfg.block_of(view.cursor)];
     outline.top = scrolled(outline.top, current, outline.rows.len(), rows.height.into());
     for (line, (row, id, depth)) in outline.rows.iter().skip(outline.top).take(rows.height.into()).enumerate()
@@ -162,7 +172,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &mut View, is_focused: bool) 
                 let (title, mix) = (loop_title(analysis, *around), &kernel.mixes.loops[*around]);
                 if pen.room() >= title.len() + 20 {
                     pen.right("  ", Role::Text);
-                    put_figures(&mut pen, width, mix, analysis.liveness.peak.live);
+                    put_figures(&mut pen, width, mix, &kernel);
                 }
                 let brief =
                     title.split_once(" at ").filter(|_| title.len() > pen.room()).map(|(kind, place)| {
@@ -173,7 +183,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &mut View, is_focused: bool) 
             Row::Block((mark, role), has_changed) => {
                 pen.right(&mark.to_string(), *role);
                 pen.right(if *has_changed { "~" } else { " " }, Role::Warning);
-                put_figures(&mut pen, width, &kernel.mixes.blocks[*id], analysis.liveness.peak.live);
+                put_figures(&mut pen, width, &kernel.mixes.blocks[*id], &kernel);
                 let is_code = analysis.cfg.blocks[*id].reach == Reach::Reachable;
                 pen.put(&format!("bb{id} "), if is_code { Role::Text } else { Role::Dim });
                 let exits = block_exits(analysis, *id);

@@ -1,0 +1,131 @@
+//! AMD's machine code, from GCN 3 to CDNA 4 and RDNA 4.
+
+mod accesses;
+mod flow;
+pub mod meaning;
+pub mod syntax;
+mod table;
+pub mod vopd;
+mod waits;
+
+use std::collections::BTreeSet;
+
+use self::syntax::Syntax;
+pub use self::table::Opcode;
+use super::abi::Abi;
+use super::{Listing, normalise};
+use crate::model::{Caveat, Flow, Inst, Kernel, RegFile, RegSet, Target};
+
+/// What instructions mean depends on these.
+#[derive(Clone, Copy, Debug)]
+struct Machine {
+    /// 9 for gfx90a, 11 for gfx1100.
+    major: u16,
+    is_wave32: bool,
+}
+
+/// Spellings that only a generation and its successors have, the latest first.
+const MARKS: [(&str, u16); 12] = [
+    ("s_wait_loadcnt", 12),
+    ("s_wait_kmcnt", 12),
+    ("s_wait_dscnt", 12),
+    ("s_delay_alu", 11),
+    ("v_dual_", 11),
+    ("s_load_b", 11),
+    ("global_load_b", 11),
+    ("s_clause", 10),
+    ("s_waitcnt_vscnt", 10),
+    ("v_add_nc_", 10),
+    ("v_add_co_ci_", 10),
+    ("s_and_saveexec_b32", 10),
+];
+
+impl Machine {
+    fn of(listing: &Listing) -> Machine {
+        let texts = || listing.lines.iter().map(|line| line.text);
+        let by_spelling = || {
+            MARKS
+                .iter()
+                .find(|(mark, _)| texts().any(|text| text.starts_with(mark)))
+                .map_or(9, |found| found.1)
+        };
+        let major = listing
+            .target
+            .gfx()
+            .map_or_else(by_spelling, |version| (version >> 12) * 10 + (version >> 8 & 0xf));
+        let names_wide_mask =
+            |text: &str| text.split([' ', '\t', ',']).any(|word| word == "exec" || word == "vcc");
+        let is_wave32 = listing
+            .resources
+            .wave_size
+            .map_or_else(|| major >= 10 && !texts().any(names_wide_mask), |size| size == 32);
+        Machine { major, is_wave32 }
+    }
+
+    /// How many registers a mask of lanes takes.
+    fn mask_width(self) -> u8 {
+        if self.is_wave32 { 1 } else { 2 }
+    }
+}
+
+/// From v40 on, a callee restores every other group of eight.
+pub const ABI: Abi = {
+    let mut scratch = RegFile::Vector
+        .range(0, 40)
+        .union(RegFile::Accumulator.range(0, 32))
+        .union(RegFile::Scalar.range(0, 30));
+    let mut group = 48;
+    while group < RegFile::Vector.size() {
+        scratch = scratch.union(RegFile::Vector.range(group, group + 8));
+        group += 16;
+    }
+    Abi {
+        passed: RegFile::Vector.range(0, 32),
+        link: RegFile::Scalar.range(0, 16).union(RegFile::Scalar.range(32, 33)),
+        result: RegFile::Vector.range(0, 2),
+        scratch: scratch.union(RegFile::WaveState.range(0, 2)).union(RegFile::WaveState.range(4, 6)),
+        saved: RegSet::PRESSURE.union(RegFile::Scalar.range(32, 106)),
+    }
+};
+
+pub fn decode(mut listing: Listing) -> Kernel {
+    let (machine, mut caveats) = (Machine::of(&listing), BTreeSet::new());
+    listing.resources.wave_size = Some(if machine.is_wave32 { 32 } else { 64 });
+    let mut insts = Vec::with_capacity(listing.lines.len());
+    let mut is_indexing = false;
+    let mut indexed = Vec::new();
+    for line in &listing.lines {
+        let text = normalise(line.text);
+        let parts = Syntax::parse(&text);
+        let is_known = parts.iter().all(|part| Opcode::find(part.name).is_some() && part.is_well_formed());
+        let opcode = |part: &Syntax| Opcode::find(part.name).filter(|_| is_known).unwrap_or(Opcode::UNKNOWN);
+        let (first, own) = (&parts[0], opcode(&parts[0]));
+        is_indexing = first.name == "s_set_gpr_idx_on" || is_indexing && first.name != "s_set_gpr_idx_off";
+        let is_indexed = first.name.contains("_movrel") || is_indexing && first.name.starts_with("v_");
+        indexed.extend(is_indexed.then_some(insts.len()));
+        let inst = Inst {
+            addr: line.addr,
+            text: Box::default(),
+            mnemonic: 0..first.name.len() as u16,
+            guard: None,
+            accesses: parts.iter().flat_map(|part| accesses::of(part, opcode(part), machine)).collect(),
+            unit: own.unit,
+            effect: own.effect_of(first),
+            flow: Flow::default(),
+            copies: meaning::copied(first).filter(|_| is_known && parts.len() == 1 && !is_indexed),
+            narrows_lanes: meaning::narrows_lanes(first),
+            control: None,
+            scoreboard: waits::scoreboard(first, own, machine),
+            source: line.source,
+            spill_mark: line.spill_mark,
+        };
+        drop(parts);
+        insts.push(Inst { text: text.into(), ..inst });
+    }
+    accesses::widen_indexed(&mut insts, &indexed);
+    caveats.extend((!indexed.is_empty()).then_some(Caveat::IndexedRegisters));
+    caveats.extend((listing.target == Target::Gfx(None)).then_some(Caveat::NoArchitecture));
+    let padding_from = flow::resolve(&mut insts, &listing);
+    ABI.apply(&mut insts[..padding_from], &mut caveats);
+    listing.into_kernel(insts, padding_from, caveats)
+}

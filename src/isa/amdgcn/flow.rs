@@ -1,0 +1,80 @@
+//! Where control goes after each instruction.
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::number;
+use crate::isa::Listing;
+use crate::model::{Flow, FlowKind, Inst, InstId, Unit};
+
+/// A long branch is a few instructions: the address, its sign, and the two halves of an add.
+const LONG_BRANCH: usize = 8;
+
+fn last_operand(inst: &Inst) -> &str {
+    inst.text.rsplit([' ', ',']).next().unwrap_or_default()
+}
+
+struct Places<'a> {
+    listing: &'a Listing<'a>,
+    labels: FxHashMap<&'a str, InstId>,
+}
+
+impl Places<'_> {
+    fn at(&self, addr: i64) -> Option<InstId> {
+        let found = self.listing.lines.binary_search_by_key(&addr, |line| line.addr.into());
+        found.ok().filter(|_| !self.listing.addrs_are_indices)
+    }
+
+    /// objdump prints the count of words as unsigned.
+    fn short(&self, branch: &Inst) -> Option<InstId> {
+        match number(last_operand(branch)) {
+            Some(words) => self.at(i64::from(branch.addr) + 4 + 4 * i64::from(words as i16)),
+            None => self.labels.get(last_operand(branch)).copied(),
+        }
+    }
+
+    /// The target of a jump to an address that was just worked out from the program counter.
+    fn long(&self, insts: &[Inst], jump: InstId) -> Option<InstId> {
+        let (pointer, before) =
+            (insts[jump].reads().next()?.first, &insts[jump.saturating_sub(LONG_BRANCH)..jump]);
+        let start = before
+            .iter()
+            .rposition(|inst| inst.opcode().starts_with("s_getpc") && inst.writes_reg(pointer))?;
+        let addend = last_operand(
+            before[start + 1..]
+                .iter()
+                .find(|inst| inst.writes_reg(pointer) && inst.opcode().starts_with("s_add"))?,
+        );
+        match number(addend) {
+            Some(bytes) => self.at(i64::from(before[start].addr) + 4 + i64::from(bytes as i32)),
+            None => self.labels.get(addend.trim_start_matches('(').split_once('-')?.0).copied(),
+        }
+    }
+}
+
+/// Fills in each instruction's flow, and returns where the padding starts.
+pub fn resolve(insts: &mut [Inst], listing: &Listing) -> InstId {
+    let labels =
+        listing.labels.iter().filter(|(at, _)| *at < insts.len()).map(|&(at, name)| (name, at)).collect();
+    let places = Places { listing, labels };
+    for at in 0..insts.len() {
+        let stem = insts[at].opcode().split('_').nth(1).filter(|_| insts[at].unit == Unit::Control);
+        let (kind, target) = match stem {
+            Some("branch" | "cbranch") => (FlowKind::Jump, places.short(&insts[at])),
+            Some("setpc") => places
+                .long(insts, at)
+                .map_or((FlowKind::Return, None), |target| (FlowKind::Jump, Some(target))),
+            Some("swappc" | "call") => (FlowKind::Call, None),
+            Some("endpgm" | "rfe") => (FlowKind::Exit, None),
+            _ => continue,
+        };
+        let (conditional, leaves) = (stem == Some("cbranch"), kind == FlowKind::Jump && target.is_none());
+        insts[at].flow =
+            Flow { kind, conditional, leaves, targets: target.into_iter().collect(), ..Flow::default() };
+    }
+    // A trap that nothing follows ends its function.
+    let code = insts.iter().rposition(|inst| !matches!(inst.opcode(), "s_nop" | "s_code_end"));
+    if let Some(last) = code.filter(|&last| insts[last].opcode() == "s_trap") {
+        insts[last].flow.kind = FlowKind::Exit;
+    }
+    code.filter(|&last| !insts[last].flow.falls_through()).map_or(insts.len(), |last| last + 1)
+}

@@ -1,0 +1,20 @@
+//! One binary for all tests, since each further one would be linked on its own.
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod conformance;
+mod copies;
+mod diff;
+mod flow;
+mod inputs;
+mod liveness;
+mod pairs;
+mod programs;
+mod pty;
+mod screens;
+mod structure;
+mod support;
+mod terminal;
+mod vendor;
+mod waits;
+mod watching;

@@ -1,0 +1,301 @@
+//! Applies swaps and judges the result with code of its own.
+
+use cubinscope::analysis::Analysis;
+use cubinscope::analysis::pairs::Swap;
+use cubinscope::analysis::verdict::{self, Verdict};
+use cubinscope::isa::Dual;
+use cubinscope::model::{Guard, Inst, Reg, RegFile, RegSet, Unit};
+
+use crate::support::{COMPILED, kernel_of};
+
+/// Instructions on each side of a pair: more than any latency can span.
+const REACH: usize = 40;
+
+fn is_plain(inst: &Inst) -> bool {
+    let names = [
+        "FADD", "FFMA", "FMUL", "FSETP", "IADD3", "IMAD", "ISETP", "LOP3", "MOV", "SEL", "SHF", "SHL", "SHR",
+        "XMAD",
+    ];
+    let is_narrow = inst
+        .accesses
+        .iter()
+        .all(|access| access.count == 1 && !access.carry && access.first.file() != RegFile::Uniform);
+    names.contains(&inst.opcode()) && is_narrow && !inst.mnemonic().contains(".HI")
+}
+
+/// The fewest and the most cycles that a read can need after its writer. They agree for plain arithmetic.
+fn latency(sm: u16, writer: &Inst, reader: &Inst, reg: Reg) -> (u32, u32) {
+    let is_fma =
+        |inst: &Inst| inst.opcode().starts_with('F') && inst.opcode() != "FSETP" || inst.opcode() == "IMAD";
+    let least = match sm {
+        _ if matches!(reader.guard, Some(Guard::If(guard, _)) if guard == reg && reg.file() == RegFile::Predicate) => {
+            if (70..80).contains(&sm) {
+                12
+            } else {
+                13
+            }
+        }
+        ..70 if reg.file().is_predicate() => 13,
+        ..70 => 6,
+        120.. if reg.file().is_predicate() => 5,
+        _ if is_plain(writer) && is_plain(reader) && is_fma(writer) != is_fma(reader) => 5,
+        _ => 4,
+    };
+    (least, if is_plain(writer) && is_plain(reader) { least } else { 35 })
+}
+
+fn set_barriers(inst: &Inst, with_read: bool) -> u8 {
+    let control = inst.control.unwrap();
+    [control.write, control.read.filter(|_| with_read)]
+        .into_iter()
+        .flatten()
+        .fold(0, |mask, counter| mask | 1 << counter.index())
+}
+
+/// What an order of instructions gives two that touch one register.
+#[derive(Debug, PartialEq)]
+struct Bond {
+    cycles: u32,
+    is_waited_for: bool,
+}
+
+fn bond(order: &[&Inst], from: &Inst, to: &Inst, is_source: bool) -> Option<Bond> {
+    let [start, end] = [from, to].map(|inst| order.iter().position(|other| other.addr == inst.addr).unwrap());
+    let (mut covering, mut is_waited_for) = (set_barriers(from, is_source), false);
+    for inst in order.get(start + 1..=end)? {
+        is_waited_for |= inst.control.unwrap().wait & covering != 0;
+        let is_behind =
+            inst.scoreboard.ends_in.is_some() && inst.scoreboard.ends_in == from.scoreboard.ends_in;
+        covering |= if is_behind { set_barriers(inst, is_source) } else { 0 };
+    }
+    Some(Bond { cycles: order[start..end].iter().map(|inst| inst.stall().unwrap()).sum(), is_waited_for })
+}
+
+/// For each flagged source, the instruction that next reads through its slot and bank.
+fn reuse_targets(order: &[&Inst], banks: u16) -> Vec<(u32, Option<u8>, Option<u32>)> {
+    let flagged = order
+        .iter()
+        .enumerate()
+        .flat_map(|(at, inst)| inst.reads().filter(|read| read.reuse).map(move |read| (at, inst.addr, read)));
+    let mut hits: Vec<_> = flagged
+        .map(|(at, _, kept)| {
+            let shares = |read: &&cubinscope::model::Access| {
+                read.slot == kept.slot && read.first.number() % banks == kept.first.number() % banks
+            };
+            let next = order[at + 1..]
+                .iter()
+                .find_map(|inst| inst.reads().find(shares).map(|read| (inst.addr, read.first)));
+            (
+                u32::from(kept.first.number()),
+                kept.slot,
+                next.filter(|(_, reg)| *reg == kept.first).map(|(addr, _)| addr),
+            )
+        })
+        .collect();
+    hits.sort_unstable();
+    hits
+}
+
+/// Why the exchange of `first` and the next breaks the code. With `is_cautious`, why it might.
+fn objection(analysis: &Analysis, first: usize, is_cautious: bool) -> Option<String> {
+    let (kernel, block) = (&analysis.kernel, &analysis.cfg.block_around(first).insts);
+    let (start, end, sm) = (
+        block.start.max(first.saturating_sub(REACH)),
+        block.end.min(first + REACH),
+        kernel.target.sm().unwrap(),
+    );
+    let before: Vec<&Inst> = kernel.insts[start..end].iter().collect();
+    let (mut after, pair) = (before.clone(), [&kernel.insts[first], &kernel.insts[first + 1]]);
+    after.swap(first - start, first + 1 - start);
+    for (index, &from) in before.iter().enumerate() {
+        let is_moved = |inst: &Inst| pair.iter().any(|own| own.addr == inst.addr);
+        let (mut written, mut read) = (from.defs(), from.uses());
+        for &to in &before[index + 1..] {
+            let (flows, clobbers) = (written & to.uses(), (written | read) & to.defs());
+            let shares_barrier = set_barriers(from, true) & to.control.unwrap().wait != 0;
+            if (is_moved(from) || is_moved(to)) && (!(flows | clobbers).is_empty() || shares_barrier) {
+                let is_source = (written & (to.uses() | to.defs())).is_empty();
+                let (old, Some(new)) =
+                    (bond(&before, from, to, is_source).unwrap(), bond(&after, from, to, is_source))
+                else {
+                    return Some(format!("{} now comes before {}", to.text, from.text));
+                };
+                let is_slow = from.scoreboard.ends_in.is_some();
+                let bounds = flows.iter().filter(|_| !is_slow).map(|reg| latency(sm, from, to, reg));
+                let overwriting =
+                    if is_plain(from) && is_plain(to) && (written & to.defs()).is_empty() || !is_cautious {
+                        1
+                    } else {
+                        35
+                    };
+                let needed =
+                    bounds.map(|(least, most)| if is_cautious { most } else { least }).max().unwrap_or(0);
+                let needed = needed
+                    .max(if clobbers.is_empty() { 0 } else { overwriting })
+                    .max(if shares_barrier { 2 } else { 0 });
+                if new.cycles < needed.min(old.cycles) || old.is_waited_for && !new.is_waited_for {
+                    return Some(format!("{} to {}: {old:?} becomes {new:?}", from.text, to.text));
+                }
+            }
+            if to.guard.is_none() && !is_cautious {
+                (written, read) = (written - to.defs(), read - to.defs());
+            }
+        }
+    }
+    let banks = if sm < 70 { 4 } else { 2 };
+    (reuse_targets(&before, banks) != reuse_targets(&after, banks))
+        .then(|| "a reuse flag serves another read".into())
+}
+
+#[test]
+fn every_safe_swap_keeps_writers_waits_latencies_and_reuse() {
+    let mut tried = 0;
+    for analysis in COMPILED.iter() {
+        for pair in analysis.pairs().iter().filter(|pair| pair.swap == Swap::Safe) {
+            let kernel = &analysis.kernel;
+            assert_eq!(
+                objection(analysis, pair.first, false),
+                None,
+                "{} {} at {}",
+                kernel.target,
+                kernel.name,
+                kernel.addr_text(pair.first)
+            );
+            tried += 1;
+        }
+    }
+    assert!(tried > 5000, "only {tried} swaps were tried");
+}
+
+#[test]
+fn every_plain_pair_that_the_checker_accepts_is_safe() {
+    let (mut accepted, mut refused) = (0, 0);
+    for analysis in COMPILED.iter() {
+        let insts = &analysis.kernel.insts;
+        for first in (0..insts.len() - 1).filter(|&at| is_plain(&insts[at]) && is_plain(&insts[at + 1])) {
+            // The checker sees neither other blocks, nor what is in flight from far back, nor dual issue.
+            let block = &analysis.cfg.block_around(first).insts;
+            let cycles = |range: std::ops::Range<usize>| {
+                insts[range].iter().map(|inst| inst.stall().unwrap()).sum::<u32>()
+            };
+            let is_inside = first + 2 < block.end
+                && cycles(block.start..first) >= 35
+                && cycles(first + 2..block.end) >= 35;
+            let is_clear = || {
+                let is_flagged = |inst: &Inst| inst.reads().any(|read| read.reuse);
+                insts[first - 1..first + 2].iter().all(|inst| !inst.dual_issued() && !inst.drains())
+                    && insts[first].control.unwrap().wait == 0
+                    && !insts[first..first + 2].iter().any(is_flagged)
+            };
+            if !is_inside || !is_clear() {
+                continue;
+            } else if objection(analysis, first, true).is_some() {
+                refused += 1;
+                continue;
+            }
+            let place = format!(
+                "{} {} at {}",
+                analysis.kernel.target,
+                analysis.kernel.name,
+                analysis.kernel.addr_text(first)
+            );
+            assert_eq!(analysis.pair_at(first).map(|pair| pair.swap), Some(Swap::Safe), "{place}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 300 && refused > 300, "{accepted} accepted, {refused} refused");
+}
+
+#[test]
+fn a_window_is_as_far_as_repeated_swaps_of_listed_pairs_go() {
+    let (mut tried, mut moves) = (0, 0);
+    for analysis in COMPILED.iter().filter(|analysis| analysis.kernel.insts.len() <= 64).step_by(12) {
+        for at in 0..analysis.kernel.padding_from {
+            let slide = |step: isize| {
+                let (mut moved, mut place) = (Analysis::of(analysis.kernel.clone()), at);
+                while let Some(next) = place
+                    .checked_add_signed(step)
+                    .filter(|&next| analysis.cfg.block_around(at).insts.contains(&next))
+                    && moved.pair_at(place.min(next)).is_some()
+                {
+                    moved.kernel.insts.swap(place, next);
+                    (moved, place) = (Analysis::of(moved.kernel), next);
+                }
+                place
+            };
+            let span = slide(-1)..slide(1) + 1;
+            assert_eq!(verdict::window(analysis, at).span, span, "{} at {at}", analysis.kernel.name);
+            (tried, moves) = (tried + 1, moves + span.len() - 1);
+        }
+    }
+    assert!(tried > 200 && moves > tried);
+}
+
+#[test]
+fn a_verdict_gives_every_reason() {
+    let cases = [
+        ("FADD R2, R3, R3;\nFADD R3, R2, R2;", "read after write of R2, write after read of R3"),
+        ("MOV R2, R3;\nMOV R2, R4;", "write after write of R2"),
+        ("IADD R2.CC, R3, R4;\nIADD.X R5, R6, R7;", "carry in CC"),
+        ("STS [R2], R3;\nLDS R4, [R5];", "shared memory order"),
+        ("LDS R4, [R5];\nBAR.SYNC 0x0;", "synchronisation"),
+        ("[B------:R-:W1:-:S02] LDS R4, [R5];\n[B-1----:R-:W-:-:S02] MOV R6, R7;", "shared barrier 1"),
+        ("MOV R2, R3;\nFROB R9;", "unknown instruction"),
+    ];
+    for (body, reasons) in cases {
+        let Verdict::Dependent(tie) = verdict::judge(&kernel_of("sm_52", body), 0, 1) else {
+            panic!("{body}")
+        };
+        assert_eq!(tie.brief(), reasons);
+    }
+    let apart = kernel_of("sm_52", "MOV R2, R3;\n@P0 EXIT;\nMOV R4, R5;\nEXIT;");
+    assert!(matches!(verdict::judge(&apart, 0, 2), Verdict::Dependent(tie) if tie.brief() == "other block"));
+    assert_eq!(verdict::judge(&kernel_of("sm_52", "STS [R2], R3;\nLDG.E R4, [R6];"), 0, 1), Verdict::Free);
+}
+
+#[test]
+fn what_lies_between_two_instructions_counts() {
+    let analysis = kernel_of("sm_86", "MOV R2, R3;\nFADD R4, R2, R2;\nMOV R6, R7;\nMOV R8, R9;\nEXIT;");
+    assert!(matches!(verdict::judge(&analysis, 0, 2), Verdict::Blocked(ties) if ties[0].later == 1));
+    assert_eq!(verdict::judge(&analysis, 1, 3), Verdict::Free);
+}
+
+#[test]
+fn nothing_that_writes_the_carry_can_enter_a_chain() {
+    let filler = "FADD R20, R21, R22;\n".repeat(500);
+    let body = format!(
+        "IADD R8.CC, R9, R9;\nIADD R2.CC, R3, R4;\n{filler}@P0 EXIT;\n{filler}IADD.X R5, R6, R7;\nIADD R10.CC, R9, R9;\nEXIT;"
+    );
+    let analysis = kernel_of("sm_52", &body);
+    assert_eq!(verdict::window(&analysis, 0).span, 0..1);
+    assert_eq!(verdict::window(&analysis, 1004).span.start, 1004);
+    assert!(analysis.liveness.at(&analysis.kernel, 700).live.contains(Reg::CC));
+}
+
+#[test]
+fn a_swap_that_hides_a_stall_has_a_saving() {
+    let line = |stall: u8, text: &str| format!("[B------:R-:W-:-:S{stall:02}] {text};\n");
+    let body = [
+        line(6, "FADD R2, R3, R3"),
+        line(1, "FADD R4, R2, R2"),
+        line(1, "FADD R6, R7, R7"),
+        line(6, "FADD R8, R9, R9"),
+        line(5, "EXIT"),
+    ];
+    let analysis = kernel_of("sm_52", &body.concat());
+    assert_eq!(analysis.pair_at(1).unwrap().saving, Some(1));
+    assert!(analysis.pairs().iter().all(|pair| pair.dual == Dual::No));
+    let mixed = |arch| {
+        kernel_of(arch, "FADD R2, R3, R3;\nLDS R4, [R5];\nEXIT;").pair_at(0).unwrap().dual == Dual::Possible
+    };
+    assert_eq!(["sm_35", "sm_61", "sm_70"].map(mixed), [true, true, false]);
+}
+
+#[test]
+fn one_block_of_a_hundred_thousand_instructions_is_analysed_whole() {
+    let line = |at: usize| format!("[B------:R-:W-:-:S01] FFMA R{0}, R2, R3, R{0};\n", 8 + at % 200);
+    let analysis =
+        kernel_of("sm_86", &((0..100_000).map(line).collect::<String>() + "[B------:R-:W-:-:S05] EXIT;"));
+    assert_eq!((analysis.pairs().len(), analysis.liveness.peak.live), (99_999, 203));
+    assert!(analysis.kernel.insts[0].unit == Unit::Fma && analysis.liveness.ever_live != RegSet::EMPTY);
+}

@@ -1,0 +1,134 @@
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use cubinscope::analysis::Analysis;
+use cubinscope::load::{Cache, LoadError, Loader, Options};
+use cubinscope::model::{FindingKind, Kernel};
+use cubinscope::process::Cancel;
+use proptest::test_runner::{Config, RngSeed};
+
+pub const DEMO: &str = include_str!("../../assets/demo/demo.sass");
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    in_repository("tests/fixtures").join(name)
+}
+
+pub fn fixture_text(name: &str) -> String {
+    std::fs::read_to_string(fixture(name)).unwrap()
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(0x5a55), failure_persistence: None, ..Config::default() }
+}
+
+pub fn read_with(bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Vec<Kernel>, LoadError> {
+    let loader = Loader { options, cache: &Cache::default(), cancel: &Cancel::default(), progress: &|_| {} };
+    let module = loader.open_bytes("input", bytes.into())?;
+    loader.prepare(&module.kernels)?;
+    module.kernels.iter().map(|entry| loader.read(entry)).collect()
+}
+
+pub fn read(bytes: impl Into<Vec<u8>>) -> Result<Vec<Kernel>, LoadError> {
+    read_with(bytes, &Options::default())
+}
+
+pub fn analyse_all(text: &str) -> Vec<Analysis> {
+    read(text).unwrap().into_iter().map(Analysis::of).collect()
+}
+
+pub fn analyse(text: &str) -> Analysis {
+    analyse_all(text).remove(0)
+}
+
+/// A whole kernel from bare lines.
+pub fn kernel_of(arch: &str, body: &str) -> Analysis {
+    analyse(&format!("code for {arch}\nFunction : k\n{body}\n......\n"))
+}
+
+/// The positions of the instructions with a finding of this kind.
+pub fn found(analysis: &Analysis, kind: FindingKind) -> Vec<usize> {
+    analysis.findings.iter().filter(|finding| finding.kind == kind).map(|finding| finding.at).collect()
+}
+
+/// nvdisasm's listings of the coverage kernels, with encodings and life ranges.
+pub static LIFE_RANGES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let unpack = |target| {
+        let (file, mut text) = (
+            std::fs::File::open(fixture(&format!("life-ranges/sm_{target}.txt.gz"))).unwrap(),
+            String::new(),
+        );
+        flate2::read::GzDecoder::new(file).read_to_string(&mut text).unwrap();
+        text
+    };
+    ["50", "70", "75", "86", "90a", "100a", "120a"].map(unpack).into()
+});
+
+/// Every kernel that ptxas compiled for the fixtures.
+pub static COMPILED: LazyLock<Vec<Analysis>> =
+    LazyLock::new(|| LIFE_RANGES.iter().map(String::as_str).chain([DEMO]).flat_map(analyse_all).collect());
+
+pub struct Outcome {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Outcome {
+        let output = command.output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { code: output.status.code().unwrap_or_else(|| panic!("{}: {err}", output.status)), out, err }
+    }
+
+    pub fn passed(self) -> Outcome {
+        assert_eq!(self.code, 0, "{}{}", self.out, self.err);
+        self
+    }
+
+    pub fn json(&self) -> Vec<serde_json::Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+/// The real binary, away from the user's own settings.
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cubinscope"));
+    command.env("XDG_CONFIG_HOME", fixture("no-such-folder")).current_dir(in_repository("."));
+    command
+}
+
+pub fn run<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Outcome {
+    Outcome::of(command().args(args))
+}
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Folder {
+        Folder(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().into()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        std::fs::create_dir_all(self.0.path().join(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    /// A shell writes the script, so that no thread of this process holds it open when another runs it.
+    pub fn script(&self, name: &str, body: &str) -> String {
+        let text = self.write(&format!("{name}.txt"), format!("#!/bin/sh\n{body}\n"));
+        Outcome::of(Command::new("install").args(["-m", "755", &text, &self.path(name)])).passed();
+        self.path(name)
+    }
+}

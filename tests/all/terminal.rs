@@ -1,0 +1,182 @@
+//! The real binary in a pseudo-terminal.
+
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use crate::pty::{Pty, eventually, explorer, program};
+use crate::support::{DEMO, Folder};
+
+fn gemm() -> Pty {
+    let mut pty = Pty::start(explorer(&["--demo", "--kernel", "gemm"]));
+    pty.shows("1/256").shows("q quit");
+    pty
+}
+
+#[test]
+fn keys_a_resize_and_a_rebuild_reach_the_screen() {
+    let folder = Folder::new();
+    let mut pty = Pty::start(explorer(&[&folder.write("k.sass", DEMO)]));
+    pty.shows("reduce_mean")
+        .send("G\r")
+        .shows("Registers")
+        .send(":4a0\r")
+        .shows("75/256")
+        .send("\x1b[B\x1b[B\x1b[A")
+        .shows("76/256");
+    pty.resize(1, 1).resize(120, 24).shows("? help  q quit");
+    folder.write("k.sass", DEMO.replace("R16, [R5+0x100]", "R16, [R5+0x180]"));
+    pty.shows("R16, [R5+0x180]").shows("76/256").send("q");
+    assert!(pty.ends().success());
+    pty.is_restored();
+}
+
+#[test]
+fn the_terminal_is_restored_however_the_explorer_ends() {
+    assert!(gemm().send("\x03").is_restored().ends().success());
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP] {
+        let mut pty = gemm();
+        assert!(pty.screen().alternate_screen());
+        assert!(pty.signal(signal).is_restored().ends().signal().is_some());
+    }
+    let mut failing = Pty::start(explorer(&["no-such-file"]));
+    assert_eq!(failing.shows("no-such-file: No such file").is_restored().ends().exit_code(), 2);
+}
+
+/// The test runs itself again in a terminal, where a thread then panics with the screen taken.
+#[test]
+fn a_panic_restores_the_terminal() {
+    const INNER: &str = "CUBINSCOPE_TEST_PANICS";
+    if std::env::var_os(INNER).is_some() {
+        let _screen = cubinscope::tui::terminal::Screen::enter(true).unwrap();
+        let _ = std::thread::spawn(|| panic!("on purpose")).join();
+    }
+    let mut command = program(
+        std::env::current_exe().unwrap(),
+        &["terminal::a_panic_restores_the_terminal", "--exact", "--nocapture"],
+    );
+    command.env(INNER, "1");
+    let mut pty = Pty::start(command);
+    assert_eq!(pty.shows("on purpose").is_restored().ends().exit_code(), 101);
+    assert!(pty.bytes().windows(8).any(|bytes| bytes == b"\x1b[?1049h"));
+}
+
+#[test]
+fn suspending_gives_the_terminal_back_until_fg() {
+    let mut shell = Pty::start(program("sh", &["-i"]));
+    shell
+        .send(&format!("{} --demo -k gemm\r", env!("CARGO_BIN_EXE_cubinscope")))
+        .shows("1/256")
+        .send("\x1a")
+        .shows("Stopped");
+    assert!(!shell.screen().alternate_screen());
+    shell.send("fg\r").shows("1/256").shows("Outline").send("j").shows("2/256").send("q").is_restored();
+}
+
+#[test]
+fn standard_input_leaves_the_keyboard_live() {
+    let mut pty = Pty::start(program(
+        "sh",
+        &["-c", "cat assets/demo/demo.sass | \"$0\" - -k gemm", env!("CARGO_BIN_EXE_cubinscope")],
+    ));
+    assert!(pty.shows("stdin").shows("1/256").send("jj").shows("3/256").send("q").ends().success());
+}
+
+#[test]
+fn an_idle_explorer_is_silent_and_a_move_is_small() {
+    let folder = Folder::new();
+    let mut pty = Pty::start(explorer(&[&folder.write("k.sass", DEMO), "-k", "gemm"]));
+    let settled = |pty: &mut Pty, place: &str| {
+        pty.shows(place);
+        std::thread::sleep(Duration::from_millis(300));
+        pty.bytes().len()
+    };
+    pty.shows("watching").send(":4a0\rp");
+    let before = settled(&mut pty, "Can move");
+    folder.write("unrelated", "file");
+    std::thread::sleep(Duration::from_millis(1200));
+    assert_eq!(pty.bytes().len(), before);
+    let moved = settled(pty.send("j"), "76/256") - before;
+    assert!(moved < 4096, "{moved} bytes");
+}
+
+#[test]
+fn copying_goes_through_osc_52() {
+    let mut pty = gemm();
+    pty.send("y").shows("Sent 1 instruction");
+    // `/*0000*/` in base 64.
+    assert!(String::from_utf8_lossy(&pty.bytes()).contains("\x1b]52;c;LyowMDAwKi8"));
+}
+
+#[test]
+fn the_environment_picks_the_colours_and_the_symbols() {
+    let cases = [
+        (&[("COLORTERM", "truecolor")][..], "38;2;", true),
+        (&[("COLORTERM", "")], "38;5;", true),
+        (&[("COLORTERM", ""), ("TERM", "xterm")], "48;5;", false),
+        (&[("NO_COLOR", "1")], "38;", false),
+        (&[("LC_ALL", "C")], "│", false),
+    ];
+    for (variables, sequence, is_sent) in cases {
+        let mut command = explorer(&["--demo", "-k", "gemm"]);
+        variables.iter().for_each(|(name, value)| command.env(name, value));
+        let mut pty = Pty::start(command);
+        pty.shows("1/256").shows("q quit");
+        assert_eq!(String::from_utf8_lossy(&pty.bytes()).contains(sequence), is_sent, "{variables:?}");
+        let cell = |row| pty.screen().cell(row, 100).map(|cell| (cell.bgcolor(), cell.inverse()));
+        assert_ne!(cell(5), cell(6), "the cursor's row must stand out under {variables:?}");
+    }
+}
+
+/// These files are in the first released format, and must open whole in every later release.
+#[test]
+fn a_config_file_sets_the_theme_the_keys_and_the_tools() {
+    let folder = Folder::new();
+    let tool = folder.script("nvdisasm", "cat tests/fixtures/walk.sm_86.nvdisasm.sass");
+    let config = format!(
+        "\u{feff}format = 1\r\ntheme = 'mine'\r\nascii = false\r\nmouse = false\r\n[keys]\r\nquit = ['x']\r\n[tools]\r\nnvdisasm = '{tool}'\r\n"
+    );
+    folder.write("cubinscope/config.toml", config);
+    folder.write(
+        "cubinscope/themes/mine.toml",
+        "format = 1\nbase = 'light'\n[roles]\nbar = 'bold on #123456'\n",
+    );
+    let start = || {
+        let mut command = explorer(&["tests/fixtures/walk.sm_86.cubin"]);
+        command.env("XDG_CONFIG_HOME", folder.path(""));
+        Pty::start(command)
+    };
+    let mut pty = start();
+    pty.shows("Registers").shows("x quit");
+    assert_eq!(pty.screen().cell(0, 0).unwrap().bgcolor(), vt100::Color::Rgb(0x12, 0x34, 0x56));
+    assert_eq!(pty.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    assert!(pty.send("x").ends().success());
+    folder.write("cubinscope/config.toml", "theem = 'mine'");
+    assert_eq!(start().shows("config.toml: unknown field `theem`").ends().exit_code(), 2);
+}
+
+#[test]
+fn no_child_and_no_temporary_file_outlives_the_explorer() {
+    for ending in [None, Some(Signal::TERM), Some(Signal::HUP)] {
+        let folder = Folder::new();
+        let tool = folder.script(
+            "nvdisasm",
+            &format!("trap '' TERM\nsleep 600 &\necho $! >{0}.new\nmv {0}.new {0}\nwait", folder.path("pid")),
+        );
+        let mut command = explorer(&["tests/fixtures/walk.sm_86.cubin", "--nvdisasm", &tool]);
+        std::fs::create_dir(folder.path("tmp")).unwrap();
+        command.env("TMPDIR", folder.path("tmp"));
+        let mut pty = Pty::start(command);
+        eventually(|| "the tool did not start".into(), || std::fs::exists(folder.path("pid")).unwrap());
+        match ending {
+            None => pty.shows("reading").send("q").ends(),
+            Some(signal) => pty.signal(signal).ends(),
+        };
+        let status = format!("/proc/{}/status", std::fs::read_to_string(folder.path("pid")).unwrap().trim());
+        eventually(
+            || "the grandchild lives".into(),
+            || std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")),
+        );
+        assert_eq!(std::fs::read_dir(folder.path("tmp")).unwrap().count(), 0);
+    }
+}
