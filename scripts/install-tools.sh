@@ -15,7 +15,7 @@ if [ ! -x cuda13/bin/nvdisasm ]; then
     ln -sfn wheels/nvidia/cu13 cuda13
 fi
 
-if ! command -v clang-19 llvm-objdump-19 ld.lld-19 | grep -c . | grep -qx 3; then
+if ! command -v clang-offload-bundler-19 llvm-objdump-19 ld.lld-19 | grep -c . | grep -qx 3; then
     apt-get update -qq
-    apt-get install --yes -qq --no-install-recommends clang-19 llvm-19 lld-19 >/dev/null
+    apt-get install --yes -qq --no-install-recommends clang-19 clang-tools-19 llvm-19 lld-19 >/dev/null
 fi

@@ -88,6 +88,9 @@ pub const ABI: Abi = {
     }
 };
 
+/// What assemblers and linkers fill the space after a function with.
+pub const PADDING: [&str; 3] = ["s_nop", "s_code_end", "v_illegal"];
+
 pub fn decode(mut listing: Listing) -> Kernel {
     let (machine, mut caveats) = (Machine::of(&listing), BTreeSet::new());
     listing.resources.wave_size = Some(if machine.is_wave32 { 32 } else { 64 });

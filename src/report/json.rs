@@ -290,12 +290,14 @@ pub fn summary(module: &str, analysis: &Analysis) -> String {
         instructions: usize,
         #[serde(flatten)]
         figures: Figures,
+        pairs: usize,
         findings: usize,
     }
     line(&Summary {
         identity: Identity::of(module, &analysis.kernel),
         instructions: analysis.kernel.insts.len(),
         figures: Figures::of(analysis),
+        pairs: analysis.pairs().len(),
         findings: analysis.findings.len(),
     })
 }

@@ -6,7 +6,7 @@ use crate::analysis::figures::Figures;
 use crate::load::Entry;
 use crate::model::demangle;
 
-const COLUMNS: [(&str, usize); 8] = [
+const COLUMNS: [(&str, usize); 9] = [
     ("arch", 7),
     ("insts", 7),
     ("regs", 4),
@@ -14,6 +14,7 @@ const COLUMNS: [(&str, usize); 8] = [
     ("needed", 6),
     ("occupancy", 9),
     ("spills", 10),
+    ("pairs", 6),
     ("findings", 8),
 ];
 
@@ -36,6 +37,7 @@ pub fn row(entry: &Entry, analysis: &Analysis) -> String {
         figures.peak.needed.to_string(),
         occupancy_figure(&figures),
         spill_figure(&figures),
+        analysis.pairs().len().to_string(),
         figures.findings.to_string(),
     ];
     let label = entry.label.as_ref().map(|label| format!("  [{label}]")).unwrap_or_default();

@@ -12,8 +12,8 @@ use crate::support::{
     DEMO, Folder, Outcome, analyse, command, fixture, fixture_text, read, read_with, run, seeded,
 };
 
-/// Blocks and liveness by position, with the general registers only where the descriptor may be unknown.
-fn facts(analysis: &Analysis) -> String {
+/// Blocks and liveness, by position.
+pub fn facts(analysis: &Analysis) -> String {
     let blocks = analysis.cfg.blocks.iter().map(|block| format!("{:?} {:?}\n", block.insts, block.succs));
     blocks.chain(analysis.rows().map(|(_, row)| format!("{} / {}\n", row.live, row.needed))).collect()
 }
@@ -167,9 +167,12 @@ pub fn dumped(bytes: impl Into<Vec<u8>>) -> String {
 
 #[test]
 fn how_a_listing_was_saved_changes_nothing() {
-    for text in
-        [fixture_text("walk.sm_52.cuobjdump.sass"), fixture_text("walk.sm_52.nvdisasm.sass"), DEMO.into()]
-    {
+    for text in [
+        fixture_text("walk.sm_52.cuobjdump.sass"),
+        fixture_text("walk.sm_52.nvdisasm.sass"),
+        DEMO.into(),
+        fixture_text("walk.gfx90a.objdump.s"),
+    ] {
         for (name, bytes) in savings(&text).into_iter().chain([("tabs", text.replace("  ", "\t").into())]) {
             assert!(dumped(bytes) == dumped(&*text), "{name}");
         }
@@ -292,9 +295,15 @@ pub fn mutations(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 #[test]
 fn damaged_listings_and_cubins_are_read_or_refused() {
     let folder = Folder::new();
+    let objdump = folder.script("objdump", &format!("cat '{}'", fixture("walk.gfx90a.objdump.s").display()));
     let tool = folder.script("nvdisasm", &format!("cat '{}'", fixture("walk.sm_86.nvdisasm.sass").display()));
     let options = Options {
-        tools: [(Tool::Nvdisasm, tool.into()), (Tool::Cuobjdump, "false".into())].into(),
+        tools: [
+            (Tool::Nvdisasm, tool.into()),
+            (Tool::Cuobjdump, "false".into()),
+            (Tool::LlvmObjdump, objdump.into()),
+        ]
+        .into(),
         ..Options::default()
     };
     let mut files: Vec<_> = fixture("").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();

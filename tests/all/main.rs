@@ -1,6 +1,7 @@
 //! One binary for all tests, since each further one would be linked on its own.
 #![allow(clippy::unwrap_used)]
 
+mod amd;
 mod commands;
 mod conformance;
 mod copies;
@@ -9,6 +10,7 @@ mod flow;
 mod inputs;
 mod liveness;
 mod pairs;
+mod profiles;
 mod programs;
 mod pty;
 mod screens;

@@ -4,48 +4,22 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use crossterm::event::{self, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use cubinscope::load::Options;
+
 use cubinscope::session::{Input, Settings};
-use cubinscope::theme::{Depth, Role, Theme};
-use cubinscope::tui::keys::{GROUPS, Keymap, parse_key};
+use cubinscope::theme::Role;
+use cubinscope::tui::keys::{GROUPS, parse_key};
 use cubinscope::tui::{App, Event, Look, Request};
 use proptest::prelude::*;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
-use crate::support::{DEMO, Folder, seeded};
+use crate::support::{DEMO, Folder, look, seeded, settings};
 
 pub struct Screen {
     app: App,
     events: Receiver<Event>,
     terminal: Terminal<TestBackend>,
     copied: Option<String>,
-}
-
-pub fn settings(input: Input) -> Settings {
-    Settings {
-        input,
-        options: Options::default(),
-        patterns: Vec::new(),
-        watch: false,
-        build: None,
-        build_on: Vec::new(),
-        baseline: None,
-    }
-}
-
-pub fn look() -> Look {
-    let (themes, keymap) =
-        (Theme::all(None, Depth::True).unwrap(), Keymap::new(&Default::default()).unwrap());
-    Look {
-        themes,
-        theme: 0,
-        keymap,
-        ascii: false,
-        mouse: true,
-        source_folders: Vec::new(),
-        built_in_source: None,
-    }
 }
 
 impl Screen {

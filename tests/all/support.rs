@@ -1,5 +1,5 @@
 use std::ffi::OsStr;
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -8,6 +8,10 @@ use cubinscope::analysis::Analysis;
 use cubinscope::load::{Cache, LoadError, Loader, Options};
 use cubinscope::model::{FindingKind, Kernel};
 use cubinscope::process::Cancel;
+use cubinscope::session::{Input, Settings};
+use cubinscope::theme::{Depth, Theme};
+use cubinscope::tui::Look;
+use cubinscope::tui::keys::Keymap;
 use proptest::test_runner::{Config, RngSeed};
 
 pub const DEMO: &str = include_str!("../../assets/demo/demo.sass");
@@ -22,6 +26,11 @@ pub fn fixture(name: &str) -> PathBuf {
 
 pub fn fixture_text(name: &str) -> String {
     std::fs::read_to_string(fixture(name)).unwrap()
+}
+
+pub fn unpacked(name: &str) -> String {
+    std::io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(fixture(name)).unwrap()))
+        .unwrap()
 }
 
 pub fn seeded(cases: u32) -> Config {
@@ -59,20 +68,40 @@ pub fn found(analysis: &Analysis, kind: FindingKind) -> Vec<usize> {
 
 /// nvdisasm's listings of the coverage kernels, with encodings and life ranges.
 pub static LIFE_RANGES: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let unpack = |target| {
-        let (file, mut text) = (
-            std::fs::File::open(fixture(&format!("life-ranges/sm_{target}.txt.gz"))).unwrap(),
-            String::new(),
-        );
-        flate2::read::GzDecoder::new(file).read_to_string(&mut text).unwrap();
-        text
-    };
-    ["50", "70", "75", "86", "90a", "100a", "120a"].map(unpack).into()
+    ["50", "70", "75", "86", "90a", "100a", "120a"]
+        .map(|sm| unpacked(&format!("life-ranges/sm_{sm}.txt.gz")))
+        .into()
 });
 
 /// Every kernel that ptxas compiled for the fixtures.
 pub static COMPILED: LazyLock<Vec<Analysis>> =
     LazyLock::new(|| LIFE_RANGES.iter().map(String::as_str).chain([DEMO]).flat_map(analyse_all).collect());
+
+pub fn settings(input: Input) -> Settings {
+    Settings {
+        input,
+        options: Options::default(),
+        patterns: Vec::new(),
+        watch: false,
+        build: None,
+        build_on: Vec::new(),
+        baseline: None,
+    }
+}
+
+pub fn look() -> Look {
+    let (themes, keymap) =
+        (Theme::all(None, Depth::True).unwrap(), Keymap::new(&Default::default()).unwrap());
+    Look {
+        themes,
+        theme: 0,
+        keymap,
+        ascii: false,
+        mouse: true,
+        source_folders: Vec::new(),
+        built_in_source: None,
+    }
+}
 
 pub struct Outcome {
     pub code: i32,

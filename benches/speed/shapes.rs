@@ -1,0 +1,138 @@
+//! Made-up kernels of any size, each hard in one way. They use every register.
+
+pub type Shape = fn(usize) -> String;
+
+pub const ALL: [(&str, usize, Shape); 7] = [
+    ("instructions in a block", 100_000, one_block),
+    ("instructions in a block", 1_000_000, one_block),
+    ("blocks in small loops", 20_000, many_blocks),
+    ("nested loops", 5_000, nest),
+    ("cases of a jump table", 20_000, jump_table),
+    ("calls", 10_000, calls),
+    ("spills", 20_000, spills),
+];
+
+#[derive(Default)]
+struct Writer {
+    text: String,
+    count: usize,
+}
+
+impl Writer {
+    fn put(&mut self, wait: &str, write: &str, text: &str) {
+        self.text += &format!("[B{wait:-<6}:R-:W{write}:-:S02] {text} ;\n");
+    }
+
+    fn plain(&mut self, text: &str) {
+        self.put("", "-", text);
+    }
+
+    fn label(&mut self, name: &str, number: usize) {
+        self.text += &format!(".L_{name}_{number}:\n");
+    }
+
+    /// Products, with a guarded load, its wait, a copy and a compare among each 32.
+    fn work(&mut self, count: usize) {
+        for _ in 0..count {
+            let (at, reg) = (self.count, |step: usize| 8 + self.count * step % 247);
+            let (result, a, b) = (reg(1), reg(7), reg(31));
+            if at % 32 == 0 {
+                self.text += &format!("//## File \"k.cu\", line {}\n", 1 + at / 32 % 500);
+            }
+            match at % 32 {
+                0 => self.put("0", "0", &format!("@P0 LDS R4, [R2+{:#x}]", at % 4096 * 4)),
+                8 => self.put("0", "-", &format!("@P0 FADD R{result}, R4, R{a}")),
+                16 => self.plain(&format!("MOV R{result}, R{a}")),
+                24 => self.plain(&format!("FSETP.GT.AND P{}, PT, R{a}, R{b}, PT", at / 32 % 3)),
+                _ => self.plain(&format!("FFMA R{result}, R{a}, R{b}, R{result}")),
+            }
+            self.count += 1;
+        }
+    }
+
+    fn finish(mut self) -> String {
+        self.plain("EXIT");
+        format!(".target sm_86\nFunction : k\n{}......\n", self.text)
+    }
+}
+
+pub fn one_block(size: usize) -> String {
+    let mut out = Writer::default();
+    out.label("top", 0);
+    out.work(size);
+    out.plain("@P1 BRA `(.L_top_0)");
+    out.finish()
+}
+
+/// Five instructions to a block, and four blocks to a loop, all inside one more loop.
+pub fn many_blocks(size: usize) -> String {
+    let mut out = Writer::default();
+    out.label("all", 0);
+    for turn in 0..size / 4 {
+        let steps =
+            [("top", "@P1", "else"), ("then", "", "join"), ("else", "@P2", "join"), ("join", "@P2", "top")];
+        for (own, guard, target) in steps {
+            out.label(own, turn);
+            out.work(4);
+            out.plain(&format!("{guard} BRA `(.L_{target}_{turn})"));
+        }
+    }
+    out.plain("@P1 BRA `(.L_all_0)");
+    out.finish()
+}
+
+fn nest(size: usize) -> String {
+    let mut out = Writer::default();
+    for depth in 0..size {
+        out.label("top", depth);
+        out.work(4);
+    }
+    for depth in (0..size).rev() {
+        out.work(4);
+        out.plain(&format!("@P1 BRA `(.L_top_{depth})"));
+    }
+    out.finish()
+}
+
+fn jump_table(size: usize) -> String {
+    let mut out = Writer::default();
+    let targets: Vec<String> = (0..size).map(|case| format!(".L_case_{case}")).collect();
+    out.label("top", 0);
+    out.plain(&format!("BRX R6 -0x10 (*\"BRANCH_TARGETS {}\"*)", targets.join(",")));
+    for case in 0..size {
+        out.label("case", case);
+        out.work(4);
+        out.plain("BRA `(.L_join_0)");
+    }
+    out.label("join", 0);
+    out.plain("@P1 BRA `(.L_top_0)");
+    out.finish()
+}
+
+/// As where each division calls the one slow path.
+fn calls(size: usize) -> String {
+    let mut out = Writer::default();
+    for _ in 0..size {
+        out.work(8);
+        out.plain("CALL.REL.NOINC `(.L_callee_0)");
+    }
+    out.plain("EXIT");
+    out.label("callee", 0);
+    out.work(40);
+    out.plain("RET.REL.NODEC R6 `(k)");
+    out.finish()
+}
+
+fn spills(size: usize) -> String {
+    let mut out = Writer::default();
+    out.label("top", 0);
+    for at in 0..size {
+        out.work(4);
+        match at % 2 {
+            0 => out.put("1", "1", &format!("LDL R5, [R1+{:#x}]", at * 7 % 500 * 2)),
+            _ => out.put("1", "-", &format!("STL [R1+{:#x}], R5", (at - 1) % 500 * 2)),
+        }
+    }
+    out.plain("@P1 BRA `(.L_top_0)");
+    out.finish()
+}

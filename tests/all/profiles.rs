@@ -1,0 +1,75 @@
+//! Nsight Compute's source page. The exports are made up here, from the fixtures' code.
+
+use crate::inputs::{dumped, facts, savings};
+use crate::support::{Folder, analyse, fixture_text, read, run};
+
+const LISTING: &str = "tests/fixtures/walk.sm_86.cuobjdump.sass";
+const BASE: u64 = 0x7_00e7_d100;
+
+/// Instruction n has n samples, and was executed 1000 n times.
+fn rows() -> Vec<String> {
+    let kernel = analyse(&fixture_text("walk.sm_86.cuobjdump.sass")).kernel;
+    let rows = kernel.insts.iter().enumerate().map(|(at, inst)| {
+        let text = match (inst.text.rsplit_once(' '), &*inst.flow.targets) {
+            (Some((head, _)), &[target]) => {
+                format!("{head} {:#x}", BASE + u64::from(kernel.insts[target].addr))
+            }
+            _ => inst.text.to_string(),
+        };
+        format!("\"{:#x}\",\"      {text}\",\"{at}\",\"{at},000\"\n", BASE + u64::from(inst.addr))
+    });
+    rows.collect()
+}
+
+const HEADING: &str =
+    "\"Address\",\"Source\",\"Warp Stall Sampling (All Samples)\",\"Instructions Executed\"\n";
+
+fn export() -> String {
+    format!(
+        "==PROF== Connected to process 1\n\"Kernel Name\",\"walk(const float *, int)\",\n{HEADING}{}",
+        rows().concat()
+    )
+}
+
+#[test]
+fn an_export_opens_with_its_counts_and_its_branches() {
+    let analysis = analyse(&export());
+    assert_eq!(facts(&analysis), facts(&analyse(&fixture_text("walk.sm_86.cuobjdump.sass"))));
+    assert_eq!((analysis.kernel.heats[7].samples, analysis.kernel.heats[7].executed), (Some(7), Some(7000)));
+    assert_eq!(analyse(&export().repeat(2)).kernel.heats[7].samples, Some(14));
+    for (name, bytes) in savings(&export()) {
+        assert!(dumped(bytes) == dumped(export()), "{name}");
+    }
+}
+
+#[test]
+fn the_view_with_source_repeats_and_reorders_rows() {
+    let mut text = format!(
+        "\"File Path\",\"k.cu\"\n\"Function Name\",\"walk(const float *, int)\"\n\"Line No\",\"Source\",{HEADING}"
+    );
+    text += "\"3\",\"extern \"C\" __global__ void walk(const float *in, int n)\",\"-\",\"-\",\"9\",\"9\"\n";
+    text.extend(rows().iter().rev().chain(&rows()[..3]).map(|row| format!("\"\",\"\",{row}")));
+    assert!(dumped(text) == dumped(export()));
+}
+
+#[test]
+fn a_row_that_cannot_be_read_is_named() {
+    let error = read(export().replace("\"7,000\"", "\"7.5\"")).unwrap_err().to_string();
+    assert!(error.starts_with("line 11: a count is not a whole number"), "{error}");
+}
+
+#[test]
+fn a_profile_lies_only_over_its_own_code() {
+    let folder = Folder::new();
+    let with = |text: String| run(["dump", "--json", LISTING, "--profile", &folder.write("p.csv", text)]);
+    assert_eq!(with(export()).passed().json()[0]["instructions"][7]["executed"], 7000);
+    let cases = [
+        (export().replacen("R1,", "R9,", 1), "measured on other code"),
+        (export().replace("walk(", "run("), "none of these kernels"),
+        ("a,b\n".into(), "not a source page"),
+    ];
+    for (text, cause) in cases {
+        let outcome = with(text);
+        assert!(outcome.code == 2 && outcome.err.contains(cause), "{}", outcome.err);
+    }
+}

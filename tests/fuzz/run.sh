@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Fuzzes parsers with libFuzzer, on stable Rust. An input that fails is left in target/fuzz.
+set -euo pipefail
+seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|cubin|code-object...}
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+work=$PWD/target/fuzz fixtures=$PWD/tests/fixtures
+host=$(rustc --print host-tuple)
+
+coverage=(level=3 inline-8bit-counters pc-table trace-compares)
+RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \
+    cargo build --quiet --release --manifest-path tests/fuzz/Cargo.toml --target "$host" --target-dir "$work"
+
+# Every 40th piece of 40 lines, after a heading: small seeds with many opcodes between them.
+pieces() { awk -v heading="$1" -v to="$2" 'int(NR / 40) % 40 == 2 { file = to int(NR / 40); if (!seen[file]++) print heading >file; print >file }'; }
+
+for parser in "${@:2}"; do
+    seeds=$work/$parser disassembly=/dev/null longest=4096
+    mkdir -p "$seeds"
+    case $parser in
+    sass)
+        for file in "$fixtures"/life-ranges/*; do
+            sm=$(basename "$file" .txt.gz)
+            zcat "$file" | sed 's, // |.*,,' | pieces "code for $sm\nFunction : k" "$seeds/$sm-"
+        done
+        for file in "$fixtures"/*.sass; do split --line-bytes 4000 "$file" "$seeds/${file##*/}"; done
+        printf 'Function:k\nLBB0:\n01:-:2:Y:4\t@P0 BRA LBB0;\n[B0-----:R1:W2:-:S04] /*0010*/ EXIT;\n' >"$seeds/notations"
+        printf 'Dump of assembler code for function k:\n=> 0x0000000202156410 <+16>: MOV R1, R2\n' >"$seeds/debugger"
+        ;;
+    amd)
+        for file in "$fixtures"/amd/*; do
+            chip=$(basename "$file" .s.gz)
+            zcat "$file" | pieces ".amdgcn_target \"--$chip\"\nk:" "$seeds/$chip-"
+        done
+        cp "$fixtures"/*.s "$seeds"
+        longest=16384
+        ;;
+    csv)
+        {
+            printf '"Kernel Name","k(int)"\n"Address","Source","# Samples","Instructions Executed"\n'
+            sed -nE 's,^\s*/\*(0[01]..)\*/ +(.*) ;.*,"0x7000\1"\,"\2"\,"3"\,"1\,024",p' "$fixtures/walk.sm_86.cuobjdump.sass"
+        } >"$seeds/export"
+        ;;
+    cubin)
+        cp "$fixtures/walk.sm_86.cubin" "$seeds"
+        disassembly=$fixtures/walk.sm_86.nvdisasm.sass longest=32768
+        ;;
+    code-object)
+        cp "$fixtures/walk.gfx90a.co" "$fixtures/walk.gfx90a.bundle" "$seeds"
+        disassembly=$fixtures/walk.gfx90a.objdump.s longest=16384
+        ;;
+    *) echo "there is no parser $parser" >&2 && exit 2 ;;
+    esac
+    printf '#!/bin/sh\nexec cat "%s"\n' "$disassembly" | install -m 755 /dev/stdin "$seeds.sh"
+    STAND_IN=$seeds.sh TMPDIR=$work "$work/$host/release/input" "$seeds" \
+        -max_total_time="$seconds" -max_len="$longest" -timeout=20 -artifact_prefix="$seeds-"
+done
