@@ -61,7 +61,7 @@ proptest! {
     #[test]
     fn a_permutation_of_registers_is_no_change(pick: Index, groups in Just((1..40).collect::<Vec<u16>>()).prop_shuffle()) {
         let kernel = &pick.get(&renamable()).kernel;
-        prop_assert_eq!(rows(&permuted(kernel, &[]), &permuted(kernel, &groups), Change::Control), []);
+        prop_assert_eq!(rows(&permuted(kernel, &[]), &permuted(kernel, &groups), Change::Control), [], "{} {}", kernel.target, kernel.name);
     }
 
     #[test]

@@ -138,7 +138,7 @@ fn help_names_parameters_and_truth_tables() {
     let at = gemm.insts.iter().position(|inst| inst.text.contains("c[0x0][0x17c]")).unwrap();
     assert!(isa::explain(&gemm, at).concat().contains("parameter"), "{:?}", isa::explain(&gemm, at));
     let logic = kernel_of("sm_86", "LOP3.LUT R0, R2, R3, R4, 0xf8, !PT;").kernel;
-    insta::assert_snapshot!(isa::explain(&logic, 0)[1], @"");
+    assert_eq!(isa::explain(&logic, 0)[1], "Computes R2 | (R3 & R4).");
     let explained = |analysis: &Analysis| {
         (0..analysis.kernel.insts.len()).all(|at| !isa::explain(&analysis.kernel, at)[0].contains("unknown"))
     };

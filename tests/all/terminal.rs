@@ -25,8 +25,8 @@ fn keys_a_resize_and_a_rebuild_reach_the_screen() {
         .send("\x1b[B\x1b[B\x1b[A")
         .shows("76/256");
     pty.resize(1, 1).resize(120, 24).shows("? help  q quit");
-    folder.write("k.sass", DEMO.replace("R16, [R5+0x100]", "R16, [R5+0x180]"));
-    pty.shows("R16, [R5+0x180]").shows("76/256").send("q");
+    folder.write("k.sass", DEMO.replace("R34, R8.reuse, R13, R34", "R34, R8.reuse, -R13, R34"));
+    pty.shows("R8.reuse, -R13").shows("76/256").send("q");
     assert!(pty.ends().success());
     pty.is_restored();
 }
@@ -114,7 +114,8 @@ fn the_environment_picks_the_colours_and_the_symbols() {
         (&[("COLORTERM", "truecolor")][..], "38;2;", true),
         (&[("COLORTERM", "")], "38;5;", true),
         (&[("COLORTERM", ""), ("TERM", "xterm")], "48;5;", false),
-        (&[("NO_COLOR", "1")], "38;", false),
+        (&[("NO_COLOR", "1"), ("COLORTERM", "truecolor")], "8;2;", false),
+        (&[("NO_COLOR", "1"), ("COLORTERM", "")], "8;5;", false),
         (&[("LC_ALL", "C")], "│", false),
     ];
     for (variables, sequence, is_sent) in cases {
