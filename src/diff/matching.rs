@@ -10,6 +10,9 @@ use crate::model::InstId;
 /// How many steps of dataflow around an instruction can make it unmistakable.
 const DEPTH: usize = 3;
 
+/// Instructions that it gives the same number look alike.
+type Kind<'a> = &'a dyn Fn(InstId) -> u64;
+
 #[derive(Clone, Debug)]
 pub struct Matching {
     pub new_of: Vec<Option<InstId>>,
@@ -56,7 +59,7 @@ impl Matching {
         state.spread();
         // What dataflow leaves open is paired in order: within matched blocks, then between neighbours.
         let deepest = &levels[0];
-        let kinds: [(&dyn Fn(InstId) -> u64, &dyn Fn(InstId) -> u64); 3] = [
+        let kinds: [(Kind, Kind); 3] = [
             (&|at| deepest.0[at], &|at| deepest.1[at]),
             (&|at| old.nodes[at].shape, &|at| new.nodes[at].shape),
             (&|at| old.nodes[at].opcode, &|at| new.nodes[at].opcode),

@@ -17,6 +17,9 @@ const MAX_CANDIDATES: usize = 1024;
 /// A maker or a reader, with what must agree between candidates, and then its shape.
 type Neighbour = ((bool, u32, u64), u64, InstId);
 
+/// How far it lies from where its voter would put it, then the old and the new instruction.
+type Candidate = (usize, InstId, InstId);
+
 fn neighbours(graph: &Graph) -> Vec<Vec<Neighbour>> {
     let mut all = vec![Vec::new(); graph.nodes.len()];
     for (at, node) in graph.nodes.iter().enumerate() {
@@ -33,8 +36,8 @@ pub struct Percolation {
     pub matching: Matching,
     neighbours: [Vec<Vec<Neighbour>>; 2],
     votes: FxHashMap<(InstId, InstId), u32>,
-    /// Of equal votes, the candidates that lie nearest to where their voter would put them go first.
-    best: BinaryHeap<(u32, Reverse<(usize, InstId, InstId)>)>,
+    /// Of equal votes, the nearest candidate goes first.
+    best: BinaryHeap<(u32, Reverse<Candidate>)>,
     /// Pairs that have yet to vote.
     fresh: Vec<(InstId, InstId)>,
 }

@@ -22,6 +22,8 @@ use crate::isa::{self, Listing};
 use crate::model::{Kernel, Ptx, Resources, Target};
 
 type Header = FileHeader64<LE>;
+/// An offset, a symbol and an addend. A REL entry has no addend of its own.
+type Relocation<'a> = (u64, &'a elf::Sym64<LE>, Option<i64>);
 
 #[derive(Debug)]
 enum Storage {
@@ -87,8 +89,8 @@ impl<'a> Elf<'a> {
         Ok(self.by_name.get(name.as_bytes()).map_or(Ok(&[][..]), |section| section.data(LE, self.bytes))?)
     }
 
-    /// The relocations of a section, whose name starts with a dot. A REL entry has no addend of its own.
-    fn relocations(&self, name: &str) -> Result<Vec<(u64, &'a elf::Sym64<LE>, Option<i64>)>, LoadError> {
+    /// The relocations of a section, whose name starts with a dot.
+    fn relocations(&self, name: &str) -> Result<Vec<Relocation<'a>>, LoadError> {
         let section = |prefix: &str| self.by_name.get(format!("{prefix}{name}").as_bytes());
         let plain = section(".rel").map(|section| section.rel(LE, self.bytes)).transpose()?.flatten();
         let added = section(".rela").map(|section| section.rela(LE, self.bytes)).transpose()?.flatten();

@@ -108,7 +108,8 @@ fn has_numeric_target(row: &Row) -> bool {
 
 fn rebuild(generation: Generation, count: usize) -> Vec<u32> {
     let step = if generation < Generation::Volta { 8 } else { 16 };
-    let is_instruction = |addr: &u32| bundle_bytes(generation).is_none_or(|bundle| addr % bundle != 0);
+    let is_instruction =
+        |addr: &u32| bundle_bytes(generation).is_none_or(|bundle| !addr.is_multiple_of(bundle));
     (0..).step_by(step).filter(is_instruction).take(count).collect()
 }
 

@@ -41,7 +41,7 @@ impl App {
                     Some((Page::Details, prose::page(canvas, self.areas.page, &self.all_details(), top)));
             }
             None => {
-                let fault = self.shown_fault().map(|fault| prose::fault_lines(fault));
+                let fault = self.shown_fault().map(prose::fault_lines);
                 let fault_rows = fault
                     .as_ref()
                     .map_or(0, |lines| (prose::height(lines, body.width) + 1).min(body.height / 2 + 1));

@@ -9,16 +9,18 @@ use crate::model::{Target, demangle};
 use crate::report::words::{occupancy_figure, or_unknown, spill_figure};
 use crate::session::Session;
 
+/// What to sort by, and what to show.
+type Cell = (usize, String);
+
 pub struct Column {
     pub title: &'static str,
     pub width: usize,
     /// Its value is known only once the kernel has been read.
     needs_figures: bool,
-    /// What to sort by, and what to show.
-    pub cell: fn(&Entry, Option<&Figures>) -> Option<(usize, String)>,
+    pub cell: fn(&Entry, Option<&Figures>) -> Option<Cell>,
 }
 
-fn number(value: usize) -> Option<(usize, String)> {
+fn number(value: usize) -> Option<Cell> {
     Some((value, value.to_string()))
 }
 

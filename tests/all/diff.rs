@@ -1,5 +1,7 @@
 //! The diff sees through renames, and through nothing else.
 
+use std::collections::BTreeSet;
+
 use cubinscope::analysis::{Analysis, def_use};
 use cubinscope::diff::{Change, Diff};
 use cubinscope::model::{Inst, Kernel, Reg, RegFile, Role};
@@ -11,6 +13,12 @@ use crate::support::{COMPILED, DEMO, Folder, analyse_all, kernel_of, run, seeded
 /// Prints a kernel again, with each printed register passed through `rename`.
 fn reprint(kernel: &Kernel, rename: impl Fn(usize, usize, Reg) -> Reg) -> String {
     let mut text = format!("code for {}\nFunction : {}\n", kernel.target, kernel.name);
+    // A place can have several labels, of which the kernel keeps one.
+    let named = |inst: &Inst| {
+        Some((inst.flow.callee()?, inst.text.split_once("`(")?.1.strip_suffix(')')?.to_owned()))
+    };
+    let kept = kernel.labels.iter().map(|(&at, label)| (at, label.to_string()));
+    let labels: BTreeSet<(usize, String)> = kernel.insts.iter().filter_map(named).chain(kept).collect();
     for (at, inst) in kernel.insts.iter().enumerate() {
         let mut spans: Vec<_> = inst
             .accesses
@@ -22,7 +30,8 @@ fn reprint(kernel: &Kernel, rename: impl Fn(usize, usize, Reg) -> Reg) -> String
         spans.dedup_by_key(|(span, _)| span.start);
         let mut line = inst.text.to_string();
         spans.into_iter().for_each(|(span, reg)| line.replace_range(span, &reg.to_string()));
-        let label = kernel.labels.get(&at).map(|label| format!("{label}:\n")).unwrap_or_default();
+        let own = labels.range((at, String::new())..(at + 1, String::new()));
+        let label: String = own.map(|(_, label)| format!("{label}:\n")).collect();
         text += &format!("{label}/*{:04x}*/ {line} ;\n", inst.addr);
     }
     text + "......\n"

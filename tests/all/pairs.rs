@@ -25,10 +25,12 @@ fn is_plain(inst: &Inst) -> bool {
     names.contains(&inst.opcode()) && is_narrow && !inst.mnemonic().contains(".HI")
 }
 
+fn is_fma(inst: &Inst) -> bool {
+    inst.opcode().starts_with('F') && inst.opcode() != "FSETP" || inst.opcode() == "IMAD"
+}
+
 /// The fewest and the most cycles that a read can need after its writer. They agree for plain arithmetic.
 fn latency(sm: u16, writer: &Inst, reader: &Inst, reg: Reg) -> (u32, u32) {
-    let is_fma =
-        |inst: &Inst| inst.opcode().starts_with('F') && inst.opcode() != "FSETP" || inst.opcode() == "IMAD";
     let least = match sm {
         _ if matches!(reader.guard, Some(Guard::If(guard, _)) if guard == reg && reg.file() == RegFile::Predicate) => {
             if (70..80).contains(&sm) {
@@ -117,12 +119,13 @@ fn objection(analysis: &Analysis, first: usize, is_cautious: bool) -> Option<Str
                 };
                 let is_slow = from.scoreboard.ends_in.is_some();
                 let bounds = flows.iter().filter(|_| !is_slow).map(|reg| latency(sm, from, to, reg));
-                let overwriting =
-                    if is_plain(from) && is_plain(to) && (written & to.defs()).is_empty() || !is_cautious {
-                        1
-                    } else {
-                        35
-                    };
+                let overwriting = match (is_plain(from) && is_plain(to), (written & to.defs()).is_empty()) {
+                    (true, true) => 1,
+                    // From Volta on, a result of the other pipe lands a cycle later.
+                    (true, false) if !is_cautious => 1 + u32::from(sm >= 70 && is_fma(from) != is_fma(to)),
+                    _ if is_cautious => 35,
+                    _ => 1,
+                };
                 let needed =
                     bounds.map(|(least, most)| if is_cautious { most } else { least }).max().unwrap_or(0);
                 let needed = needed
