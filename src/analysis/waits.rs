@@ -97,14 +97,8 @@ impl Waits {
             let board = &kernel.insts[at].scoreboard;
             if !board.waits.is_empty() && at + 1 < insts.end {
                 let next = &kernel.insts[at + 1];
-                // Where a queue's order might do without the wait, the compiler's choice is still kept.
                 let is_exposed = |pending: &Pending| {
-                    pending.cover.ended_by(board).is_some()
-                        && pending.cover.ended_by(&next.scoreboard).is_none()
-                        && next
-                            .accesses
-                            .iter()
-                            .any(|access| Hazard::between(&pending.access, access).is_some())
+                    pending.cover.ended_by(&next.scoreboard).is_none() && pending.race(next).is_some()
                 };
                 self.leans_on_previous[at + 1] = state.raised_unseen & board.wait_mask() != 0
                     || state.touches(next) && state.operands.iter().any(is_exposed);

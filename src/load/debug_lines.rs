@@ -57,6 +57,8 @@ impl LineTable {
             Arc::<str>::from(std::path::Path::new(&folder).join(text(file.path_name())).to_string_lossy())
         };
         let files: Vec<Arc<str>> = header.file_names().iter().map(path).collect();
+        // The table of PTX lines names no file where the PTX itself names none.
+        let unnamed: Option<Arc<str>> = files.is_empty().then(Arc::default);
 
         let (mut state, mut caller, mut sequence) = (LineRow::new(&header), None, self.rows.len());
         let mut instructions = header.instructions();
@@ -70,7 +72,7 @@ impl LineTable {
             }
             if state.execute(instruction, &mut program)? {
                 let file = (state.file_index() as usize).checked_sub(1).and_then(|index| files.get(index));
-                let line = file.zip(state.line()).filter(|_| !state.end_sequence());
+                let line = file.or(unnamed.as_ref()).zip(state.line()).filter(|_| !state.end_sequence());
                 let line =
                     line.map(|(file, line)| SourceLine { file: file.clone(), line: line.get() as u32 });
                 self.by_address.push((state.address(), self.rows.len()));

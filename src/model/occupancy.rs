@@ -67,7 +67,7 @@ const fn holding(warps: u32, blocks: u32, shared_kib: u32) -> Multiprocessor {
     }
 }
 
-const MULTIPROCESSORS: [(&[u16], Multiprocessor); 14] = [
+const MULTIPROCESSORS: [(&[u16], Multiprocessor); 15] = [
     (&[30, 32, 35], holding(64, 16, 48)),
     (&[37], Multiprocessor { registers: 1 << 17, ..holding(64, 16, 112) }),
     (&[50], holding(64, 32, 64)),
@@ -79,7 +79,8 @@ const MULTIPROCESSORS: [(&[u16], Multiprocessor); 14] = [
     (&[86, 88], holding(48, 16, 100)),
     (&[87], holding(48, 16, 164)),
     (&[89], holding(48, 24, 100)),
-    (&[90, 100, 103], Multiprocessor { barriers: Some(64), ..holding(64, 32, 228) }),
+    (&[90, 100], Multiprocessor { barriers: Some(64), ..holding(64, 32, 228) }),
+    (&[103], Multiprocessor { barriers: Some(32), ..holding(64, 32, 228) }),
     (&[101, 110], Multiprocessor { barriers: Some(24), ..holding(48, 24, 228) }),
     (&[120, 121], Multiprocessor { barriers: Some(24), ..holding(48, 24, 100) }),
 ];

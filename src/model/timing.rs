@@ -142,7 +142,9 @@ impl Target {
             RegFile::ConditionCode if read.carry && is_arithmetic => latencies.same_pipe,
             RegFile::ConditionCode => latencies.guard,
             RegFile::Predicate if !is_arithmetic => latencies.guard,
-            RegFile::Predicate if writer.unit == reader.unit => latencies.predicate,
+            RegFile::Predicate | RegFile::UniformPredicate if writer.unit == reader.unit => {
+                latencies.predicate
+            }
             RegFile::Predicate => latencies.predicate.max(latencies.other_pipe),
             _ if writer.unit == reader.unit => latencies.same_pipe,
             _ if reader.unit == Unit::Tensor => {

@@ -55,7 +55,9 @@ fn tables(listing: &str) -> Vec<BTreeMap<u32, Marks>> {
                     .collect()
             };
             let marks = Marks { defs: having("^x"), uses: having("vx"), live: having("^vx:") };
-            kernels.last_mut().unwrap().entry(addr).or_insert(marks);
+            // From Volta on, the marks stand on an instruction's second line. Before, that is a control word.
+            let known = kernels.last_mut().unwrap().entry(addr).or_insert(marks);
+            *known = if addr % 16 == 0 { marks } else { *known };
         }
     }
     kernels

@@ -65,7 +65,10 @@ struct Bond {
 
 fn bond(order: &[&Inst], from: &Inst, to: &Inst, is_source: bool) -> Option<Bond> {
     let [start, end] = [from, to].map(|inst| order.iter().position(|other| other.addr == inst.addr).unwrap());
-    let (mut covering, mut is_waited_for) = (set_barriers(from, is_source), false);
+    // ptxas leaves out the wait where the overwriter queues behind the reader.
+    let is_queued = is_source
+        && from.scoreboard.ends_in.is_some_and(|queue| queue.keeps_order_with(to.scoreboard.ends_in));
+    let (mut covering, mut is_waited_for) = (set_barriers(from, is_source), is_queued);
     for inst in order.get(start + 1..=end)? {
         is_waited_for |= inst.control.unwrap().wait & covering != 0;
         let is_behind =

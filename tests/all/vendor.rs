@@ -273,7 +273,7 @@ fn saving_a_header_recompiles_and_a_new_tile_size_keeps_the_kernel() {
     folder.write("my tiles/size.h", "#define PATCH oops\n");
     pty.shows("\"oops\" is undefined").shows("sgemm<8>");
     folder.write("my tiles/size.h", "#define PATCH 4\n");
-    pty.shows("sgemm<4>").shows("FFMA -384").send("s").shows("virtual registers");
+    pty.shows("sgemm<4>").send("s").shows("virtual registers").send("s").shows("FFMA -384");
 }
 
 #[test]
