@@ -67,6 +67,9 @@ impl Classes {
         if inst.guard.zip(assumed).is_some_and(|(guard, assumed)| guard.excludes(assumed)) {
             return;
         }
+        if inst.copies.is_none() {
+            return inst.writes().flat_map(Access::regs).for_each(|reg| self.forget(reg));
+        }
         let is_certain = inst.guard.is_none() || inst.guard == assumed;
         let copied = inst.copies.filter(|source| {
             // Part by part, a wide copy onto its own source would read what it has just written.

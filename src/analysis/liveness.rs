@@ -153,12 +153,11 @@ impl Liveness {
 }
 
 fn row(kernel: &Kernel, at: InstId, before: &State) -> Live {
-    let (defs, needed) = (kernel.insts[at].defs(), before.floor | before.guarded.possible());
+    let (defs, possible) = (kernel.insts[at].defs(), before.guarded.possible());
     let mut added = defs;
     added.extend(kernel.target.stack_pointer().filter(|_| at < kernel.padding_from));
-    let merged =
-        if kernel.insts[at].guard.is_some() { defs & before.guarded.possible() } else { RegSet::EMPTY };
-    Live { live: before.live | added, needed: needed | added, merged }
+    let merged = if kernel.insts[at].guard.is_some() { defs & possible } else { RegSet::EMPTY };
+    Live { live: before.live | added, needed: before.floor | possible | added, merged }
 }
 
 /// Turns the state after `inst` into the state before it.

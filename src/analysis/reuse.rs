@@ -21,6 +21,9 @@ impl Cache {
 
     /// Runs an instruction, and counts the sources that it finds here.
     pub fn run(&mut self, target: Target, inst: &Inst) -> usize {
+        if *self == Cache::default() && !inst.accesses.iter().any(|access| access.reuse) {
+            return 0;
+        }
         let mut hits = 0;
         for access in inst.reads() {
             hits += usize::from(self.holds(target, access));
@@ -28,8 +31,8 @@ impl Cache {
                 self.0[slot][bank] = access.reuse.then_some(access.first);
             }
         }
-        for kept in self.0.as_flattened_mut() {
-            kept.take_if(|reg| inst.writes_reg(*reg));
+        for write in inst.writes() {
+            self.0.as_flattened_mut().iter_mut().for_each(|kept| _ = kept.take_if(|reg| write.covers(*reg)));
         }
         hits
     }

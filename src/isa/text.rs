@@ -5,7 +5,14 @@ const MAX_TEXT_BYTES: usize = 60_000;
 
 /// Collapses the padding that listings put between an instruction's parts.
 pub fn normalise(text: &str) -> String {
-    let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+    let text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim_ascii();
+    let is_padding =
+        |(&byte, &next): (&u8, &u8)| (byte < b' ') | (byte == b' ') & ((next == b' ') | (next == b','));
+    // Most text has none. With no early exit, this loop is vectorised.
+    let bytes = text.as_bytes();
+    if !bytes.iter().zip(&bytes[bytes.len().min(1)..]).fold(false, |any, pair| any | is_padding(pair)) {
+        return text.into();
+    }
     let mut tidy = String::with_capacity(text.len());
     for word in text.split_ascii_whitespace() {
         if !tidy.is_empty() && !word.starts_with(',') {

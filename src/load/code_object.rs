@@ -51,7 +51,7 @@ pub fn open(loader: &Loader, name: &str, bytes: &[u8]) -> Result<Module, LoadErr
     let output = loader.run_any(Tool::LlvmObjdump, limit, |command| {
         command.current_dir(folder.path()).args(["--disassemble", "--line-numbers", "./input"]);
     })?;
-    let text = decode_text(&output.stdout);
+    let text = decode_text(output.stdout);
     let mut index = amd_listing::index(&text);
     for section in &mut index.sections {
         section.target = Some(target);

@@ -92,7 +92,7 @@ pub fn open(loader: &Loader, name: &str, bytes: Vec<u8>) -> Result<Module, LoadE
 
 fn compile_ptx(loader: &Loader, module: &mut Module, paths: &[PathBuf]) -> Result<(), LoadError> {
     for (number, path) in paths.iter().enumerate() {
-        let text = decode_text(&fs::read(path)?);
+        let text = decode_text(fs::read(path)?);
         let stated = compile::ptx_target(&text).flatten();
         if loader.options.arch.is_none() {
             return Err(LoadError::OnlyPtx(

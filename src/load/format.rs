@@ -1,5 +1,6 @@
 //! Reads a file within limits, and tells its kind from its first bytes.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -59,6 +60,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, LoadError> {
     if size.max(bytes.len() as u64) > most { Err(LoadError::TooLarge { what, limit }) } else { Ok(bytes) }
 }
 
-pub fn decode_text(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+pub fn decode_text(bytes: Vec<u8>) -> String {
+    match encoding_rs::UTF_8.decode(&bytes).0 {
+        // A copy would double the memory that a large listing takes.
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+        text => text.into_owned(),
+    }
 }

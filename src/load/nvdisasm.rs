@@ -83,7 +83,7 @@ fn disassemble(loader: &Loader, cubin: &Cubin, functions: &[&Function]) -> Resul
     let output = loader.run_any(Tool::Nvdisasm, limit, |command| {
         command.args(["-c", "-fun", &symbols.join(",")]).arg(&copy);
     });
-    output.map(|output| decode_text(&output.stdout)).map_err(|failure| {
+    output.map(|output| decode_text(output.stdout)).map_err(|failure| {
         let number = cubin.target.sm().unwrap_or(0);
         let names_target = matches!(&failure, LoadError::ToolFailed { complaint, .. }
             if [format!("SM{number}"), format!("sm_{number}"), "architecture".into()].iter().any(|name| complaint.contains(name)));

@@ -177,7 +177,7 @@ fn has_same_code(profiled: &Kernel, kernel: &Kernel) -> bool {
 /// Gives each profiled kernel's figures to the kernel of `module` that has its name and its code.
 pub fn lay_over(loader: &Loader, mut module: Module, path: &Path) -> Result<Module, LoadError> {
     let within = |error| LoadError::Within { path: path.into(), error: Box::new(error) };
-    let text = decode_text(&read_bytes(path).map_err(within)?);
+    let text = decode_text(read_bytes(path).map_err(within)?);
     let profile =
         if is_profile(&text) { open("", &text, None) } else { Err(LoadError::NotProfile) }.map_err(within)?;
     let mut is_used = false;

@@ -84,7 +84,8 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
                 .ok_or_else(|| LoadError::at_line(text, row.offset, "the control codes cannot be read"))
         });
         let Instruction { text, annotation, .. } = row.found;
-        let (control, spill_mark) = (spelled.transpose()?, annotation.contains("SpillRefill"));
+        let (control, spill_mark) =
+            (spelled.transpose()?, !annotation.is_empty() && annotation.contains("SpillRefill"));
         lines.push(isa::Line { addr, text, annotation, control, source: row.source, spill_mark });
     }
     Ok(Listing {

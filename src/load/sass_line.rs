@@ -72,7 +72,7 @@ fn debugger_address(line: &str) -> Option<(Address, &str)> {
 pub fn opcode(text: &str) -> Option<&str> {
     let mut words = text.split_ascii_whitespace();
     let mnemonic = if text.starts_with('@') { words.nth(1)? } else { words.next()? };
-    let opcode = mnemonic.split('.').next()?;
+    let opcode = mnemonic.split(['.']).next()?;
     let is_opcode = opcode.starts_with(|first: char| first.is_ascii_uppercase())
         && opcode.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
     let is_clean = mnemonic.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'));
@@ -163,7 +163,7 @@ fn split_instruction<'a>(mut rest: &'a str, found: &mut Instruction<'a>) -> Resu
     let (mut text, tail) = rest.split_at(end.unwrap_or(rest.len()));
     text = text.trim_ascii_end();
     found.has_terminator = tail.starts_with(';');
-    let count = |text: &str, byte: u8| memchr::memchr_iter(byte, text.as_bytes()).count();
+    let count = |text: &str, wanted: u8| text.bytes().filter(|&byte| byte == wanted).count();
     if text.ends_with('}') && count(text, b'}') > count(text, b'{') {
         (text, found.has_terminator) = (text[..text.len() - 1].trim_ascii_end(), true);
     }
@@ -186,7 +186,8 @@ fn split_instruction<'a>(mut rest: &'a str, found: &mut Instruction<'a>) -> Resu
     if count(text, b'[') != count(text, b']') || text.ends_with(',') {
         return Err("the operands are incomplete");
     }
-    if text.contains(|c: char| c.is_control() && c != '\t') {
+    let is_printable = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if !is_printable && text.contains(|c: char| c.is_control() && c != '\t') {
         Err("it holds a control character")
     } else {
         Ok(())

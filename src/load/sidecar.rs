@@ -18,7 +18,7 @@ struct Sidecar {
 
 /// A file of that name which is not Triton's is no concern of ours.
 fn read(path: &Path) -> Option<Sidecar> {
-    serde_json::from_str(&decode_text(&read_bytes(path).ok()?)).ok()
+    serde_json::from_str(&decode_text(read_bytes(path).ok()?)).ok()
 }
 
 pub fn apply(mut module: Module, binary: &Path, depends_on: &mut Vec<PathBuf>) -> Module {

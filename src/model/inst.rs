@@ -43,7 +43,7 @@ impl Inst {
     /// `LDG`
     pub fn opcode(&self) -> &str {
         let mnemonic = self.mnemonic();
-        mnemonic.split_once('.').map_or(mnemonic, |(opcode, _)| opcode)
+        &mnemonic[..mnemonic.bytes().take_while(|&byte| byte != b'.').count()]
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &Access> + Clone {

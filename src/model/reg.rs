@@ -52,6 +52,17 @@ const STARTS: [u16; FILES.len() + 1] = {
     starts
 };
 
+static FILE_OF: [RegFile; Reg::COUNT] = {
+    let mut files = [RegFile::General; Reg::COUNT];
+    let (mut index, mut file) = (0, 0);
+    while index < Reg::COUNT {
+        file += (index == STARTS[file + 1] as usize) as usize;
+        files[index] = FILES[file].0;
+        index += 1;
+    }
+    files
+};
+
 impl RegFile {
     pub fn all() -> impl Iterator<Item = RegFile> {
         FILES.iter().map(|(file, _)| *file)
@@ -118,7 +129,7 @@ impl Reg {
     }
 
     pub fn file(self) -> RegFile {
-        FILES[STARTS[1..].iter().take_while(|&&end| end <= self.0).count()].0
+        FILE_OF[self.index()]
     }
 
     pub fn number(self) -> u16 {

@@ -216,7 +216,7 @@ impl Sources {
                 .as_deref()
                 .or(built_in)
                 .map(String::from)
-                .or_else(|| Some(decode_text(&find(&name, &folders)?)));
+                .or_else(|| Some(decode_text(find(&name, &folders)?)));
             let lines = text.map(|text| {
                 Arc::new(text.lines().map(|line| line.replace('\t', "    ")).collect::<Vec<_>>())
             });

@@ -45,22 +45,22 @@ fn result_count(syntax: &Syntax, opcode: Opcode, target: Target) -> usize {
     }
 }
 
-fn slot(syntax: &Syntax, opcode: Opcode, position: usize) -> Option<u8> {
-    let uses_collector =
-        matches!(opcode.unit, Unit::Alu | Unit::Fma | Unit::Half | Unit::Double | Unit::Tensor);
-    let slots = match SLOTS.iter().find(|(names, _)| names.contains(&opcode.name)) {
-        Some((_, slots)) => *slots,
+fn slots(syntax: &Syntax, opcode: Opcode) -> &'static [u8] {
+    if !matches!(opcode.unit, Unit::Alu | Unit::Fma | Unit::Half | Unit::Double | Unit::Tensor) {
+        return &[];
+    }
+    match SLOTS.iter().find(|(names, _)| names.contains(&opcode.name)) {
+        Some((_, slots)) => slots,
         None if opcode.name == "F2FP" && syntax.operands.len() == 2 => &[1],
         None => &[0, 1, 2],
-    };
-    slots.get(position).copied().filter(|_| uses_collector)
+    }
 }
 
 pub fn of(syntax: &Syntax, opcode: Opcode, target: Target) -> Accesses {
     let mut accesses = Accesses::new();
     let widths = Widths::of(syntax, opcode, target);
     let results = result_count(syntax, opcode, target);
-    let carries = CARRYING.contains(&opcode.name);
+    let (carries, slots) = (CARRYING.contains(&opcode.name), slots(syntax, opcode));
     // The next place in the lists of results and of sources.
     let mut places = [0, 0];
     for (index, operand) in syntax.operands.iter().enumerate() {
@@ -83,7 +83,7 @@ pub fn of(syntax: &Syntax, opcode: Opcode, target: Target) -> Accesses {
                 count: u16::from(width).min(file.size() - first.number()).max(1) as u8,
                 role: if is_result { Role::Write } else { Role::Read },
                 printed_at: Some(named.at as u16),
-                slot: is_collected.then(|| slot(syntax, opcode, position)).flatten(),
+                slot: slots.get(position).copied().filter(|_| is_collected),
                 reuse: named.has("reuse"),
                 carry: carries && file.is_predicate(),
             });
@@ -106,7 +106,8 @@ pub fn of(syntax: &Syntax, opcode: Opcode, target: Target) -> Accesses {
 fn add_condition_code(accesses: &mut Accesses, syntax: &Syntax, opcode: Opcode) {
     let mut add = |role, carry| accesses.push(Access { carry, ..Access::implicit(Reg::CC, 1, role) });
     let is_sum = CARRYING.contains(&opcode.name) || ["ISCADD", "ISUB", "IMUL", "XMAD"].contains(&opcode.name);
-    let names_it = |operand: &Operand| operand.word() == "CC" && operand.text != "CC.T";
+    let names_it =
+        |operand: &Operand| operand.kind == Kind::Other && operand.word() == "CC" && operand.text != "CC.T";
     let is_named = syntax.operands.iter().any(names_it);
     if syntax.operands.iter().any(|operand| operand.kind == Kind::Value && operand.text.ends_with(".CC")) {
         add(Role::Write, is_sum);

@@ -76,7 +76,10 @@ impl<'a> Transfers<'a> {
         let conditional = syntax.guard().is_some() || has_condition;
         // A uniform branch is taken or not by the whole warp.
         let guard_decides = conditional && !has_condition && !syntax.has("U");
-        let listed = annotation.split_once("BRANCH_TARGETS").map(|(_, names)| {
+        let table = Some(annotation)
+            .filter(|text| !text.is_empty())
+            .and_then(|text| text.split_once("BRANCH_TARGETS"));
+        let listed = table.map(|(_, names)| {
             let names = names.split('"').next().unwrap_or_default().split(',');
             names.filter_map(|name| self.labels.get(name.trim()).copied()).collect()
         });

@@ -40,7 +40,7 @@ pub struct Named<'a> {
 
 impl Named<'_> {
     pub fn has(&self, suffix: &str) -> bool {
-        !self.suffixes.is_empty() && self.suffixes.split('.').any(|found| found == suffix)
+        self.suffixes.len() > suffix.len() && self.suffixes.split(['.']).any(|found| found == suffix)
     }
 }
 
@@ -73,7 +73,12 @@ impl<'a> Operand<'a> {
             }
             Some((file, rest)) if file.is_predicate() && (rest == "T" || is_number(rest)) => Kind::Predicate,
             _ if word == "pt" => Kind::Predicate,
-            _ if text.contains('[') && !matches!(word, "c" | "cx") && !text.starts_with('`') => Kind::Address,
+            _ if text.bytes().any(|byte| byte == b'[')
+                && !matches!(word, "c" | "cx")
+                && !text.starts_with('`') =>
+            {
+                Kind::Address
+            }
             _ => Kind::Other,
         };
         operand
@@ -81,7 +86,8 @@ impl<'a> Operand<'a> {
 
     /// The first word, without signs or suffixes: `R2` in `-|R2.reuse|`.
     pub fn word(&self) -> &'a str {
-        let bare = self.text.trim_start_matches(['-', '~', '!', '|']);
+        let signs = self.text.bytes().take_while(|byte| matches!(byte, b'-' | b'~' | b'!' | b'|')).count();
+        let bare = &self.text[signs..];
         &bare[..bare.bytes().take_while(|&byte| is_word(byte)).count()]
     }
 
@@ -101,8 +107,7 @@ impl<'a> Operand<'a> {
     }
 
     pub fn registers(&self) -> impl Iterator<Item = Named<'a>> + use<'a> {
-        // Whatever follows a parenthesis is a symbol, however much it looks like a register.
-        let (text, base) = (self.text.split_once('(').map_or(self.text, |(head, _)| head), self.at);
+        let (text, base) = (self.text, self.at);
         let bytes = text.as_bytes();
         let (mut at, mut bracket, mut previous_word) = (0, None, "");
         std::iter::from_fn(move || {
@@ -110,6 +115,8 @@ impl<'a> Operand<'a> {
                 let start = at;
                 if !is_word(bytes[at]) {
                     match bytes[at] {
+                        // What follows is a symbol, however much it looks like a register.
+                        b'(' => return None,
                         b'[' => bracket = Some(std::mem::take(&mut previous_word)),
                         b']' => {
                             (bracket, previous_word) = (None, if bracket == Some("c") { "c" } else { "" })
@@ -147,11 +154,12 @@ pub struct Syntax<'a> {
 impl<'a> Syntax<'a> {
     /// Takes normalised text.
     pub fn parse(text: &'a str) -> Syntax<'a> {
-        let word_end = |from: usize| text[from..].find(' ').map_or(text.len(), |length| from + length);
+        let word_end =
+            |from: usize| from + text.as_bytes()[from..].iter().take_while(|&&byte| byte != b' ').count();
         let predicate = text.starts_with('@').then(|| Operand::new(&text[1..word_end(0)], 1));
         let start = predicate.map_or(0, |_| text.len().min(word_end(0) + 1));
         let end = word_end(start);
-        let mut parts = text[start..end].split('.');
+        let mut parts = text[start..end].split(['.']);
         Syntax {
             predicate,
             mnemonic: start as u16..end as u16,
@@ -179,7 +187,9 @@ impl<'a> Syntax<'a> {
 
     /// The guard is a predicate, and every register exists.
     pub fn is_well_formed(&self) -> bool {
-        let mut operands = self.predicate.iter().chain(&self.operands);
+        // `R99` always exists, and that is what most operands are.
+        let is_plain = |operand: &&Operand| operand.kind == Kind::Value && operand.text.len() <= 3;
+        let mut operands = self.predicate.iter().chain(&self.operands).filter(|operand| !is_plain(operand));
         self.predicate.is_none_or(|predicate| predicate.kind == Kind::Predicate)
             && operands.all(|operand| operand.registers().all(|named| named.reg.is_some()))
     }
