@@ -10,6 +10,7 @@ pub mod loops;
 mod matching;
 pub mod names;
 mod percolate;
+mod routes;
 
 use self::graph::Graph;
 use self::judge::Judge;

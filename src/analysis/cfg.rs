@@ -30,7 +30,7 @@ pub struct Block {
     pub runs_after: Edges,
     /// The entry of the subroutine that the block's last instruction calls.
     pub callee: Option<BlockId>,
-    /// For a block that returns, the blocks whose calls it can return from.
+    /// For a block that returns, the blocks whose calls it can return from, in order.
     pub returns_from: Edges,
     pub reach: Reach,
     /// Control enters here from outside the graph, or through a call.
@@ -40,6 +40,11 @@ pub struct Block {
 impl Block {
     pub fn last(&self) -> InstId {
         self.insts.end - 1
+    }
+
+    /// Whether `next` follows a call that this block can return from.
+    pub fn returns_to(&self, next: BlockId) -> bool {
+        next > 0 && self.returns_from.binary_search(&(next - 1)).is_ok()
     }
 }
 
@@ -173,6 +178,7 @@ impl Cfg {
             }
         }
         for id in 0..self.blocks.len() {
+            self.blocks[id].returns_from.sort_unstable();
             for next in self.blocks[id].runs_next.clone() {
                 self.blocks[next].runs_after.push(id);
             }

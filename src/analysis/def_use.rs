@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
@@ -24,6 +25,10 @@ impl From<Reg> for Place {
 impl Place {
     pub fn reg(self) -> Option<Reg> {
         if let Place::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    fn may_be_in(self, analysis: &Analysis, block: BlockId) -> bool {
+        self.reg().is_none_or(|reg| analysis.liveness.touched[block].contains(reg))
     }
 
     pub fn is_read(self, analysis: &Analysis, at: InstId) -> bool {
@@ -52,6 +57,27 @@ fn is_spill(analysis: &Analysis, at: InstId, slot: usize, is_store: bool) -> boo
 /// The call that a search entered a subroutine through, so that it leaves the same way.
 /// Only the innermost is kept, which bounds the search under recursion.
 type Site = Option<BlockId>;
+
+struct Visits {
+    outside_calls: FixedBitSet,
+    in_calls: FxHashSet<(BlockId, BlockId)>,
+}
+
+impl Visits {
+    fn new(analysis: &Analysis) -> Visits {
+        Visits {
+            outside_calls: FixedBitSet::with_capacity(analysis.cfg.blocks.len()),
+            in_calls: FxHashSet::default(),
+        }
+    }
+
+    fn is_first(&mut self, block: BlockId, site: Site) -> bool {
+        match site {
+            Some(site) => self.in_calls.insert((block, site)),
+            None => !self.outside_calls.put(block),
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Writers {
@@ -82,11 +108,12 @@ pub fn nearest_reader(analysis: &Analysis, at: InstId, place: Place) -> Option<I
 fn search_back(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Writers {
     let Analysis { kernel, cfg, .. } = analysis;
     let mut found = Writers::default();
-    let (mut seen, mut listed) = (FxHashSet::default(), FxHashSet::default());
+    let (mut seen, mut listed) = (Visits::new(analysis), FxHashSet::default());
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at, None)]);
     'paths: while let Some((id, end, site)) = pending.pop_front().filter(|_| found.insts.len() < enough) {
         let block = &cfg.blocks[id];
-        for at in (block.insts.start..end).rev().filter(|&at| place.is_written(analysis, at)) {
+        let start = if place.may_be_in(analysis, id) { block.insts.start } else { end };
+        for at in (start..end).rev().filter(|&at| place.is_written(analysis, at)) {
             found.insts.extend(listed.insert(at).then_some(at));
             if kernel.insts[at].guard.is_none() || found.insts.len() == enough {
                 continue 'paths;
@@ -98,10 +125,10 @@ fn search_back(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> 
             let site = match site {
                 Some(site) if earlier.callee == Some(id) && before != site => continue,
                 _ if earlier.callee == Some(id) => None,
-                _ if id > 0 && earlier.returns_from.contains(&(id - 1)) => Some(id - 1),
+                _ if earlier.returns_to(id) => Some(id - 1),
                 site => site,
             };
-            if seen.insert((before, site)) {
+            if seen.is_first(before, site) {
                 pending.push_back((before, earlier.insts.end, site));
             }
         }
@@ -112,18 +139,19 @@ fn search_back(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> 
 fn search_on(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Vec<InstId> {
     let Analysis { kernel, cfg, .. } = analysis;
     let mut found = Vec::new();
-    let (mut seen, mut listed) = (FxHashSet::default(), FxHashSet::default());
+    let (mut seen, mut listed) = (Visits::new(analysis), FxHashSet::default());
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at + 1, None)]);
     'paths: while let Some((id, start, site)) = pending.pop_front().filter(|_| found.len() < enough) {
         let block = &cfg.blocks[id];
-        for at in start..block.insts.end {
+        let end = if place.may_be_in(analysis, id) { block.insts.end } else { start };
+        for at in start..end {
             found.extend((place.is_read(analysis, at) && listed.insert(at)).then_some(at));
             if found.len() == enough || place.is_written(analysis, at) && kernel.insts[at].guard.is_none() {
                 continue 'paths;
             }
         }
         for &next in &block.runs_next {
-            let is_return = next > 0 && block.returns_from.contains(&(next - 1));
+            let is_return = block.returns_to(next);
             let site = match site {
                 Some(site) if is_return && next != site + 1 => continue,
                 _ if is_return => None,
@@ -134,7 +162,7 @@ fn search_on(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Ve
                 Place::Reg(reg) => analysis.liveness.entering[next].contains(reg),
                 Place::Slot(_) => true,
             };
-            if is_live && seen.insert((next, site)) {
+            if is_live && seen.is_first(next, site) {
                 pending.push_back((next, cfg.blocks[next].insts.start, site));
             }
         }

@@ -16,7 +16,7 @@ const ROWS_WITH: [u128; 7] = {
 
 /// A truth table over the lane predicates and one over the uniform predicates; both must hold.
 /// That is exact for any condition within one file, and errs towards true across the two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Condition([u128; 2]);
 
 fn place(predicate: Reg) -> (usize, usize) {
@@ -63,8 +63,8 @@ impl Condition {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GuardedSet {
     always: RegSet,
-    /// Sorted by register. No condition here is plainly true or false.
-    sometimes: Vec<(Reg, Condition)>,
+    /// Sorted by condition, of which none is plainly true or false. The sets are disjoint and not empty.
+    sometimes: Vec<(Condition, RegSet)>,
 }
 
 impl GuardedSet {
@@ -74,55 +74,76 @@ impl GuardedSet {
 
     /// The registers that are members under any condition.
     pub fn possible(&self) -> RegSet {
-        let mut regs = self.always;
-        regs.extend(self.sometimes.iter().map(|&(reg, _)| reg));
-        regs
+        self.sometimes.iter().fold(self.always, |all, &(_, regs)| all | regs)
+    }
+
+    /// Takes registers that are not members yet.
+    fn insert(&mut self, condition: Condition, regs: RegSet) {
+        if condition == Condition::TRUE {
+            self.always |= regs;
+        } else if condition != Condition::FALSE && !regs.is_empty() {
+            match self.sometimes.binary_search_by_key(&condition, |&(known, _)| known) {
+                Ok(at) => self.sometimes[at].1 |= regs,
+                Err(at) => self.sometimes.insert(at, (condition, regs)),
+            }
+        }
     }
 
     pub fn update(&mut self, reg: Reg, change: impl FnOnce(Condition) -> Condition) {
-        let found = self.sometimes.binary_search_by_key(&reg, |&(member, _)| member);
-        let condition = change(match found {
-            Ok(at) => self.sometimes[at].1,
-            Err(_) if self.always.contains(reg) => Condition::TRUE,
-            Err(_) => Condition::FALSE,
-        });
-        self.always.remove(reg);
-        if condition == Condition::TRUE {
-            self.always.insert(reg);
+        let group = self.sometimes.iter().position(|(_, regs)| regs.contains(reg));
+        let plain = if self.always.contains(reg) { Condition::TRUE } else { Condition::FALSE };
+        let old = group.map_or(plain, |at| self.sometimes[at].0);
+        let new = change(old);
+        if new == old {
+            return;
         }
-        match (found, condition == Condition::TRUE || condition == Condition::FALSE) {
-            (Ok(at), true) => drop(self.sometimes.remove(at)),
-            (Ok(at), false) => self.sometimes[at].1 = condition,
-            (Err(at), false) => self.sometimes.insert(at, (reg, condition)),
-            (Err(_), true) => {}
+        self.always.remove(reg);
+        if let Some(at) = group {
+            self.sometimes[at].1.remove(reg);
+            if self.sometimes[at].1.is_empty() {
+                self.sometimes.remove(at);
+            }
+        }
+        match new {
+            Condition::TRUE => self.always.insert(reg),
+            Condition::FALSE => {}
+            _ => self.insert(new, [reg].into_iter().collect()),
         }
     }
 
     /// Changes every condition. The change must leave "always" and "never" as they are.
     pub fn rewrite(&mut self, change: impl Fn(Condition) -> Condition) {
-        self.sometimes.retain_mut(|(reg, condition)| {
-            *condition = change(*condition);
-            if *condition == Condition::TRUE {
-                self.always.insert(*reg);
+        if self.sometimes.iter().any(|&(condition, _)| change(condition) != condition) {
+            for (condition, regs) in std::mem::take(&mut self.sometimes) {
+                self.insert(change(condition), regs);
             }
-            *condition != Condition::TRUE && *condition != Condition::FALSE
-        });
+        }
     }
 
-    pub fn retain(&mut self, regs: RegSet) {
-        self.always &= regs;
-        self.sometimes.retain(|&(reg, _)| regs.contains(reg));
+    pub fn retain(&mut self, kept: RegSet) {
+        self.always &= kept;
+        self.sometimes.retain_mut(|(_, regs)| {
+            *regs &= kept;
+            !regs.is_empty()
+        });
     }
 
     /// Adds the members of `other` for the case that `case` holds.
     pub fn add_under(&mut self, other: &GuardedSet, case: Condition) {
-        if case == Condition::TRUE {
-            self.always |= other.always;
-            self.sometimes.retain(|&(reg, _)| !other.always.contains(reg));
+        let ours = std::mem::take(&mut self.sometimes);
+        let (mut untouched, always) = (RegSet::ALL, self.always);
+        for &(theirs, regs) in [(Condition::TRUE, other.always)].iter().chain(&other.sometimes) {
+            let (theirs, mut new) = (theirs.and(case), regs - always);
+            untouched -= new;
+            for &(known, members) in &ours {
+                let shared = new & members;
+                if !shared.is_empty() {
+                    self.insert(known.or(theirs), shared);
+                    new -= shared;
+                }
+            }
+            self.insert(theirs, new);
         }
-        let plain = (other.always - self.always).iter().map(|reg| (reg, Condition::TRUE));
-        for (reg, condition) in plain.chain(other.sometimes.iter().copied()) {
-            self.update(reg, |known| known.or(condition.and(case)));
-        }
+        ours.into_iter().for_each(|(known, members)| self.insert(known, members & untouched));
     }
 }

@@ -71,6 +71,8 @@ pub struct Liveness {
     pub across_masks: RegSet,
     /// What is live at the start of each block.
     pub entering: Vec<RegSet>,
+    /// What each block reads or writes, so that a search can pass the others by.
+    pub touched: Vec<RegSet>,
     /// The instructions with results, none of which is live after them. In address order.
     pub unread: Vec<InstId>,
     /// The state after the instruction before each position, by ascending position.
@@ -92,6 +94,7 @@ impl Liveness {
             peak_at: 0,
             ever_live: RegSet::EMPTY,
             entering: entering.iter().map(|state| state.live).collect(),
+            touched: vec![RegSet::EMPTY; cfg.blocks.len()],
             across_masks: RegSet::EMPTY,
             unread: Vec::new(),
             checkpoints: Vec::new(),
@@ -106,6 +109,7 @@ impl Liveness {
                 if kernel.insts[at].may_add_lanes() {
                     liveness.across_masks |= state.live & RegSet::MASKED;
                 }
+                liveness.touched[id].extend(kernel.insts[at].accesses.iter().flat_map(Access::regs));
                 let mut results = kernel.insts[at].writes().flat_map(Access::regs).peekable();
                 if results.peek().is_some() && !results.any(|reg| state.live.contains(reg)) {
                     liveness.unread.push(at);

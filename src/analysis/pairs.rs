@@ -21,7 +21,7 @@ pub enum Obstacle {
     DualIssue,
     /// One of them waits for all that came before.
     Drain,
-    /// Code that is not in view is near enough to matter.
+    /// Code that is not in view, or more paths than are searched, are near enough to matter.
     OutOfView,
 }
 
@@ -82,7 +82,9 @@ impl Pair {
             Swap::Retime(Obstacle::ReuseFlag) => "a reuse flag would miss its read".into(),
             Swap::Retime(Obstacle::DualIssue) => "it would change what is dual-issued".into(),
             Swap::Retime(Obstacle::Drain) => "one of them drains the pipeline".into(),
-            Swap::Retime(Obstacle::OutOfView) => "code outside the listing is too near to tell".into(),
+            Swap::Retime(Obstacle::OutOfView) => {
+                "unseen code, or a large jump table, is too near to tell".into()
+            }
         };
         format!("a swap needs retiming: {obstacle}")
     }

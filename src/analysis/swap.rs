@@ -13,6 +13,9 @@ use super::pairs::{Obstacle, Swap};
 use super::reuse::Cache;
 use crate::model::{Access, Effect, Event, Extent, FlowKind, Inst, InstId, Unit};
 
+/// More paths than this near a pair, as at a large jump table, are not searched.
+const MAX_PATHS: usize = 64;
+
 /// Instructions around a pair, each with its distance in cycles from the pair's near edge.
 #[derive(Default)]
 struct Neighbours {
@@ -157,6 +160,9 @@ impl<'a> Timing<'a> {
                 };
             if is_blind || is_open {
                 found.out_of_view = Some(found.out_of_view.map_or(gap, |known| known.min(gap)));
+            }
+            if entered.len() + paths.len() + edges.len() > MAX_PATHS {
+                return Neighbours { out_of_view: Some(0), ..found };
             }
             paths.extend(edges.iter().filter(|_| !is_blind).map(|&next| Reverse((gap, next, None))));
         }

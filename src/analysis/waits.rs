@@ -122,14 +122,14 @@ fn along_edge(
     let mut state = state.clone();
     if block.callee == Some(next) {
         state.operands.iter_mut().for_each(|pending| pending.from_caller = true);
-    } else if next > 0 && block.returns_from.contains(&(next - 1)) {
+    } else if block.returns_to(next) {
         state.return_to(&at_call[next - 1]);
     } else if last.flow.kind == FlowKind::HiddenTable {
         // The edge may not exist, and no fault is reported on a guess.
         state.retain(|_| false);
         state.raised_unseen |= state.raised;
     } else if let Some(Guard::If(predicate, value)) = last.guard.filter(|_| last.writes().next().is_none()) {
-        let is_target = last.flow.jump_targets().contains(&cfg.blocks[next].insts.start);
+        let is_target = last.flow.jump_targets().binary_search(&cfg.blocks[next].insts.start).is_ok();
         let is_telling = if is_target { next != edge.0 + 1 } else { last.flow.guard_decides };
         if last.flow.kind != FlowKind::Call && is_telling {
             state.assume(Guard::If(predicate, value == is_target));

@@ -1,11 +1,12 @@
 //! A kernel as a graph of values, in which register names play no part.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
+use super::routes::Routes;
 use crate::analysis::Analysis;
 use crate::analysis::cfg::BlockId;
 use crate::isa;
@@ -68,10 +69,10 @@ pub struct Graph<'a> {
 #[derive(Default)]
 struct Builder {
     values: Vec<Value>,
-    /// What each register holds at the end of each block, where that has been asked for or written.
+    /// The last write of each register in each block.
     leaving: FxHashMap<(BlockId, Reg), usize>,
+    /// Stands for what a register holds at the start of a block that reads it.
     entering: FxHashMap<(BlockId, Reg), usize>,
-    unresolved: Vec<(BlockId, Reg, usize)>,
 }
 
 impl Builder {
@@ -86,7 +87,6 @@ impl Builder {
         known.unwrap_or_else(|| {
             let value = self.add(Value::default());
             self.entering.insert((block, reg), value);
-            self.unresolved.push((block, reg, value));
             value
         })
     }
@@ -136,12 +136,20 @@ impl Builder {
         Node { shape: hash(&shape.text), opcode: hash(inst.opcode()), operands }
     }
 
+    /// Ties what each block reads to the writes in other blocks, a register at a time.
     fn resolve(&mut self, analysis: &Analysis) {
-        while let Some((block, reg, value)) = self.unresolved.pop() {
-            let before = &analysis.cfg.blocks[block].runs_after;
-            let joins = before.iter().map(|&before| self.current(before, reg)).collect();
-            let own = (block == 0 || before.is_empty()).then_some(Origin::Entry(reg));
-            self.values[value] = Value { own, joins, copy_of: None };
+        let mut by_reg: BTreeMap<Reg, [Vec<(BlockId, usize)>; 2]> = BTreeMap::new();
+        for (kind, values) in [&self.entering, &self.leaving].into_iter().enumerate() {
+            values.iter().for_each(|(&(block, reg), &value)| {
+                by_reg.entry(reg).or_default()[kind].push((block, value))
+            });
+        }
+        let routes = Routes::of(analysis);
+        for (reg, [reads, writes]) in by_reg.into_iter().filter(|(_, [reads, _])| !reads.is_empty()) {
+            let at_entry = self.add(Value { own: Some(Origin::Entry(reg)), ..Value::default() });
+            let (entering, joins) = routes.reaching(reg, &writes, at_entry);
+            self.values.extend(joins.into_iter().map(|joins| Value { joins, ..Value::default() }));
+            reads.into_iter().for_each(|(block, value)| self.values[value].joins.extend(entering[block]));
         }
     }
 

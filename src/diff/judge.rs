@@ -110,21 +110,21 @@ impl<'a> Judge<'a> {
     }
 
     fn same_inputs(&self, old: InstId, new: InstId) -> bool {
-        let mut unpaired: Vec<&Operand> = self.new.nodes[new].operands.iter().collect();
+        let mut ours: Vec<&Operand> = self.old.nodes[old].operands.iter().collect();
+        let mut theirs: Vec<&Operand> = self.new.nodes[new].operands.iter().collect();
+        // Writers go first, since two operands that can trade places may be copies of one value.
+        for origins in [Graph::writers, Graph::sources] {
+            ours.retain(|own| {
+                let is_same = |other: &&Operand| {
+                    own.class == other.class
+                        && self.correspond(origins(self.old, own), origins(self.new, other))
+                };
+                theirs.iter().position(is_same).map(|at| theirs.swap_remove(at)).is_none()
+            });
+        }
         // Whether a guarded write's old value is needed is up to its readers, so it counts only where both builds need it.
-        let all_paired = self.old.nodes[old].operands.iter().all(|ours| {
-            let partner = unpaired
-                .iter()
-                .position(|theirs| ours.class == theirs.class && self.same_value(ours, theirs));
-            partner.map(|at| unpaired.swap_remove(at)).is_some()
-                || ours.is_merge && unpaired.iter().all(|theirs| theirs.class != ours.class)
-        });
-        all_paired && unpaired.iter().all(|theirs| theirs.is_merge)
-    }
-
-    fn same_value(&self, ours: &Operand, theirs: &Operand) -> bool {
-        self.correspond(self.old.writers(ours), self.new.writers(theirs))
-            || self.correspond(self.old.sources(ours), self.new.sources(theirs))
+        ours.iter().chain(&theirs).all(|operand| operand.is_merge)
+            && ours.iter().all(|own| theirs.iter().all(|other| own.class != other.class))
     }
 
     fn correspond(&self, ours: &[Origin], theirs: &[Origin]) -> bool {

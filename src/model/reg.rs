@@ -210,7 +210,7 @@ impl RegSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == RegSet::EMPTY
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     pub fn len(&self) -> usize {

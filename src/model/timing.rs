@@ -163,8 +163,9 @@ impl Target {
             Unit::Alu if writer.writes().any(|result| result.count > 1) => 6,
             _ => 0,
         };
+        let mnemonic = writer.mnemonic();
         let slow = SLOW_WRITERS.iter().find(|(start, only_predicate, _)| {
-            writer.mnemonic().starts_with(start) && (file.is_predicate() || !only_predicate)
+            mnemonic.starts_with(start) && (file.is_predicate() || !only_predicate)
         });
         by_reader
             .max(by_writer)

@@ -9,8 +9,6 @@ use crate::load::{Cache, Entry, LoadError, Loader};
 
 /// Instructions for one run of nvdisasm: enough to repay its start, and few enough to bound memory.
 const MAX_SHARE: usize = 150_000;
-/// A round of results is held in memory before it is handed on.
-const SHARES_PER_ROUND: usize = 64;
 
 /// Consecutive kernels that one core reads together.
 fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
@@ -28,22 +26,31 @@ fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
     shares
 }
 
+/// A round's results are held in memory until it ends, so it ends once every core has had work.
+fn rounds<'a>(shares: &'a [&'a [Arc<Entry>]]) -> impl Iterator<Item = &'a [&'a [Arc<Entry>]]> {
+    let (mut count, mut size) = (0, 0);
+    shares.split_inclusive(move |share| {
+        (count, size) = (count + 1, size + share.iter().map(|entry| entry.size).sum::<usize>());
+        let is_full = count >= rayon::current_num_threads() && size >= MAX_SHARE;
+        (count, size) = if is_full { (0, 0) } else { (count, size) };
+        is_full
+    })
+}
+
 pub fn for_each<T: Send, E: From<LoadError>>(
     entries: &[Arc<Entry>],
     loader: &Loader,
     digest: impl Fn(&Entry, Analysis) -> T + Sync,
     mut sink: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    let needs_tool = entries.iter().any(|entry| entry.needs_tool());
-    for round in
-        shares(entries).chunks(if needs_tool { rayon::current_num_threads() } else { SHARES_PER_ROUND })
-    {
+    for round in rounds(&shares(entries)) {
         let digest_share = |share: &&[Arc<Entry>]| {
             let reader = Loader { cache: &Cache::default(), ..*loader };
             reader.prepare(share)?;
             share.par_iter().map(|entry| Ok(digest(entry, Analysis::of(reader.read(entry)?)))).collect()
         };
-        let results: Vec<Result<Vec<T>, LoadError>> = round.par_iter().map(digest_share).collect();
+        let results: Vec<Result<Vec<T>, LoadError>> =
+            round.par_iter().with_max_len(1).map(digest_share).collect();
         for result in results {
             result?.into_iter().try_for_each(&mut sink)?;
         }

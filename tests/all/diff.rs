@@ -180,3 +180,16 @@ fn added_removed_and_hand_paired_kernels_are_reported() {
     let by_hand = run(["diff", "--json", &all, &all, "--old-kernel", "reduce", "--kernel", "gemm"]);
     assert_eq!((by_hand.code, &by_hand.json()[0]["old_name"]), (1, &"_Z11reduce_meanPKfPfi".into()));
 }
+
+#[test]
+fn values_that_cross_calls_in_one_register_stay_apart() {
+    let kernel = |first: &str, second: &str| {
+        let site = |reg: &str, place: &str| {
+            format!("LDS {reg}, [{place}];\nCALL.REL.NOINC `(slow);\nSTS [{place}], {reg};\n")
+        };
+        let body = site(first, "0x10") + &site(second, "0x20");
+        kernel_of("sm_86", &(body + "EXIT;\nslow:\nMUFU.RCP R2, R2;\nRET.REL.NODEC R4 0x0;"))
+    };
+    let counts = Diff::of(&kernel("R8", "R8"), &kernel("R8", "R9")).counts;
+    assert_eq!((counts.of(Change::Renamed), counts.reach(Change::Control)), (2, false));
+}

@@ -343,3 +343,18 @@ fn one_block_of_a_hundred_thousand_instructions_is_analysed_whole() {
     assert_eq!((analysis.pairs().len(), analysis.liveness.peak.live), (99_999, 203));
     assert!(analysis.kernel.insts[0].unit == Unit::Fma && analysis.liveness.ever_live != RegSet::EMPTY);
 }
+
+#[test]
+fn a_pair_beside_a_large_jump_table_is_not_called_safe() {
+    let swap = |cases: usize| {
+        let line = |text: &str| format!("[B------:R-:W-:-:S01] {text};\n");
+        let targets: Vec<String> = (0..cases).map(|case| format!(".L_{case}")).collect();
+        let jump = line(&format!("BRX R6 -0x10 (*\"BRANCH_TARGETS {}\"*)", targets.join(",")));
+        let ends: String = targets.iter().map(|target| format!("{target}:\n{}", line("EXIT"))).collect();
+        kernel_of("sm_86", &(line("MOV R2, R3") + &line("MOV R4, R5") + &jump + &ends))
+            .pair_at(0)
+            .unwrap()
+            .swap
+    };
+    assert!(swap(3) == Swap::Safe && matches!(swap(500), Swap::Retime(_)));
+}
