@@ -75,7 +75,32 @@ struct Search<'a> {
     visited_for: Vec<Option<InstId>>,
 }
 
+/// A block, where to start in it, the registers that hold the copy's value there, and under which guard.
+type Path = (BlockId, InstId, RegSet, Option<Guard>);
+
 impl Search<'_> {
+    /// Edges are taken one at a time: most searches end at the first, and a jump table has thousands.
+    fn next_path(
+        &mut self,
+        edges: &mut Vec<std::slice::Iter<BlockId>>,
+        copy: InstId,
+        reg: Reg,
+    ) -> Option<Path> {
+        loop {
+            let Some(&next) = edges.last_mut()?.next() else {
+                edges.pop();
+                continue;
+            };
+            // What holds on entering a block holds on every path, so one visit is enough.
+            if self.analysis.liveness.entering[next].contains(reg)
+                && self.visited_for[next].replace(copy) != Some(copy)
+            {
+                let equal = self.entering[next].holders(None, Copied::Reg(reg));
+                return Some((next, self.analysis.cfg.blocks[next].insts.start, equal, None));
+            }
+        }
+    }
+
     /// A register that every reader of a copy could read instead, and those readers.
     fn substitute(&mut self, copy: InstId, before: &Equalities) -> Option<(Reg, Vec<InstId>)> {
         let Analysis { kernel, cfg, liveness, .. } = self.analysis;
@@ -87,8 +112,10 @@ impl Search<'_> {
             return None;
         }
         let mut readers = Vec::new();
-        let mut pending = vec![(cfg.block_of(copy), copy + 1, allowed, inst.guard)];
-        'paths: while let Some((id, start, mut equal, mut guard)) = pending.pop() {
+        let (mut first, mut edges) = (Some((cfg.block_of(copy), copy + 1, allowed, inst.guard)), Vec::new());
+        'paths: while let Some((id, start, mut equal, mut guard)) =
+            first.take().or_else(|| self.next_path(&mut edges, copy, reg))
+        {
             for (at, inst) in (start..).zip(&kernel.insts[start..cfg.blocks[id].insts.end]) {
                 for read in inst.reads().filter(|read| read.covers(reg)) {
                     // Other lanes' copies did not run under this lane's guard.
@@ -114,15 +141,7 @@ impl Search<'_> {
                     equal.remove(written);
                 }
             }
-            for &next in
-                cfg.blocks[id].runs_next.iter().filter(|&&next| liveness.entering[next].contains(reg))
-            {
-                // What holds on entering a block holds on every path, so one visit is enough.
-                if self.visited_for[next].replace(copy) != Some(copy) {
-                    let equal = self.entering[next].holders(None, Copied::Reg(reg));
-                    pending.push((next, cfg.blocks[next].insts.start, equal, None));
-                }
-            }
+            edges.push(cfg.blocks[id].runs_next.iter());
         }
         readers.sort_unstable();
         readers.dedup();

@@ -93,7 +93,7 @@ struct Index<'a> {
 pub fn sections(text: &str) -> Vec<Section> {
     let mut index = Index::default();
     for (span, line) in lines(text) {
-        index.add_line(span, line.trim_ascii());
+        index.add_line(span, sass_line::unindented(line).trim_ascii_end());
     }
     index.finish_module();
     index.sections.retain(|section| section.instructions > 0 || section.is_cut_short);

@@ -38,15 +38,21 @@ pub enum Line<'a> {
     Other,
 }
 
+/// Half of a listing is padding, so it is passed a word at a time.
+pub fn unindented(text: &str) -> &str {
+    let words = text.as_bytes().as_chunks::<8>().0.iter().take_while(|&word| word == b"        ");
+    text[8 * words.count()..].trim_ascii_start()
+}
+
 /// `/*0010*/` or `/* 0x1234 */` at the start: what is inside, and what follows.
 fn leading_comment(line: &str) -> Option<(&str, &str)> {
     let rest = line.strip_prefix("/*")?;
     let end = memchr::memchr(b'*', rest.as_bytes())?;
-    Some((rest[..end].trim_ascii(), rest[end..].strip_prefix("*/")?.trim_ascii_start()))
+    Some((rest[..end].trim_ascii(), unindented(rest[end..].strip_prefix("*/")?)))
 }
 
 fn word(comment: &str) -> Option<u64> {
-    hex(comment).filter(|_| comment.len() == 18).map(|word| word as u64)
+    (comment.len() == 18).then(|| hex(comment))?.map(|word| word as u64)
 }
 
 /// `[B------:R-:W2:-:S01]` or `01:-:2:Y:4` at the start, and what follows.
@@ -98,7 +104,7 @@ fn is_bare_instruction(instruction: &Instruction, opcode: &str) -> bool {
 }
 
 pub fn classify(line: &str) -> Line<'_> {
-    let mut rest = line.trim_ascii();
+    let mut rest = unindented(line).trim_ascii_end();
     if let Some(comment) = rest.strip_prefix("//") {
         return comment.strip_prefix("## File ").map_or(Line::Other, Line::Source);
     }
@@ -173,8 +179,7 @@ fn split_instruction<'a>(mut rest: &'a str, found: &mut Instruction<'a>) -> Resu
         (text, found.annotation) = (head.trim_ascii_end(), annotation);
     }
     found.text = text;
-    let tail =
-        tail.trim_start_matches([';', '}']).trim_ascii_start().trim_start_matches('}').trim_ascii_start();
+    let tail = unindented(tail.trim_start_matches([';', '}'])).trim_start_matches('}').trim_ascii_start();
     if tail.starts_with("/*") {
         let (comment, _) = leading_comment(tail).ok_or("the comment is not closed")?;
         if comment.starts_with("0x") {

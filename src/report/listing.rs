@@ -8,6 +8,7 @@ use crate::analysis::cfg::{BlockId, Reach};
 use crate::analysis::figures::Figures;
 use crate::analysis::liveness::Pressure;
 use crate::analysis::mix::Mixes;
+use crate::analysis::pairs::{Pair, Swap};
 use crate::analysis::{Analysis, spill_story};
 use crate::model::{InstId, demangle};
 
@@ -26,7 +27,8 @@ pub fn dump(module: &str, analysis: &Analysis) -> String {
         ),
     ];
     lines.extend(kernel_notes(analysis).iter().map(|note| format!("note: {note}")));
-    lines.push(format!("  {:<1$}  live need  wait   rd wr  st  pair", "addr", kernel.addr_width()));
+    let codes = if kernel.target.is_amd() { "" } else { "wait   rd wr  st  " };
+    lines.push(format!("  {:<1$}  live need  {codes}pair", "addr", kernel.addr_width()));
     let mixes = Mixes::of(analysis);
     for (id, block) in analysis.cfg.blocks.iter().enumerate() {
         lines.push(block_heading(analysis, &mixes, id));
@@ -62,10 +64,15 @@ fn block_heading(analysis: &Analysis, mixes: &Mixes, id: BlockId) -> String {
 fn instruction(analysis: &Analysis, at: InstId) -> String {
     let (kernel, Pressure { live, needed }) = (&analysis.kernel, analysis.liveness.pressure[at]);
     let control = kernel.insts[at].control;
-    let [wait, read, write, stall] = control
-        .map_or_else(|| [if kernel.target.is_amd() { "" } else { "?" }; 4].map(String::from), control_fields);
+    let [wait, read, write, stall] = control.map_or_else(|| ["?"; 4].map(String::from), control_fields);
     let yields = if control.is_some_and(|control| control.yields) { 'Y' } else { ' ' };
-    let pair = analysis.pair_at(at).map_or("", |pair| pair.swap.name());
+    let codes = if kernel.target.is_amd() {
+        String::new()
+    } else {
+        format!("{wait:<6} {read:>2} {write:>2}  {stall:>2}{yields} ")
+    };
+    let label = |pair: &Pair| if pair.swap == Swap::Unknown { "yes" } else { pair.swap.name() };
+    let pair = analysis.pair_at(at).map_or("", label);
     let text = kernel.shown_text(at);
     let text = kernel
         .heats
@@ -76,8 +83,5 @@ fn instruction(analysis: &Analysis, at: InstId) -> String {
     let moved = at == 0 || kernel.insts[at].source != kernel.insts[at - 1].source;
     let text =
         if moved && !places.is_empty() { format!("{text:<56} // {}", places.join(" in ")) } else { text };
-    format!(
-        "  {}  {live:>4} {needed:>4}  {wait:<6} {read:>2} {write:>2}  {stall:>2}{yields} {pair:<7} {text}",
-        kernel.addr_text(at)
-    )
+    format!("  {}  {live:>4} {needed:>4}  {codes}{pair:<7} {text}", kernel.addr_text(at))
 }

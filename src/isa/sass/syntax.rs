@@ -24,6 +24,8 @@ pub struct Operand<'a> {
     /// Where `text` starts in the instruction.
     pub at: usize,
     pub kind: Kind,
+    /// A number, or a constant at a fixed place, which no search for registers need look at.
+    is_literal: bool,
 }
 
 /// A register's name inside an operand.
@@ -65,7 +67,8 @@ fn is_number(digits: &str) -> bool {
 
 impl<'a> Operand<'a> {
     fn new(text: &'a str, at: usize) -> Operand<'a> {
-        let mut operand = Operand { text, at, kind: Kind::Other };
+        let is_literal = !text.bytes().any(|byte| matches!(byte, b'R' | b'P' | b'B'));
+        let mut operand = Operand { text, at, kind: Kind::Other, is_literal };
         let word = operand.word();
         operand.kind = match split_register(word) {
             Some((RegFile::General | RegFile::Uniform, rest)) if rest == "Z" || is_number(rest) => {
@@ -107,7 +110,7 @@ impl<'a> Operand<'a> {
     }
 
     pub fn registers(&self) -> impl Iterator<Item = Named<'a>> + use<'a> {
-        let (text, base) = (self.text, self.at);
+        let (text, base) = (if self.is_literal { "" } else { self.text }, self.at);
         let bytes = text.as_bytes();
         let (mut at, mut bracket, mut previous_word) = (0, None, "");
         std::iter::from_fn(move || {
