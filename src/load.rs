@@ -153,7 +153,7 @@ impl Loader<'_> {
             }
             Format::Host | Format::Archive | Format::FatBinary => container::open(self, name, bytes),
             Format::Text => {
-                let text = decode_text(bytes);
+                let text = format::decode_listing(bytes);
                 match compile::ptx_target(&text) {
                     Some(stated) => self.parse(name, compile::ptx(self, name, &text, stated)?),
                     None if profile::is_profile(&text) => profile::open(name, &text, self.options.arch),

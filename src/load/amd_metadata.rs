@@ -44,7 +44,7 @@ impl Metadata {
     /// LLVM prints each kernel's keys at one depth, and its arguments' keys deeper.
     pub fn add_yaml(&mut self, yaml: &str) {
         let mut kernels: Vec<serde_json::Map<String, serde_json::Value>> = Vec::new();
-        for line in yaml.lines() {
+        for line in yaml.split(['\n', '\r']) {
             kernels.extend(line.starts_with("  - .").then(serde_json::Map::new));
             let field = line
                 .strip_prefix("  - ")

@@ -67,3 +67,21 @@ pub fn decode_text(bytes: Vec<u8>) -> String {
         text => text.into_owned(),
     }
 }
+
+/// A listing without what a web page or a terminal adds to it: hard spaces and colours.
+pub fn decode_listing(bytes: Vec<u8>) -> String {
+    let text = decode_text(bytes);
+    if memchr::memchr2(0x1b, 0xa0, text.as_bytes()).is_none() {
+        return text;
+    }
+    // Any other sequence stays, to be refused or shown as text. Stripped, it could take lines with it.
+    let uncoloured = text.split_inclusive('\x1b').fold(String::new(), |mut plain, piece| {
+        let code = piece.strip_prefix('[').filter(|_| plain.ends_with('\x1b'));
+        let after = code.and_then(|code| {
+            code.trim_start_matches(|c| matches!(c, '0'..='9' | ';')).strip_prefix(['m', 'K'])
+        });
+        plain.truncate(plain.len() - usize::from(after.is_some()));
+        plain + after.unwrap_or(piece)
+    });
+    uncoloured.replace('\u{a0}', " ")
+}

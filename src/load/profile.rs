@@ -5,9 +5,10 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::format::decode_listing;
 use super::sass_index::lines;
 use super::sass_line::{self, Line};
-use super::{LoadError, Loader, Module, content_hash, decode_text, read_bytes};
+use super::{LoadError, Loader, Module, content_hash, read_bytes};
 use crate::diff::names::base_name;
 use crate::isa::hex;
 use crate::model::{Heat, Inst, Kernel, Target};
@@ -15,6 +16,7 @@ use crate::model::{Heat, Inst, Kernel, Target};
 /// The columns of one table, counted from its end, since unescaped quotes in source text add cells at the front.
 struct Columns {
     address: usize,
+    code: usize,
     samples: Option<usize>,
     executed: Option<usize>,
 }
@@ -26,9 +28,10 @@ struct Launch {
 }
 
 /// Each line is read on its own, so that a stray quote cannot swallow the next.
-fn cells(line: &str) -> Vec<String> {
+fn cells(line: &str, delimiter: u8) -> Vec<String> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
+        .delimiter(delimiter)
         .buffer_capacity(line.len() + 1)
         .from_reader(line.as_bytes());
     reader
@@ -39,23 +42,45 @@ fn cells(line: &str) -> Vec<String> {
 }
 
 fn columns(cells: &[String]) -> Option<Columns> {
-    let from_end =
-        |is_it: &dyn Fn(&str) -> bool| cells.iter().position(|cell| is_it(cell)).map(|at| cells.len() - at);
-    let address =
-        cells.windows(2).position(|pair| pair == ["Address", "Source"]).map(|at| cells.len() - at)?;
-    let samples = from_end(&|title| title.starts_with("Warp Stall Sampling (All"))
-        .or(from_end(&|title| title == "# Samples" || title.starts_with("Sampling Data (All")));
-    Some(Columns { address, samples, executed: from_end(&|title| title == "Instructions Executed") })
+    let from_end = |is_it: &dyn Fn(&str) -> bool| {
+        cells.iter().position(|cell| is_it(&cell.to_ascii_lowercase())).map(|at| cells.len() - at)
+    };
+    let address = from_end(&|title| title == "address")?;
+    // Of two columns with this title, the first holds CUDA source.
+    let code = 1 + cells.iter().rev().position(|title| title.eq_ignore_ascii_case("source"))?;
+    let samples = from_end(&|title| title.starts_with("warp stall sampling (all"))
+        .or(from_end(&|title| title == "# samples" || title.starts_with("sampling data (all")));
+    Some(Columns { address, code, samples, executed: from_end(&|title| title == "instructions executed") })
+}
+
+/// What parts the cells of the heading. A spreadsheet may have saved them with semicolons or tabs.
+fn delimiter(text: &str) -> Option<u8> {
+    let mut headings =
+        lines(text).take(200).filter(|(_, line)| line.to_ascii_lowercase().contains("address"));
+    headings.find_map(|(_, line)| {
+        b",;\t".iter().copied().find(|&delimiter| columns(&cells(line, delimiter)).is_some())
+    })
 }
 
 pub fn is_profile(text: &str) -> bool {
-    lines(text).take(200).any(|(_, line)| line.contains("Address") && columns(&cells(line)).is_some())
+    delimiter(text).is_some()
+}
+
+/// `1024`, `1,024`, `1024.0` or `1.024E+03`. `1.000` is refused, since it may be one or a thousand.
+fn whole_number(cell: &str) -> Option<u64> {
+    let mut groups = cell.split(',');
+    let is_grouped = groups.next().is_some() && groups.all(|group| group.len() == 3);
+    let is_ambiguous = cell.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);
+    let number: f64 = cell.replace(',', "").parse().ok().filter(|_| is_grouped && !is_ambiguous)?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
 }
 
 fn launches(text: &str) -> Result<Vec<Launch>, LoadError> {
     let (mut launches, mut layout, mut name) = (Vec::<Launch>::new(), None, "kernel".to_owned());
+    let delimiter = delimiter(text).ok_or(LoadError::NotProfile)?;
     for (span, line) in lines(text) {
-        let (cells, error) = (cells(line), |problem| LoadError::at_line(text, span.start, problem));
+        let (cells, error) =
+            (cells(line, delimiter), |problem| LoadError::at_line(text, span.start, problem));
         if let [key, value, ..] = &cells[..]
             && (key == "Kernel Name" || key == "Function Name")
         {
@@ -73,7 +98,7 @@ fn launches(text: &str) -> Result<Vec<Launch>, LoadError> {
             let place = cell(layout.address)
                 .and_then(hex)
                 .ok_or_else(|| error("its cells do not line up with the heading"))?;
-            let code = cell(layout.address - 1).unwrap_or_default().trim_end_matches(';');
+            let code = cell(layout.code).unwrap_or_default().trim_end_matches(';');
             if !matches!(sass_line::classify(&format!("/*0*/ {code};")), Line::Instruction(_))
                 || line.matches('"').count() % 2 == 1 && cells.len() == layout.address
             {
@@ -81,11 +106,9 @@ fn launches(text: &str) -> Result<Vec<Launch>, LoadError> {
             }
             let count = |column: Option<usize>| match column.and_then(cell) {
                 None | Some("" | "-") => Ok(None),
-                Some(digits) => digits
-                    .replace(',', "")
-                    .parse()
-                    .map(Some)
-                    .map_err(|_| error("a count is not a whole number")),
+                Some(digits) => {
+                    whole_number(digits).map(Some).ok_or_else(|| error("a count is not a whole number"))
+                }
             };
             launches
                 .extend(launches.is_empty().then(|| Launch { name: name.clone(), rows: BTreeMap::new() }));
@@ -177,9 +200,8 @@ fn has_same_code(profiled: &Kernel, kernel: &Kernel) -> bool {
 /// Gives each profiled kernel's figures to the kernel of `module` that has its name and its code.
 pub fn lay_over(loader: &Loader, mut module: Module, path: &Path) -> Result<Module, LoadError> {
     let within = |error| LoadError::Within { path: path.into(), error: Box::new(error) };
-    let text = decode_text(read_bytes(path).map_err(within)?);
-    let profile =
-        if is_profile(&text) { open("", &text, None) } else { Err(LoadError::NotProfile) }.map_err(within)?;
+    let text = decode_listing(read_bytes(path).map_err(within)?);
+    let profile = open("", &text, None).map_err(within)?;
     let mut is_used = false;
     for measured in &profile.kernels {
         let (profiled, name) = (loader.read(measured)?, base_name(&measured.name));

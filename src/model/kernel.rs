@@ -106,6 +106,10 @@ pub enum Extent {
 }
 
 impl Kernel {
+    pub fn has_control_codes(&self) -> bool {
+        !self.target.is_amd() && !self.caveats.contains(&Caveat::NoEncodings)
+    }
+
     /// The instruction at `addr`, or the next one where that address holds none.
     pub fn at_or_after(&self, addr: u32) -> Option<InstId> {
         let at = self.insts.partition_point(|inst| inst.addr < addr);

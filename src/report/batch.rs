@@ -1,5 +1,7 @@
 //! Analyses many kernels over all cores, and hands the results on in order.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,9 +12,13 @@ use crate::load::{Cache, Entry, LoadError, Loader};
 /// Instructions for one run of nvdisasm: enough to repay its start, and few enough to bound memory.
 const MAX_SHARE: usize = 150_000;
 
+fn instructions(entries: &[Arc<Entry>]) -> usize {
+    entries.iter().map(|entry| entry.size).sum()
+}
+
 /// Consecutive kernels that one core reads together.
 fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
-    let total: usize = entries.iter().map(|entry| entry.size).sum();
+    let total = instructions(entries);
     let cores = rayon::current_num_threads();
     let goal = total.div_ceil(total.div_ceil(MAX_SHARE * cores).max(1) * cores);
     let (mut shares, mut start, mut size) = (Vec::new(), 0, 0);
@@ -30,7 +36,7 @@ fn shares(entries: &[Arc<Entry>]) -> Vec<&[Arc<Entry>]> {
 fn rounds<'a>(shares: &'a [&'a [Arc<Entry>]]) -> impl Iterator<Item = &'a [&'a [Arc<Entry>]]> {
     let (mut count, mut size) = (0, 0);
     shares.split_inclusive(move |share| {
-        (count, size) = (count + 1, size + share.iter().map(|entry| entry.size).sum::<usize>());
+        (count, size) = (count + 1, size + instructions(share));
         let is_full = count >= rayon::current_num_threads() && size >= MAX_SHARE;
         (count, size) = if is_full { (0, 0) } else { (count, size) };
         is_full
@@ -49,9 +55,12 @@ pub fn for_each<T: Send, E: From<LoadError>>(
             reader.prepare(share)?;
             share.par_iter().map(|entry| Ok(digest(entry, Analysis::of(reader.read(entry)?)))).collect()
         };
-        let results: Vec<Result<Vec<T>, LoadError>> =
-            round.par_iter().with_max_len(1).map(digest_share).collect();
-        for result in results {
+        // The largest go first, so that no core is left with one at the end.
+        let mut by_size: Vec<_> = round.iter().enumerate().collect();
+        by_size.sort_by_key(|(_, share)| Reverse(instructions(share)));
+        let done = by_size.into_iter().par_bridge().map(|(place, share)| (place, digest_share(share)));
+        let results: BTreeMap<usize, Result<Vec<T>, LoadError>> = done.collect();
+        for result in results.into_values() {
             result?.into_iter().try_for_each(&mut sink)?;
         }
     }

@@ -149,6 +149,12 @@ pub fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("CRLF and a BOM", format!("\u{feff}{windows}").into()),
         ("UTF-16LE", utf16(u16::to_le_bytes)),
         ("UTF-16BE", utf16(u16::to_be_bytes)),
+        ("CR", text.replace('\n', "\r").into()),
+        ("hard spaces", text.replace(' ', "\u{a0}").into()),
+        (
+            "colours",
+            text.lines().map(|line| format!("\x1b[1;32m{line}\x1b[m\x1b[K\n")).collect::<String>().into(),
+        ),
         ("blank lines", text.replace('\n', "\n\n").into()),
         ("no last newline", text.trim_end().into()),
         (

@@ -53,9 +53,27 @@ fn the_view_with_source_repeats_and_reorders_rows() {
 }
 
 #[test]
+fn an_export_survives_a_spreadsheet() {
+    let reversed = |line: &str| {
+        let cells: Vec<&str> = line.trim_matches('"').rsplit("\",\"").collect();
+        if cells.len() == 4 { format!("\"{}\"\n", cells.join("\",\"")) } else { format!("{line}\n") }
+    };
+    let saved = [
+        export().replace("\",", "\";"),
+        export().replace("\",", "\"\t"),
+        export().replace(HEADING, &HEADING.to_uppercase()),
+        export().replace("\"7,000\"", "7.00E+03").replace("\"8,000\"", "8000.0"),
+        export().lines().map(reversed).collect(),
+    ];
+    saved.into_iter().for_each(|text| assert!(dumped(&*text) == dumped(export()), "{text}"));
+}
+
+#[test]
 fn a_row_that_cannot_be_read_is_named() {
-    let error = read(export().replace("\"7,000\"", "\"7.5\"")).unwrap_err().to_string();
-    assert!(error.starts_with("line 11: a count is not a whole number"), "{error}");
+    for count in ["7.5", "7.000", "7,5", "NaN", "inf", "-7"] {
+        let error = read(export().replace("7,000", count)).unwrap_err().to_string();
+        assert!(error.starts_with("line 11: a count is not a whole number"), "{error}");
+    }
 }
 
 #[test]

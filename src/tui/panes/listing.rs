@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{HEAT_WIDTH, arrows, change_role, finding_mark, put_heat};
 use crate::analysis::pairs::Pair;
 use crate::analysis::verdict;
-use crate::model::{Caveat, Counter, InstId, Kernel, RegSet, Unit};
+use crate::model::{Counter, InstId, Kernel, RegSet, Unit};
 use crate::report::words::{control_fields, loop_title};
 use crate::theme::Role;
 use crate::theme::syntax::{Highlighter, Stretches};
@@ -93,7 +93,6 @@ impl Listing<'_> {
         let (kernel, block) = (&analysis.kernel, analysis.cfg.block_of(view.cursor));
         let inner = canvas.frame(area, "Instructions", "", self.is_focused);
         let rows = below(inner, 2);
-        let has_control = !kernel.target.is_amd() && !kernel.caveats.contains(&Caveat::NoEncodings);
         let shape = match inner.width {
             ..36 => Shape { lanes: 0, block: 0, control: [0; 4] },
             36..64 => Shape { lanes: 1, block: 0, control: [3, 2, 1, 3] },
@@ -104,7 +103,8 @@ impl Listing<'_> {
                 control: [7, 3, 3, 3],
             },
         };
-        let shape = Shape { control: if has_control { shape.control } else { [0; 4] }, ..shape };
+        let shape =
+            Shape { control: if kernel.has_control_codes() { shape.control } else { [0; 4] }, ..shape };
 
         let mut pen = canvas.pen(inner, 0);
         pen.right(&format!(" {}/{} ", view.cursor + 1, kernel.insts.len()), Role::Dim);

@@ -98,11 +98,12 @@ impl Outline {
 }
 
 /// The titles and widths of the figures that a pane of this width has room for, from the right.
-fn figure_columns(width: usize, has_heat: bool) -> &'static [(&'static str, usize)] {
-    match width.saturating_sub(if has_heat { HEAT_WIDTH } else { 0 }) {
+fn figure_columns(width: usize, kernel: &Analysed) -> &'static [(&'static str, usize)] {
+    match width.saturating_sub(if kernel.mixes.total_heat > 0 { HEAT_WIDTH } else { 0 }) {
         ..20 => &[],
         20..33 => &[("pk", 4), ("n", 4)],
-        _ => &[("peak", 5), ("insts", 6), ("cyc", 5)],
+        _ if kernel.analysis.kernel.has_control_codes() => &[("peak", 5), ("insts", 6), ("cyc", 5)],
+        _ => &[("peak", 5), ("insts", 6)],
     }
 }
 
@@ -122,7 +123,7 @@ fn put_figures(pen: &mut Pen, width: usize, mix: &Mix, kernel: &Analysed) {
         (mix.insts.to_string(), Role::Dim),
         (or_unknown(mix.cycles), Role::Dim),
     ];
-    for ((text, role), (_, cell)) in cells.iter().zip(figure_columns(width, total > 0)) {
+    for ((text, role), (_, cell)) in cells.iter().zip(figure_columns(width, kernel)) {
         pen.right(&format!(" {text:>0$}", cell - 1), *role);
     }
     if total > 0 {
@@ -137,7 +138,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &mut View, is_focused: bool) 
     let (analysis, outline) = (&kernel.analysis, &mut view.outline);
     let mut pen = canvas.pen(inner, 0);
     pen.right("    ", Role::Dim);
-    figure_columns(width, kernel.mixes.total_heat > 0)
+    figure_columns(width, &kernel)
         .iter()
         .for_each(|(title, cell)| pen.right(&format!("{title:>cell$}"), Role::Dim));
     pen.right(if kernel.mixes.total_heat > 0 { "heat " } else { "" }, Role::Dim);
@@ -170,7 +171,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, view: &mut View, is_focused: bool) 
             Row::Note(role, note) => pen.clipped(note, *role),
             Row::Loop(around) => {
                 let (title, mix) = (loop_title(analysis, *around), &kernel.mixes.loops[*around]);
-                if pen.room() >= title.len() + 20 {
+                if pen.room() >= title.len().min(9) + 20 {
                     pen.right("  ", Role::Text);
                     put_figures(&mut pen, width, mix, &kernel);
                 }
