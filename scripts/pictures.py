@@ -14,7 +14,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 DOCS = Path(__file__).parent.parent / "docs"
-COLUMNS, ROWS = 160, 40
+COLUMNS, ROWS = 180, 40
 CELL_WIDTH, CELL_HEIGHT = 9, 17
 FONTS = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in ("", "-Bold")]
 

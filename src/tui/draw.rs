@@ -128,7 +128,7 @@ impl App {
             rest @ ..110 if self.focus == Pane::Matrix => rest * 3 / 5,
             ..60 => 0,
             rest @ ..110 => rest / 3,
-            rest => (rest - 72).min(matrix_needs.max(36)),
+            rest => (rest - 80).min(matrix_needs).max(36),
         };
         [side, total - side - matrix, matrix]
     }
