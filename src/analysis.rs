@@ -148,7 +148,7 @@ fn unknown_instructions(kernel: &Kernel) -> Vec<Finding> {
             at,
             related: Vec::new(),
             message: format!(
-                "this {} is not understood; it is taken to read all that it names and to end no range",
+                "this {}, or a register in it, is not understood; it is taken to read all that it names and to end no range",
                 inst.opcode()
             ),
         })

@@ -64,6 +64,8 @@ fn manual() -> io::Result<Vec<u8>> {
     let (mut page, mut command) = (Vec::new(), Cli::command().disable_help_subcommand(true));
     command.build();
     clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    // The commands have no pages of their own to refer to.
+    page = String::from_utf8_lossy(&page).replace("cubinscope\\-", "").replace("(1)\n", "\n").into();
     for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_name() != "view") {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;

@@ -48,6 +48,11 @@ pub fn stack_use(kernel: &Kernel, at: InstId) -> Option<StackUse> {
     }
 }
 
+/// ptxas tells the cache that a load is a slot's last use only where the slot holds a spill.
+pub fn is_last_reload(inst: &Inst) -> bool {
+    inst.mnemonic().starts_with("LDL.LU")
+}
+
 /// The number of registers that an instruction leaves its warp with.
 pub fn register_budget(inst: &Inst) -> Option<u32> {
     sass::frame::register_budget(inst)
@@ -61,11 +66,13 @@ pub struct Shape {
     pub commuting: Vec<u16>,
     /// A code address was left out.
     pub holds_place: bool,
+    /// A number that it reads from a constant bank, where the input holds the bank.
+    pub literal: Option<u64>,
 }
 
 pub fn shape(kernel: &Kernel, at: InstId) -> Shape {
     if kernel.target.is_amd() {
-        amdgcn::meaning::shape(&kernel.insts[at])
+        amdgcn::meaning::shape(&kernel.insts, at)
     } else {
         sass::shape::of(kernel, at)
     }

@@ -5,6 +5,7 @@
 mod amd_line;
 mod amd_listing;
 mod amd_metadata;
+mod amd_source;
 mod attributes;
 mod code_object;
 mod compile;
@@ -158,6 +159,7 @@ impl Loader<'_> {
                     Some(stated) => self.parse(name, compile::ptx(self, name, &text, stated)?),
                     None if profile::is_profile(&text) => profile::open(name, &text, self.options.arch),
                     None if is_amd(&text) => {
+                        let text = amd_source::code_of(text).ok_or(LoadError::Unclosed)?;
                         let mut index = amd_listing::index(&text);
                         let named = self.options.arch.filter(|arch| arch.is_amd());
                         index

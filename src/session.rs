@@ -136,6 +136,11 @@ impl Session {
         self.watcher.is_some()
     }
 
+    /// A source that may have been saved too late for the build in view.
+    pub fn source_in_doubt(&self) -> Option<&PathBuf> {
+        self.triggers.in_doubt.as_ref()
+    }
+
     pub fn is_busy(&self) -> bool {
         self.running[..SURVEYING].iter().any(Option::is_some)
     }

@@ -1,7 +1,7 @@
 //! Carries that are overwritten between the halves of a wide add.
 
-use super::Analysis;
 use super::dataflow::Worklist;
+use super::{Analysis, def_use};
 use crate::isa::{self, FlagSource};
 use crate::model::{
     Access, Copied, Extent, Finding, FindingKind, FlowKind, Inst, InstId, Reg, RegFile, RegSet, Role,
@@ -11,6 +11,8 @@ use crate::model::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Holding {
     is_written: bool,
+    /// A carry or a condition, and no other value.
+    is_flag: bool,
     /// A carry that nothing has read yet, by its writer.
     unread: Option<InstId>,
     /// The instruction that overwrote such a carry, and the carry's writer.
@@ -21,6 +23,7 @@ impl Holding {
     fn join(self, other: Holding) -> Holding {
         Holding {
             is_written: self.is_written || other.is_written,
+            is_flag: self.is_flag || other.is_flag,
             unread: self.unread.max(other.unread),
             clobbered: self.clobbered.max(other.clobbered),
         }
@@ -48,7 +51,9 @@ impl Tracker {
                 let old = state[index];
                 // A carry or a condition that was saved in another register is put back on purpose.
                 let is_restored = matches!(inst.copies, Some(Copied::Reg(_)))
-                    && inst.reads().any(|from| from.regs().all(|reg| self.tracked.contains(reg)));
+                    && inst.reads().any(|from| {
+                        from.regs().all(|reg| self.position(reg).is_some_and(|from| state[from].is_flag))
+                    });
                 let overwritten = old.unread.map(|writer| (at, writer));
                 let clobbered = match isa::flag_source(inst) {
                     _ if write.carry || is_restored => None,
@@ -56,9 +61,31 @@ impl Tracker {
                     FlagSource::ZeroTest => overwritten,
                     FlagSource::Other => overwritten.or(old.clobbered),
                 };
-                state[index] = Holding { is_written: true, unread: write.carry.then_some(at), clobbered };
+                let is_flag = write.carry || is_restored || isa::flag_source(inst) != FlagSource::Other;
+                state[index] =
+                    Holding { is_written: true, is_flag, unread: write.carry.then_some(at), clobbered };
             }
         }
+    }
+}
+
+/// How many steps of logic may lie between a compare and the mask that is made of it.
+const LOGIC_DEPTH: usize = 4;
+
+/// Whether an instruction combines compares into a mask of lanes. A flag that logic sets in passing is no such mask.
+fn builds_condition(analysis: &Analysis, at: InstId, result: Reg, depth: usize) -> bool {
+    let inst = &analysis.kernel.insts[at];
+    let is_condition = |source: &Access| {
+        let writer = def_use::nearest_writer(analysis, at, source.first.into());
+        writer.is_some_and(|writer| depth > 0 && builds_condition(analysis, writer, source.first, depth - 1))
+    };
+    match isa::flag_source(inst) {
+        FlagSource::Compare => true,
+        FlagSource::ZeroTest => {
+            inst.writes().any(|write| write.covers(result) && write.printed_at.is_some())
+                && inst.reads().any(is_condition)
+        }
+        FlagSource::Other => false,
     }
 }
 
@@ -104,7 +131,9 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
                 .filter(|access| access.carry && access.role == Role::Read)
                 .flat_map(Access::regs);
             let fault = |reg: Reg| match state[tracker.position(reg)?] {
-                Holding { clobbered: Some((clobber, writer)), .. } => {
+                Holding { clobbered: Some((clobber, writer)), .. }
+                    if !builds_condition(analysis, clobber, reg, LOGIC_DEPTH) =>
+                {
                     let message = format!(
                         "{} overwrites the carry that {} leaves in {reg}",
                         kernel.mention(clobber),

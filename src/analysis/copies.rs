@@ -26,7 +26,10 @@ fn solve(analysis: &Analysis) -> Vec<Equalities> {
     let mut work = Worklist::forward(cfg);
     while let Some(id) = work.pop() {
         let Some(mut state) = entering[id].clone() else { continue };
-        kernel.insts[cfg.blocks[id].insts.clone()].iter().for_each(|inst| state.step(inst));
+        kernel.insts[cfg.blocks[id].insts.clone()]
+            .iter()
+            .flat_map(Inst::operations)
+            .for_each(|inst| state.step(inst));
         for &next in &cfg.blocks[id].runs_next {
             let met = entering[next].as_ref().map_or_else(|| state.clone(), |known| known.meet(&state));
             if entering[next].as_ref() != Some(&met) {
@@ -45,8 +48,8 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (id, block) in cfg.blocks.iter().enumerate() {
         let mut state = search.entering[id].clone();
-        for at in block.insts.clone() {
-            let inst = &kernel.insts[at];
+        let operations = |at: InstId| kernel.insts[at].operations().iter().map(move |inst| (at, inst));
+        for (at, inst) in block.insts.clone().flat_map(operations) {
             let mut report = |kind, related, message| findings.push(Finding { kind, at, related, message });
             if is_self_copy(inst) {
                 report(FindingKind::SelfCopy, Vec::new(), format!("copies {} onto itself", inst.defs()));
@@ -54,7 +57,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
                 if parts(inst).all(|(reg, source)| state.holders(inst.guard, source).contains(reg)) {
                     let message = format!("{} holds this value already", inst.defs());
                     report(FindingKind::RedundantCopy, Vec::new(), message);
-                } else if let Some((other, readers)) = search.substitute(at, &state) {
+                } else if let Some((other, readers)) = search.substitute((at, inst), &state) {
                     let message = format!(
                         "every reader of {} could read {other}, which holds the same value",
                         inst.defs()
@@ -65,6 +68,7 @@ pub fn findings(analysis: &Analysis) -> Vec<Finding> {
             state.step(inst);
         }
     }
+    findings.dedup_by_key(|finding| finding.at);
     findings
 }
 
@@ -72,7 +76,7 @@ struct Search<'a> {
     analysis: &'a Analysis,
     entering: Vec<Equalities>,
     /// The copy whose search last entered each block.
-    visited_for: Vec<Option<InstId>>,
+    visited_for: Vec<Option<(InstId, Reg)>>,
 }
 
 /// A block, where to start in it, the registers that hold the copy's value there, and under which guard.
@@ -93,7 +97,7 @@ impl Search<'_> {
             };
             // What holds on entering a block holds on every path, so one visit is enough.
             if self.analysis.liveness.entering[next].contains(reg)
-                && self.visited_for[next].replace(copy) != Some(copy)
+                && self.visited_for[next].replace((copy, reg)) != Some((copy, reg))
             {
                 let equal = self.entering[next].holders(None, Copied::Reg(reg));
                 return Some((next, self.analysis.cfg.blocks[next].insts.start, equal, None));
@@ -102,12 +106,18 @@ impl Search<'_> {
     }
 
     /// A register that every reader of a copy could read instead, and those readers.
-    fn substitute(&mut self, copy: InstId, before: &Equalities) -> Option<(Reg, Vec<InstId>)> {
+    fn substitute(
+        &mut self,
+        (copy, inst): (InstId, &Inst),
+        before: &Equalities,
+    ) -> Option<(Reg, Vec<InstId>)> {
         let Analysis { kernel, cfg, liveness, .. } = self.analysis;
-        let inst = &kernel.insts[copy];
         let (reg, source) = parts(inst).next().filter(|_| parts(inst).count() == 1)?;
         let mut allowed: RegSet =
             before.holders(inst.guard, source).iter().filter(|&other| other.file() == reg.file()).collect();
+        let later_half =
+            kernel.insts[copy].operations().iter().skip_while(|half| !std::ptr::eq(*half, inst)).nth(1);
+        allowed -= later_half.map_or(RegSet::EMPTY, Inst::defs);
         if Some(reg) == kernel.target.stack_pointer() {
             return None;
         }

@@ -7,6 +7,8 @@ use super::occupancy::Occupancy;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Figures {
     pub instructions: usize,
+    /// Without the padding, which would hide a small change.
+    pub unpadded: usize,
     pub registers: Option<u32>,
     pub peak: Pressure,
     pub spill_store_bytes: u32,
@@ -21,9 +23,10 @@ pub struct Figures {
 
 impl Figures {
     pub fn of(analysis: &Analysis) -> Figures {
-        let (spill_store_bytes, spill_load_bytes) = analysis.spills.bytes();
+        let (spill_store_bytes, spill_load_bytes) = analysis.spills.bytes(&analysis.kernel);
         Figures {
             instructions: analysis.kernel.insts.len(),
+            unpadded: analysis.kernel.padding_from,
             registers: analysis.kernel.resources.registers,
             peak: analysis.liveness.peak,
             spill_store_bytes,

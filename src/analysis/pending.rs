@@ -36,7 +36,9 @@ impl Cover {
     /// Takes in a later operation's signals. Ages past `oldest` are all alike to the kernel's waits.
     pub fn pass(&mut self, later: &Scoreboard, oldest: u8) {
         for signal in &later.signals {
-            let follows = signal.event >= self.event && self.queue.keeps_order_with(later.queue(self.event));
+            let queues = [later.queue(self.event), later.also_in];
+            let follows = signal.event >= self.event
+                && queues.into_iter().any(|queue| self.queue.keeps_order_with(queue));
             let age = &mut self.ages[signal.counter.index()];
             // On a counter that several kinds share, only those of the same queue prove anything.
             *age = match signal.counter.is_by_kind() {
@@ -88,7 +90,8 @@ impl Pending {
     /// How `inst` would race with this operand.
     pub fn race(&self, inst: &Inst) -> Option<Hazard> {
         let is_apart = self.guard.zip(inst.guard).is_some_and(|(ours, theirs)| ours.excludes(theirs));
-        let is_behind = self.cover.queue.keeps_order_with(inst.scoreboard.queue(self.cover.event));
+        let is_behind = self.cover.queue.keeps_order_with(inst.scoreboard.queue(self.cover.event))
+            && !inst.scoreboard.overtakes;
         let hazards = inst.accesses.iter().filter_map(|access| {
             let hazard = Hazard::between(&self.access, access)?;
             // A queue writes in order, and an accumulator that is written again is forwarded inside it.

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use super::cfg::Cfg;
 use super::dataflow::Worklist;
 use crate::isa::{self, StackUse};
-use crate::model::{Effect, FlowKind, InstId, Kernel, Space};
+use crate::model::{Effect, FlowKind, InstId, Kernel, RegSet, Space};
 
 /// Four bytes of a stack frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,14 +47,18 @@ impl Spills {
         if spills.all.is_empty() {
             return Spills::default();
         }
-        spills.is_inferred =
-            !kernel.resources.marks_spills && !kernel.insts.iter().any(|inst| inst.spill_mark);
+        spills.is_inferred = !kernel.resources.marks_spills;
         if spills.is_inferred {
             spills.solve(kernel, cfg);
             let is_spilled = spills.spilled_slots(kernel, cfg, &uses);
-            spills.all.retain(|spill| spill.slots.clone().any(|slot| is_spilled[slot]));
+            spills.all.retain(|spill| {
+                kernel.insts[spill.at].spill_mark || spill.slots.clone().any(|slot| is_spilled[slot])
+            });
         } else {
-            spills.all.retain(|spill| kernel.insts[spill.at].spill_mark);
+            let saves = spills.callee_saves(kernel);
+            spills.all.retain(|spill| {
+                kernel.insts[spill.at].spill_mark || spill.slots.clone().any(|slot| saves[slot])
+            });
         }
         spills.solve(kernel, cfg);
         spills
@@ -64,10 +68,23 @@ impl Spills {
         self.all.binary_search_by_key(&at, |spill| spill.at).ok().map(|index| &self.all[index])
     }
 
-    /// The bytes of all stores and of all reloads, each counted once, as `ptxas -v` does.
-    pub fn bytes(&self) -> (u32, u32) {
+    /// The bytes of the stores and of the reloads. As in `ptxas -v`, each counts once, but none in the compiler's own routines.
+    pub fn bytes(&self, kernel: &Kernel) -> (u32, u32) {
+        let routines: BTreeMap<InstId, bool> = kernel
+            .labels
+            .iter()
+            .filter_map(|(&at, name)| Some((at, name.strip_prefix('$')?.starts_with("__internal"))))
+            .collect();
+        let is_counted = |spill: &&Spill| {
+            routines.range(..=spill.at).next_back().is_none_or(|(_, is_internal)| !is_internal)
+        };
         let total = |is_store| {
-            self.all.iter().filter(|spill| spill.is_store == is_store).map(|spill| spill.bytes).sum()
+            self.all
+                .iter()
+                .filter(is_counted)
+                .filter(|spill| spill.is_store == is_store)
+                .map(|spill| spill.bytes)
+                .sum()
         };
         (total(true), total(false))
     }
@@ -152,6 +169,28 @@ impl Spills {
         }
     }
 
+    /// The slots in which a function keeps its caller's registers. ptxas counts those as spills, but marks none.
+    fn callee_saves(&self, kernel: &Kernel) -> FixedBitSet {
+        let (mut saved, mut saves) =
+            (vec![RegSet::EMPTY; self.slots.len()], FixedBitSet::with_capacity(self.slots.len()));
+        let (mut written, mut seen) = (isa::ARGUMENTS, 0..0);
+        for spill in self.all.iter().filter(|spill| !spill.slots.is_empty()) {
+            let (inst, frame) = (&kernel.insts[spill.at], self.slots[spill.slots.start].frame);
+            if frame != seen.start {
+                (written, seen) = (isa::ARGUMENTS, frame..frame);
+            }
+            kernel.insts[seen.end..spill.at].iter().for_each(|inst| written |= inst.defs());
+            seen.end = spill.at;
+            for slot in spill.slots.clone() {
+                match spill.is_store {
+                    true => saved[slot] |= inst.uses() - written,
+                    false => saves.extend((!(saved[slot] & inst.defs()).is_empty()).then_some(slot)),
+                }
+            }
+        }
+        saves
+    }
+
     /// Arrays lie at the bottom of a frame, and spills above them. A spill slot is both stored and
     /// loaded by its fixed address. So is an array's element, but only across a store that may hit it.
     fn spilled_slots(&self, kernel: &Kernel, cfg: &Cfg, uses: &[(InstId, StackUse)]) -> FixedBitSet {
@@ -174,11 +213,14 @@ impl Spills {
                 let is_generic = inst.effect.writes() == Some(Space::Generic);
                 let may_hit = is_generic
                     || self.at(at).is_some_and(|access| access.is_store && access.slots.is_empty());
-                if may_hit || inst.flow.kind == FlowKind::Call {
+                if may_hit || inst.flow.kind == FlowKind::Call && block.callee.is_none() {
                     exposed.union_with(&live);
                 }
                 self.step_back(kernel, at, &mut live);
             }
+        }
+        for reload in self.all.iter().filter(|spill| isa::is_last_reload(&kernel.insts[spill.at])) {
+            exposed.remove_range(reload.slots.clone());
         }
         let mut start = 0;
         for frame in self.slots.chunk_by(|a, b| a.frame == b.frame) {

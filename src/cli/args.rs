@@ -61,7 +61,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct View {
-    /// A GPU binary, a listing, source to compile, or a folder; `-` is standard input
+    /// A GPU binary, a listing, a .cu or PTX file to compile, or a folder; `-` is standard input
     #[arg(required_unless_present = "demo")]
     pub file: Option<PathBuf>,
     /// Explore the built-in sample, which needs no CUDA
@@ -100,7 +100,7 @@ pub struct View {
 
 #[derive(Debug, Args)]
 pub struct Input {
-    /// A GPU binary, a listing, source to compile, or a folder; `-` is standard input
+    /// A GPU binary, a listing, a .cu or PTX file to compile, or a folder; `-` is standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub choice: Choice,

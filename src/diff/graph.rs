@@ -46,6 +46,7 @@ pub struct Operand {
 pub struct Node {
     pub shape: u64,
     pub opcode: u64,
+    pub literal: Option<u64>,
     pub operands: SmallVec<[Operand; 4]>,
 }
 
@@ -133,7 +134,7 @@ impl Builder {
             results.push((reg, self.add(Value { own, copy_of, ..Value::default() })));
         }
         self.leaving.extend(results.into_iter().map(|(reg, value)| ((block, reg), value)));
-        Node { shape: hash(&shape.text), opcode: hash(inst.opcode()), operands }
+        Node { shape: hash(&shape.text), opcode: hash(inst.opcode()), literal: shape.literal, operands }
     }
 
     /// Ties what each block reads to the writes in other blocks, a register at a time.

@@ -17,6 +17,7 @@ pub struct Judge<'a> {
     new: &'a Graph<'a>,
     matching: &'a Matching,
     partners: Vec<Option<BlockId>>,
+    anchors: Vec<(InstId, InstId)>,
     /// The new name of each register that is read before it is written.
     entry_names: FxHashMap<Reg, Reg>,
 }
@@ -51,13 +52,20 @@ impl<'a> Judge<'a> {
                 entry_names.entry(from).or_insert(to);
             }
         }
-        Judge { old, new, matching, partners: matching.block_partners(old, new), entry_names }
+        Judge {
+            old,
+            new,
+            matching,
+            partners: matching.block_partners(old, new),
+            anchors: matching.anchors(),
+            entry_names,
+        }
     }
 
     pub fn rows(&self) -> Vec<Row> {
         let (mut rows, mut next) = (Vec::new(), (0, 0));
         let end = (self.old.nodes.len(), self.new.nodes.len());
-        for anchor in self.matching.anchors().into_iter().chain([end]) {
+        for anchor in self.anchors.iter().copied().chain([end]) {
             let removed = (next.0..anchor.0).filter(|&old| self.matching.new_of[old].is_none());
             rows.extend(removed.map(|old| Row { old: Some(old), new: None, change: Change::Removed }));
             for new in next.1..end.1.min(anchor.1 + 1) {
@@ -82,6 +90,7 @@ impl<'a> Judge<'a> {
             inst.accesses.iter().filter(|access| access.printed_at.is_some()).map(|access| access.first)
         };
         if self.old.nodes[old].shape != self.new.nodes[new].shape
+            || self.old.nodes[old].literal.zip(self.new.nodes[new].literal).is_some_and(|(was, is)| was != is)
             || !self.same_inputs(old, new)
             || !self.same_targets(ours, theirs)
         {
@@ -97,6 +106,15 @@ impl<'a> Judge<'a> {
 
     fn same_targets(&self, ours: &Inst, theirs: &Inst) -> bool {
         let leads_to = |old: InstId, new: InstId| {
+            // Among the instructions that kept their order, both must come to the same one first.
+            let next = self.anchors.partition_point(|anchor| anchor.0 < old);
+            if self
+                .anchors
+                .get(next)
+                .is_some_and(|anchor| self.old.block_of(anchor.0) == self.old.block_of(old))
+            {
+                return next == self.anchors.partition_point(|anchor| anchor.1 < new);
+            }
             let block = Some(self.new.block_of(new));
             self.partners[self.old.block_of(old)] == block
                 || self

@@ -8,12 +8,10 @@ mod table;
 pub mod vopd;
 mod waits;
 
-use std::collections::BTreeSet;
-
 use self::syntax::Syntax;
 pub use self::table::Opcode;
 use super::abi::Abi;
-use super::{Listing, normalise};
+use super::{Line, Listing, normalise};
 use crate::model::{Caveat, Flow, Inst, Kernel, RegFile, RegSet, Target};
 
 /// What instructions mean depends on these.
@@ -91,8 +89,50 @@ pub const ABI: Abi = {
 /// What assemblers and linkers fill the space after a function with.
 pub const PADDING: [&str; 3] = ["s_nop", "s_code_end", "v_illegal"];
 
+/// All but the text.
+fn operation(parts: &[Syntax], line: &Line, machine: Machine) -> Inst {
+    let is_known = parts.iter().all(|part| Opcode::find(part.name).is_some() && part.is_well_formed());
+    let opcode = |part: &Syntax| Opcode::find(part.name).filter(|_| is_known).unwrap_or(Opcode::UNKNOWN);
+    let (first, own) = (&parts[0], opcode(&parts[0]));
+    Inst {
+        addr: line.addr,
+        text: Box::default(),
+        mnemonic: 0..first.name.len() as u16,
+        guard: None,
+        accesses: parts.iter().flat_map(|part| accesses::of(part, opcode(part), machine)).collect(),
+        unit: own.unit,
+        effect: own.effect_of(first),
+        flow: Flow::default(),
+        copies: meaning::copied(first).filter(|_| is_known && parts.len() == 1),
+        halves: None,
+        narrows_lanes: meaning::narrows_lanes(first),
+        control: None,
+        scoreboard: waits::scoreboard(first, own, machine),
+        source: line.source,
+        spill_mark: line.spill_mark,
+    }
+}
+
+/// The halves of a VOPD line, where one is a copy and they do the same one after the other.
+fn halves(parts: &[Syntax], line: &Line, machine: Machine) -> Option<Box<[Inst; 2]>> {
+    let [x, y] = parts
+        .first_chunk()?
+        .each_ref()
+        .map(|part| Inst { text: part.name.into(), ..operation(std::slice::from_ref(part), line, machine) });
+    (x.copies.or(y.copies).is_some() && (x.defs() & y.uses()).is_empty()).then(|| Box::new([x, y]))
+}
+
+/// LLVM marks no spill inside a clause.
+fn hides_marks(insts: &[Inst]) -> bool {
+    insts.iter().enumerate().any(|(at, inst)| {
+        let length = inst.text.strip_prefix("s_clause ").and_then(syntax::number);
+        let mut clause = insts[at + 1..].iter().take(length.map_or(0, |length| (length & 63) as usize + 1));
+        clause.any(|inst| !inst.spill_mark && meaning::stack_use(inst).is_some())
+    })
+}
+
 pub fn decode(mut listing: Listing) -> Kernel {
-    let (machine, mut caveats) = (Machine::of(&listing), BTreeSet::new());
+    let (machine, mut caveats) = (Machine::of(&listing), std::mem::take(&mut listing.caveats));
     listing.resources.wave_size = Some(if machine.is_wave32 { 32 } else { 64 });
     let mut insts = Vec::with_capacity(listing.lines.len());
     let mut is_indexing = false;
@@ -100,31 +140,17 @@ pub fn decode(mut listing: Listing) -> Kernel {
     for line in &listing.lines {
         let text = normalise(line.text);
         let parts = Syntax::parse(&text);
-        let is_known = parts.iter().all(|part| Opcode::find(part.name).is_some() && part.is_well_formed());
-        let opcode = |part: &Syntax| Opcode::find(part.name).filter(|_| is_known).unwrap_or(Opcode::UNKNOWN);
-        let (first, own) = (&parts[0], opcode(&parts[0]));
+        let first = &parts[0];
         is_indexing = first.name == "s_set_gpr_idx_on" || is_indexing && first.name != "s_set_gpr_idx_off";
         let is_indexed = first.name.contains("_movrel") || is_indexing && first.name.starts_with("v_");
         indexed.extend(is_indexed.then_some(insts.len()));
-        let inst = Inst {
-            addr: line.addr,
-            text: Box::default(),
-            mnemonic: 0..first.name.len() as u16,
-            guard: None,
-            accesses: parts.iter().flat_map(|part| accesses::of(part, opcode(part), machine)).collect(),
-            unit: own.unit,
-            effect: own.effect_of(first),
-            flow: Flow::default(),
-            copies: meaning::copied(first).filter(|_| is_known && parts.len() == 1 && !is_indexed),
-            narrows_lanes: meaning::narrows_lanes(first),
-            control: None,
-            scoreboard: waits::scoreboard(first, own, machine),
-            source: line.source,
-            spill_mark: line.spill_mark,
-        };
+        let inst = operation(&parts, line, machine);
+        let (copies, halves) = (inst.copies.filter(|_| !is_indexed), halves(&parts, line, machine));
         drop(parts);
-        insts.push(Inst { text: text.into(), ..inst });
+        insts.push(Inst { text: text.into(), copies, halves, ..inst });
     }
+    let has_marks = listing.resources.marks_spills || insts.iter().any(|inst| inst.spill_mark);
+    listing.resources.marks_spills = has_marks && !hides_marks(&insts);
     accesses::widen_indexed(&mut insts, &indexed);
     caveats.extend((!indexed.is_empty()).then_some(Caveat::IndexedRegisters));
     caveats.extend((listing.target == Target::Gfx(None)).then_some(Caveat::NoArchitecture));

@@ -19,6 +19,7 @@ pub struct Listing<'a> {
     pub words: Vec<(u32, u64)>,
     pub resources: Resources,
     pub sources: Vec<SourceChain>,
+    pub caveats: BTreeSet<Caveat>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,11 +33,13 @@ pub struct Line<'a> {
     /// Index into `Listing::sources`.
     pub source: Option<u32>,
     pub spill_mark: bool,
+    /// A line such as `...` stands before it.
+    pub follows_ellipsis: bool,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(name: &'a str, target: Target, resources: Resources) -> Listing<'a> {
-        let (lines, labels, words, sources) = Default::default();
+        let (lines, labels, words, sources, caveats) = Default::default();
         Listing {
             name,
             target,
@@ -47,6 +50,7 @@ impl<'a> Listing<'a> {
             words,
             resources,
             sources,
+            caveats,
         }
     }
 
@@ -58,7 +62,11 @@ impl<'a> Listing<'a> {
     ) -> Kernel {
         let is_closed =
             padding_from < insts.len() || insts.last().is_some_and(|last| !last.flow.falls_through());
-        let extent = if self.starts_at_entry && is_closed { Extent::Whole } else { Extent::Fragment };
+        let extent = if self.starts_at_entry && is_closed && !caveats.contains(&Caveat::Gap) {
+            Extent::Whole
+        } else {
+            Extent::Fragment
+        };
         caveats.extend((extent == Extent::Fragment).then_some(Caveat::Fragment));
         // Where an instruction has several labels, the first is the subroutine's name.
         let labels = self.labels.iter().rev().filter(|(at, _)| *at < insts.len());

@@ -20,8 +20,6 @@ mod texture;
 mod waits;
 mod widths;
 
-use std::collections::BTreeSet;
-
 use self::opcodes::Opcode;
 use self::syntax::Syntax;
 use super::abi::Abi;
@@ -53,9 +51,10 @@ pub fn is_opcode(name: &str) -> bool {
     Opcode::find(name).is_some()
 }
 
-pub fn decode(listing: Listing) -> Kernel {
+pub fn decode(mut listing: Listing) -> Kernel {
+    listing.resources.marks_spills |= listing.lines.iter().any(|line| line.spill_mark);
     let target = listing.target;
-    let mut caveats = BTreeSet::new();
+    let mut caveats = std::mem::take(&mut listing.caveats);
     let mut insts = Vec::with_capacity(listing.lines.len());
     let mut transfers = flow::Transfers::new(&listing);
     let mut descriptors = descriptor::Descriptors::default();
@@ -83,6 +82,7 @@ pub fn decode(listing: Listing) -> Kernel {
             effect,
             flow: Flow::default(),
             copies,
+            halves: None,
             narrows_lanes: false,
             control,
             scoreboard,
@@ -106,5 +106,6 @@ pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {
     let mut sentences = vec![format!("{}: {}.", syntax.opcode, opcode.help_for(&syntax))];
     sentences.extend(logic::expression(&syntax).map(|expression| format!("Computes {expression}.")));
     sentences.extend(syntax.operands.iter().filter_map(|operand| constants::describe(kernel, operand.text)));
+    sentences.extend(constants::describe_literal(kernel, &syntax, opcode));
     sentences
 }

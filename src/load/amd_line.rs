@@ -24,8 +24,8 @@ pub enum Line<'a> {
     Other,
 }
 
-const FAMILIES: [&str; 9] =
-    ["s_", "v_", "ds_", "buffer_", "tbuffer_", "global_", "flat_", "scratch_", "image_"];
+const FAMILIES: [&str; 10] =
+    ["lds_", "s_", "v_", "ds_", "buffer_", "tbuffer_", "global_", "flat_", "scratch_", "image_"];
 /// Words of data that only fill the space between functions.
 const FILLERS: [&str; 5] = ["0", "0x00000000", "0xbf800000", "0xbf9f0000", "0xbf9f0000,"];
 
@@ -64,6 +64,15 @@ pub fn classify(line: &str) -> Line<'_> {
         }
         _ if word == ".long" && place.is_some() && !FILLERS.contains(&rest) => instruction,
         _ if word.starts_with('.') => Line::Directive { name: word, arguments: rest, comment },
+        _ if !is_name
+            && word.contains('_')
+            && !rest.starts_with('=')
+            && Opcode::find(&word.to_ascii_lowercase()).is_some()
+            && !word.ends_with(':')
+            && word.starts_with(char::is_uppercase) =>
+        {
+            Line::Broken("an opcode must be in lower case")
+        }
         _ if place.is_none()
             && !(is_name
                 && (FAMILIES.iter().any(|family| word.starts_with(family))
@@ -94,6 +103,11 @@ fn classify_rest(rest: &str) -> Line<'_> {
 
 /// Whether the line is surely AMD code, and not prose or another vendor's.
 pub fn is_known_instruction(line: &str) -> bool {
+    let line = line
+        .trim_ascii_start()
+        .strip_prefix("/*")
+        .and_then(|rest| rest.split_once("*/"))
+        .map_or(line, |(_, rest)| rest);
     let name = line.split_ascii_whitespace().next().unwrap_or_default();
     FAMILIES.iter().any(|family| name.starts_with(family))
         && Opcode::find(name).is_some()

@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::LoadError;
 use super::amd_line::{Line, classify};
 use super::amd_metadata::{self, Metadata};
+use super::amd_source::UNEXPANDED;
 use super::sass_index::{Section, lines};
 use super::sources::Sources;
 use crate::isa::{self, Listing};
-use crate::model::{SourceChain, SourceLine, Target};
+use crate::model::{Caveat, SourceChain, SourceLine, Target};
 
 /// The source files that `.loc` names by number.
 pub type Files = FxHashMap<u32, Arc<str>>;
@@ -47,6 +48,7 @@ fn note_figure(section: &mut Section, comment: &str) {
         "NumVgprs" => (resources.registers, resources.marks_spills) = (value, true),
         "NumAgprs" => resources.accumulators = value,
         "NumSgprs" | "TotalNumSgprs" => resources.scalars = value,
+        "NumVGPRsForWavesPerEU" => resources.reserved = value,
         "LDSByteSize" => resources.shared_bytes = value,
         _ => {}
     }
@@ -69,7 +71,7 @@ pub fn index(text: &str) -> Index {
     };
     let (mut target, mut is_open, mut has_ended, mut metadata, mut described) =
         (None, true, true, Metadata::default(), None);
-    let mut yaml: Option<Range<usize>> = None;
+    let (mut yaml, mut modules): (Option<Range<usize>>, _) = (None, Vec::new());
     for (span, line) in lines(text) {
         if let Some(range) = &mut yaml {
             range.end = span.start;
@@ -93,6 +95,7 @@ pub fn index(text: &str) -> Index {
                 is_open = false;
             }
         }
+        let count = index.sections.len();
         let Some(section) = index.sections.last_mut() else { continue };
         match line {
             Line::Instruction { text, .. }
@@ -105,7 +108,13 @@ pub fn index(text: &str) -> Index {
                 section.instructions += 1;
             }
             Line::Broken(_) if is_open => section.instructions += 1,
-            Line::Directive { name: ".amdgcn_target", arguments, .. } => target = stated_target(arguments),
+            Line::Directive { name: ".amdgcn_target", arguments, .. } => {
+                // A bundle's listings follow each other, with the same names in each.
+                if target.is_some() {
+                    modules.push((count, target, std::mem::take(&mut metadata)));
+                }
+                target = stated_target(arguments);
+            }
             Line::Directive { name: ".amdgpu_metadata" | ".amdgpu_pal_metadata", .. } => {
                 (yaml, is_open) = (Some(span.end..span.end), false)
             }
@@ -131,11 +140,13 @@ pub fn index(text: &str) -> Index {
             && lines(&text[section.body.clone()])
                 .all(|(_, line)| !super::amd_line::is_known_instruction(line) || line.contains("s_code_end"))
     };
-    index.sections.retain(|section| section.instructions > 0 && !is_padding(section));
-    for section in &mut index.sections {
-        section.target = section.target.or(target);
-        amd_metadata::apply(&metadata, section);
+    modules.push((index.sections.len(), target, metadata));
+    for (at, section) in index.sections.iter_mut().enumerate() {
+        let (_, target, metadata) = &modules[modules.partition_point(|&(end, ..)| end <= at)];
+        section.target = section.target.or(*target);
+        amd_metadata::apply(metadata, section);
     }
+    index.sections.retain(|section| section.instructions > 0 && !is_padding(section));
     if let Some(last) = index.sections.last_mut().filter(|_| is_open && !functions.is_empty()) {
         last.is_cut_short = !has_ended;
     }
@@ -187,6 +198,9 @@ pub fn parse<'a>(text: &'a str, section: &'a Section, files: &Files) -> Result<L
             }
             Line::Directive { name: ".loc", arguments, comment } => {
                 source = sources.intern(location(arguments, comment, files))
+            }
+            Line::Directive { name, .. } if UNEXPANDED.iter().any(|start| name.starts_with(start)) => {
+                listing.caveats.insert(Caveat::Unexpanded);
             }
             // `llvm-objdump -l` puts `; path:line` before the instructions of each line.
             Line::Comment(_) if line.starts_with("; /") => {

@@ -18,6 +18,8 @@ struct Figures {
     accumulators: Option<u32>,
     #[serde(rename = ".sgpr_count")]
     scalars: Option<u32>,
+    #[serde(rename = ".sgpr_spill_count")]
+    scalar_spills: Option<u32>,
     #[serde(rename = ".group_segment_fixed_size")]
     shared_bytes: Option<u32>,
     #[serde(rename = ".max_flat_workgroup_size")]
@@ -91,6 +93,7 @@ pub fn apply(metadata: &Metadata, section: &mut Section) {
     resources.registers = resources.registers.or(own);
     resources.accumulators = resources.accumulators.or(figures.accumulators);
     resources.scalars = resources.scalars.or(figures.scalars);
+    resources.scalar_spills = figures.scalar_spills;
     resources.shared_bytes = resources.shared_bytes.or(figures.shared_bytes);
     (resources.block_size, resources.wave_size) =
         (figures.block_size, figures.wave_size.or(resources.wave_size));

@@ -9,6 +9,9 @@ use crate::model::Target;
 use crate::process;
 
 const OUTPUT: &str = "out.cubin";
+/// What a compiler says where another toolkit may do better.
+const WRONG_TOOLKIT: [&str; 4] =
+    ["Unsupported gpu architecture", "Unsupported .version", "Unsupported .target", "option 'gpu-name'"];
 
 fn run(
     loader: &Loader,
@@ -17,14 +20,30 @@ fn run(
     prepare: impl Fn(&mut Command),
 ) -> Result<Vec<u8>, LoadError> {
     (loader.progress)(format!("compiling with {}", tool.name()));
-    let mut command = Command::new(&loader.copies_of(tool)?[0]);
-    command.env("TMPDIR", folder).arg("-lineinfo").arg("-o").arg(folder.join(OUTPUT));
-    prepare(&mut command);
-    let output = process::run(command.args(&loader.options.compiler_flags), None, loader.cancel)?;
-    if !output.status.success() {
-        return Err(LoadError::build_failed(tool.name(), &output));
+    if loader
+        .options
+        .compiler_flags
+        .iter()
+        .any(|flag| ["-o", "--output-file"].contains(&flag.split('=').next().unwrap_or(flag)))
+    {
+        return Err(LoadError::OutputFlag);
     }
-    Ok(fs::read(folder.join(OUTPUT))?)
+    let mut first_failure = None;
+    for copy in loader.copies_of(tool)? {
+        let mut command = Command::new(copy);
+        command.env("TMPDIR", folder).arg("-lineinfo").arg("-o").arg(folder.join(OUTPUT));
+        prepare(&mut command);
+        let output = process::run(command.args(&loader.options.compiler_flags), None, loader.cancel)?;
+        if output.status.success() {
+            return Ok(fs::read(folder.join(OUTPUT))?);
+        }
+        let failure = LoadError::build_failed(tool.name(), &output);
+        if !WRONG_TOOLKIT.iter().any(|words| failure.to_string().contains(words)) {
+            return Err(failure);
+        }
+        first_failure.get_or_insert(failure);
+    }
+    Err(first_failure.unwrap_or(LoadError::NoTool(tool)))
 }
 
 pub fn cuda(loader: &Loader, source: &Path, depends_on: &mut Vec<PathBuf>) -> Result<Vec<u8>, LoadError> {
@@ -40,7 +59,25 @@ pub fn cuda(loader: &Loader, source: &Path, depends_on: &mut Vec<PathBuf>) -> Re
         command.args(loader.options.arch.map(|arch| format!("-arch={arch}")));
     });
     depends_on.extend(prerequisites(&fs::read_to_string(rule).unwrap_or_default()));
+    if let Err(LoadError::BuildFailed { output, .. }) = &cubin {
+        depends_on.extend(places_of_missing_header(output, &loader.options.compiler_flags));
+    }
     cubin
+}
+
+/// Where a header that was not found may yet appear: beside the file that names it, or under an `-I`.
+fn places_of_missing_header(errors: &str, flags: &[String]) -> Vec<PathBuf> {
+    let missing =
+        |line| str::strip_suffix(line, ": No such file or directory")?.split_once(": fatal error: ");
+    let Some((place, header)) = errors.lines().find_map(missing) else { return Vec::new() };
+    let joined = flags.iter().filter_map(|flag| flag.strip_prefix("-I")).filter(|folder| !folder.is_empty());
+    let apart = flags.windows(2).filter(|pair| pair[0] == "-I").map(|pair| &*pair[1]);
+    joined
+        .chain(apart)
+        .map(Path::new)
+        .chain(Path::new(place).parent())
+        .map(|folder| folder.join(header))
+        .collect()
 }
 
 /// The files after the colon of a make rule, which nvcc prints one to a line.
@@ -82,6 +119,14 @@ mod tests {
     fn a_rule_lists_its_files_with_their_spaces() {
         let rule = "cubin : /src/k.cu \\\n    /src/my\\ tiles/tile.cuh\n";
         assert_eq!(prerequisites(rule), [Path::new("/src/k.cu"), Path::new("/src/my tiles/tile.cuh")]);
+    }
+
+    #[test]
+    fn a_missing_header_is_looked_for_wherever_it_may_appear() {
+        let errors =
+            "/src/k.cu:1:10: fatal error: new.cuh: No such file or directory\ncompilation terminated.";
+        let places = places_of_missing_header(errors, &["-Ia", "-O3", "-I", "b"].map(String::from));
+        assert_eq!(places, ["a/new.cuh", "b/new.cuh", "/src/new.cuh"].map(Path::new));
     }
 
     #[test]

@@ -131,12 +131,13 @@ impl<'a> Elf<'a> {
             shared_bytes: Some(attributes::static_shared_bytes(shared, target)),
             is_debug: Some(self.by_name.contains_key(&b".nv_debug_info_reg_sass"[..])),
             marks_spills: attributes::marks_spills(&own),
+            literals: self.data(&format!(".nv.constant2.{name}"))?.into(),
             ..Resources::default()
         };
         attributes::apply_own(&mut resources, &own);
 
         let mut key = DefaultHasher::new();
-        (name, target, code, self.data(&format!(".nv.constant2.{name}"))?).hash(&mut key);
+        (name, target, code, &resources.literals).hash(&mut key);
         own.iter()
             .filter(|attribute| attribute.code != attributes::PARAM_BANK)
             .for_each(|own| own.hash(&mut key));

@@ -20,7 +20,7 @@ pub enum LoadError {
     TooLarge { what: &'static str, limit: &'static str },
     #[error("damaged ELF file: {0}")]
     Elf(#[from] object::Error),
-    #[error("this is a CPU binary with no GPU code in it")]
+    #[error("this is a CPU binary with no GPU code in it, unless as bitcode that is yet to be linked")]
     CpuBinary,
     #[error(
         "it holds only PTX, which is compiled at run time; pass --arch, such as --arch {0}, to compile it with ptxas"
@@ -40,6 +40,10 @@ pub enum LoadError {
     OtherCode(String),
     #[error("it has none of these kernels")]
     OtherKernels,
+    #[error("a /* comment or a .macro is never closed")]
+    Unclosed,
+    #[error("leave -o out of the compiler's flags, since the cubin goes to a temporary file")]
+    OutputFlag,
     #[error("it holds no kernels")]
     NoKernels,
     #[error("no GPU binaries in this folder{}", .0.as_ref().map(|why| format!("; {why}")).unwrap_or_default())]

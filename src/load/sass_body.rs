@@ -22,6 +22,7 @@ struct Row<'a> {
     offset: usize,
     words_before: [Option<u64>; 2],
     source: Option<u32>,
+    follows_ellipsis: bool,
 }
 
 #[derive(Default)]
@@ -29,6 +30,7 @@ struct Body<'a> {
     rows: Vec<Row<'a>>,
     labels: Vec<(usize, &'a str)>,
     words: [Option<u64>; 2],
+    has_ellipsis: bool,
     sources: Sources,
     files: FxHashMap<&'a str, Arc<str>>,
     /// The line comments since the last instruction, and the chain in force.
@@ -46,7 +48,7 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
             Line::Label(name) => body.labels.push((body.rows.len(), name)),
             Line::Source(comment) => body.add_source(comment),
             Line::Broken(problem) => return Err(LoadError::at_line(text, offset, problem)),
-            Line::Other => {}
+            Line::Other => body.has_ellipsis |= ["...", "…", "snip"].iter().any(|mark| line.contains(mark)),
         }
     }
     match &body.rows[..] {
@@ -86,7 +88,15 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
         let Instruction { text, annotation, .. } = row.found;
         let (control, spill_mark) =
             (spelled.transpose()?, !annotation.is_empty() && annotation.contains("SpillRefill"));
-        lines.push(isa::Line { addr, text, annotation, control, source: row.source, spill_mark });
+        lines.push(isa::Line {
+            addr,
+            text,
+            annotation,
+            control,
+            source: row.source,
+            spill_mark,
+            follows_ellipsis: row.follows_ellipsis,
+        });
     }
     Ok(Listing {
         name: &section.name,
@@ -98,6 +108,7 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
         labels: body.labels,
         resources: section.resources.clone(),
         sources: body.sources.into_chains(),
+        caveats: Default::default(),
     })
 }
 
@@ -124,6 +135,7 @@ impl<'a> Body<'a> {
             offset,
             words_before: std::mem::take(&mut self.words),
             source: self.source,
+            follows_ellipsis: std::mem::take(&mut self.has_ellipsis),
         });
     }
 

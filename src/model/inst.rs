@@ -23,6 +23,8 @@ pub struct Inst {
     pub flow: Flow,
     /// What it puts in its result, where it is a plain copy.
     pub copies: Option<Copied>,
+    /// The two operations of a VOPD line, where a copy is among them.
+    pub halves: Option<Box<[Inst; 2]>>,
     /// Where it writes EXEC, it can only switch lanes off.
     pub narrows_lanes: bool,
     /// `None` where the listing shows no encoding.
@@ -44,6 +46,11 @@ impl Inst {
     pub fn opcode(&self) -> &str {
         let mnemonic = self.mnemonic();
         &mnemonic[..mnemonic.bytes().take_while(|&byte| byte != b'.').count()]
+    }
+
+    /// Itself, or else its halves.
+    pub fn operations(&self) -> &[Inst] {
+        self.halves.as_deref().map_or(std::slice::from_ref(self), |halves| halves)
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &Access> + Clone {

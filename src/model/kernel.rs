@@ -61,11 +61,14 @@ pub struct Ptx {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
     Fragment,
+    Gap,
+    SkippedAddresses,
     HiddenTable,
     TangledStack,
     InferredDescriptor,
     AbiCall,
     IndexedRegisters,
+    Unexpanded,
     NoEncodings,
     NoArchitecture,
 }
@@ -74,6 +77,10 @@ impl Caveat {
     pub fn text(self) -> &'static str {
         match self {
             Caveat::Fragment => "This is part of a kernel; nothing counts as live past its end.",
+            Caveat::Gap => "Addresses are left out of the listing, and nothing is followed across them.",
+            Caveat::SkippedAddresses => {
+                "Some addresses are missing, and the code is read as running on. Put a line of ... where rows were cut out."
+            }
             Caveat::HiddenTable => {
                 "The listing hides a jump table, so its targets are a superset. The cubin has the exact ones."
             }
@@ -89,6 +96,10 @@ impl Caveat {
             }
             Caveat::IndexedRegisters => {
                 "An indexed register is taken to be any of the 32 from the one that is named."
+            }
+            Caveat::Unexpanded => {
+                "Macros, repeats and conditions are not expanded, so the code is incomplete and findings may be \
+                 false. Assemble it, and open the object."
             }
             Caveat::NoEncodings => {
                 "The listing has no encodings, so stalls and barriers are unknown. Dump it with -hex."
@@ -156,6 +167,10 @@ pub struct Resources {
     pub registers: Option<u32>,
     pub accumulators: Option<u32>,
     pub scalars: Option<u32>,
+    /// SGPRs that are kept in the lanes of a VGPR for a while.
+    pub scalar_spills: Option<u32>,
+    /// The vector registers that a wave is given, which a limit on waves can raise above those that it uses.
+    pub reserved: Option<u32>,
     pub wave_size: Option<u32>,
     /// Static shared memory, without what the system reserves.
     pub shared_bytes: Option<u32>,
@@ -168,8 +183,18 @@ pub struct Resources {
     pub is_debug: Option<bool>,
     /// The compiler marks every spill, so an access with no mark is none.
     pub marks_spills: bool,
+    /// Constant bank 2, where the compiler keeps numbers that fit in no instruction. Empty where it is not known.
+    pub literals: Vec<u8>,
     /// In order of declaration.
     pub params: Vec<Param>,
+}
+
+impl Resources {
+    /// `34`, or with accumulators `34+32`.
+    pub fn register_words(&self) -> String {
+        let accumulators = self.accumulators.filter(|&count| count > 0).map(|count| format!("+{count}"));
+        self.registers.map_or("?".into(), |count| count.to_string()) + &accumulators.unwrap_or_default()
+    }
 }
 
 /// Where a kernel parameter lies in constant bank 0.

@@ -115,20 +115,26 @@ impl Target {
         }
     }
 
+    /// What a wave takes of the vector file, where accumulators may come on top.
+    pub fn vector_registers(self, registers: u32, resources: &Resources) -> u32 {
+        match (registers.min(1 << 16), resources.accumulators.unwrap_or(0).min(1 << 16)) {
+            (registers, accumulators @ 1..) if self.has_unified_accumulators() => {
+                registers.next_multiple_of(4) + accumulators
+            }
+            (registers, accumulators) => registers.max(accumulators),
+        }
+    }
+
     /// Waves on one SIMD, of the four that share a compute unit's or a workgroup processor's LDS.
     fn simd_residency(self, version: u16, registers: u32, resources: &Resources) -> Option<Residency> {
         let &(_, file, granule, max_warps, shared_kib) =
             SIMDS.iter().find(|(versions, ..)| versions.contains(&version))?;
         let (wave, is_rdna) = (resources.wave_size.unwrap_or(64), version >= 0x1000);
         let (file, granule) = if is_rdna && wave == 64 { (file / 2, granule / 2) } else { (file, granule) };
-        let (registers, accumulators) =
-            (registers.min(1 << 16), resources.accumulators.unwrap_or(0).min(1 << 16));
-        let is_stacked = self.has_unified_accumulators() && accumulators > 0;
-        let vectors = if is_stacked {
-            registers.next_multiple_of(4) + accumulators
-        } else {
-            registers.max(accumulators)
-        };
+        let stated = resources.registers.map(|stated| self.vector_registers(stated, resources));
+        let reserved =
+            resources.reserved.filter(|&reserved| Some(reserved) > stated).unwrap_or(0).min(1 << 16);
+        let vectors = self.vector_registers(registers, resources).max(reserved);
         let by_scalars = [(80, 10), (88, 9), (100, 8), (u32::MAX, 7)]
             .into_iter()
             .find(|&(most, _)| is_rdna || resources.scalars <= Some(most))?

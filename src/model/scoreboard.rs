@@ -109,6 +109,10 @@ pub struct Scoreboard {
     pub reads_in: Option<Queue>,
     /// The queue in which the operation ends; `None` where its latency is fixed.
     pub ends_in: Option<Queue>,
+    /// A second queue in which it takes its turn.
+    pub also_in: Option<Queue>,
+    /// Its result can land before that of an earlier operation in its queue.
+    pub overtakes: bool,
     /// The warp goes on only once all earlier operations in this queue have read their sources.
     pub drains: Option<Queue>,
 }

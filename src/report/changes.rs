@@ -21,11 +21,24 @@ pub fn threshold(exact: bool) -> Change {
     if exact { Change::Renamed } else { Change::Control }
 }
 
+/// An array can grow with no change to the code.
+fn shared_change(old: &Analysis, new: &Analysis) -> Option<(u32, u32)> {
+    old.kernel
+        .resources
+        .shared_bytes
+        .zip(new.kernel.resources.shared_bytes)
+        .filter(|(before, after)| before != after)
+}
+
+pub fn differ(old: &Analysis, new: &Analysis, diff: &Diff, exact: bool) -> bool {
+    diff.counts.reach(threshold(exact)) || shared_change(old, new).is_some()
+}
+
 /// `3 added, 1 changed`
 pub fn describe_counts(counts: Counts, least: Change) -> String {
     let present = KINDS.iter().filter(|(kind, _)| *kind >= least && counts.of(*kind) > 0);
     let parts: Vec<String> = present.map(|(kind, name)| format!("{} {name}", counts.of(*kind))).collect();
-    if parts.is_empty() { "no change".into() } else { parts.join(", ") }
+    if parts.is_empty() { "the same code".into() } else { parts.join(", ") }
 }
 
 /// `LDL.64 -7, IMAD.WIDE -4`
@@ -48,7 +61,7 @@ pub fn figure_changes(old: &Figures, new: &Figures) -> [(&'static str, Option<u3
         ("regs", old.registers, new.registers),
         ("peak", Some(old.peak.live.into()), Some(new.peak.live.into())),
         ("spill bytes", Some(old.spill_bytes()), Some(new.spill_bytes())),
-        ("insts", Some(old.instructions as u32), Some(new.instructions as u32)),
+        ("insts", Some(old.unpadded as u32), Some(new.unpadded as u32)),
     ]
 }
 
@@ -59,6 +72,9 @@ fn row_lines(old: &Analysis, new: &Analysis, row: Row) -> Vec<String> {
     let (before, after) = (row.old.map(|at| side(old, at)), row.new.map(|at| side(new, at)));
     let mark = if row.change == Change::Renamed { '=' } else { row.change.mark() };
     match before.clone().zip(after.clone()) {
+        Some((before, after)) if before == after => {
+            vec![format!("  {mark} {after:<60} with another value in a source")]
+        }
         Some((before, after)) => vec![format!("  {mark} {after:<60} was {before}")],
         None => before.into_iter().chain(after).map(|text| format!("  {mark} {text}")).collect(),
     }
@@ -77,6 +93,10 @@ pub fn text(old: &Analysis, new: &Analysis, diff: &Diff, exact: bool) -> String 
         }
     });
     lines.push(format!("  {}", figures.join(", ")));
+    lines.extend(
+        shared_change(old, new)
+            .map(|(before, after)| format!("  static shared memory {before}→{after} bytes")),
+    );
     for (id, change) in loops::changes(old, new, diff)
         .iter()
         .enumerate()
@@ -100,8 +120,9 @@ pub fn text(old: &Analysis, new: &Analysis, diff: &Diff, exact: bool) -> String 
         }
         let counts: Counts = run.iter().map(|row| row.change).collect();
         if let Some(first) = run.iter().find(|row| row.change >= least).and_then(|row| row.new) {
-            let (from, rows) = (new.kernel.addr_text(first), count(run.len(), "row"));
-            lines.push(format!("    {from}  of {rows}, {}", describe_counts(counts, least)));
+            let rest = run.iter().skip_while(|row| row.change < least).count();
+            let (from, rows) = (new.kernel.addr_text(first), count(rest, "row"));
+            lines.push(format!("    {from}  in the next {rows}: {}", describe_counts(counts, least)));
         }
     }
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()

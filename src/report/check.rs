@@ -1,9 +1,9 @@
 //! Findings in the form that editors and CI read, and the limits that a kernel must keep.
 
-use super::words::{count, debug_note, printable};
+use super::words::{count, debug_note, printable, scalar_spills};
 use crate::analysis::occupancy::registers_named;
 use crate::analysis::{Analysis, spill_story};
-use crate::model::{FindingKind, short_name};
+use crate::model::{FindingKind, demangle, short_name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -21,13 +21,15 @@ pub fn violations(analysis: &Analysis, limits: &Limits) -> Vec<String> {
     );
     let stated = analysis.kernel.resources.registers;
     let used = stated.unwrap_or_else(|| registers_named(analysis));
+    let used = analysis.kernel.target.vector_registers(used, &analysis.kernel.resources);
+    let in_lanes = scalar_spills(analysis).filter(|_| limits.deny.contains(&FindingKind::Spill));
     let too_many = limits.max_registers.filter(|&most| used > most).map(|most| {
         format!(
             "{}{used} registers, over the limit of {most}",
             if stated.is_some() { "" } else { "at least " }
         )
     });
-    denied.chain(too_many).collect()
+    denied.chain(in_lanes).chain(too_many).collect()
 }
 
 pub fn text(module: &str, analysis: &Analysis, limits: &Limits) -> String {
@@ -56,8 +58,8 @@ pub fn text(module: &str, analysis: &Analysis, limits: &Limits) -> String {
             kernel.addr_text(finding.at)
         ));
     }
-    lines.extend(
-        violations(analysis, limits).iter().map(|violation| format!("{module}: error: {name}: {violation}")),
-    );
+    lines.extend(violations(analysis, limits).iter().map(|violation| {
+        format!("{module}: error: {} for {}: {violation}", demangle(&kernel.name), kernel.target)
+    }));
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()
 }

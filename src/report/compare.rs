@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::words::{count, printable};
 use super::{changes, json};
@@ -15,13 +16,20 @@ use crate::model::demangle;
 pub type Pairing = [Option<Arc<Entry>>; 2];
 
 /// The new kernels in their order, and then the removed ones.
-pub fn pair(old: &[Arc<Entry>], new: &[Arc<Entry>]) -> Vec<Pairing> {
-    let [old_names, new_names] =
-        [old, new].map(|side| side.iter().map(|entry| (&*entry.name, entry.target)).collect::<Vec<_>>());
+pub fn pair<'a>(old: &'a [Arc<Entry>], new: &'a [Arc<Entry>]) -> Vec<Pairing> {
     let mut left: Vec<Option<Arc<Entry>>> = old.iter().cloned().map(Some).collect();
-    let partners = names::pair(&old_names, &new_names).into_iter().map(|from| left[from?].take());
-    let mut pairings: Vec<Pairing> =
-        partners.zip(new).map(|(before, after)| [before, Some(after.clone())]).collect();
+    // Static kernels of several files can share a name, so twins find each other first.
+    let mut twins: FxHashMap<(&str, u64), usize> =
+        old.iter().enumerate().map(|(at, entry)| ((&*entry.name, entry.code_key), at)).collect();
+    let mut twin = |entry: &'a Entry| left[twins.remove(&(&*entry.name, entry.code_key))?].take();
+    let mut pairings: Vec<Pairing> = new.iter().map(|after| [twin(after), Some(after.clone())]).collect();
+    left.retain(Option::is_some);
+    let unpaired: Vec<usize> = (0..new.len()).filter(|&at| pairings[at][0].is_none()).collect();
+    let old_names: Vec<_> = left.iter().flatten().map(|entry| (&*entry.name, entry.target)).collect();
+    let new_names: Vec<_> = unpaired.iter().map(|&at| (&*new[at].name, new[at].target)).collect();
+    for (from, at) in names::pair(&old_names, &new_names).into_iter().zip(unpaired) {
+        pairings[at][0] = from.and_then(|from| left[from].take());
+    }
     pairings.extend(left.into_iter().flatten().map(|before| [Some(before), None]));
     pairings
 }
@@ -39,7 +47,8 @@ fn report(loader: &Loader, pairing: &Pairing, form: Form) -> Result<(String, boo
         .map(|side| side.as_ref().map(|entry| loader.read(entry).map(Analysis::of)).transpose());
     let (old, new) = (old?, new?);
     let diff = old.as_ref().zip(new.as_ref()).map(|(old, new)| Diff::of(old, new));
-    let differs = diff.as_ref().is_none_or(|diff| diff.counts.reach(changes::threshold(form.exact)));
+    let both = old.as_ref().zip(new.as_ref()).zip(diff.as_ref());
+    let differs = both.is_none_or(|((old, new), diff)| changes::differ(old, new, diff, form.exact));
     let module = pairing.iter().flatten().last().map_or("", |entry| &entry.module);
     let whole = |analysis: &Analysis, verb: &str| {
         let size = count(analysis.kernel.padding_from, "instruction");

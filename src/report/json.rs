@@ -51,6 +51,7 @@ struct Figures {
     registers: Option<u32>,
     accumulator_registers: Option<u32>,
     scalar_registers: Option<u32>,
+    scalar_spills: Option<u32>,
     peak: u16,
     peak_needed: u16,
     spill_store_bytes: u32,
@@ -74,6 +75,7 @@ impl Figures {
             registers: figures.registers,
             accumulator_registers: kernel.resources.accumulators,
             scalar_registers: kernel.resources.scalars,
+            scalar_spills: kernel.resources.scalar_spills,
             peak: figures.peak.live,
             peak_needed: figures.peak.needed,
             spill_store_bytes: figures.spill_store_bytes,
@@ -355,8 +357,8 @@ pub fn diff(
     line(&Line {
         identity: Identity::of(module, &named.kernel),
         old_name: old.map(|old| &*old.kernel.name),
-        status: match diff {
-            Some(diff) if diff.counts.reach(threshold(exact)) => "different",
+        status: match old.zip(new).zip(diff) {
+            Some(((old, new), diff)) if super::changes::differ(old, new, diff, exact) => "different",
             Some(_) => "same",
             None if new.is_some() => "added",
             None => "removed",

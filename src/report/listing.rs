@@ -1,8 +1,8 @@
 //! The annotated listing as plain text.
 
 use super::words::{
-    block_exits, control_fields, count, heat_words, kernel_notes, loop_title, or_unknown, printable,
-    spill_figure, subroutine_title,
+    block_exits, control_fields, count, heat_words, kernel_notes, loop_title, printable, spill_figure,
+    subroutine_title,
 };
 use crate::analysis::cfg::{BlockId, Reach};
 use crate::analysis::figures::Figures;
@@ -20,7 +20,7 @@ pub fn dump(module: &str, analysis: &Analysis) -> String {
             "{module}  {}  {}  {} regs  peak {} ({} needed)  spills {}",
             kernel.target,
             count(kernel.insts.len(), "instruction"),
-            or_unknown(kernel.resources.registers),
+            kernel.resources.register_words(),
             peak.live,
             peak.needed,
             spill_figure(&Figures::of(analysis))

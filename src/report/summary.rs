@@ -1,6 +1,6 @@
 //! A row of figures for each kernel.
 
-use super::words::{occupancy_figure, or_unknown, printable, spill_figure};
+use super::words::{occupancy_figure, printable, spill_figure};
 use crate::analysis::Analysis;
 use crate::analysis::figures::Figures;
 use crate::load::Entry;
@@ -9,7 +9,7 @@ use crate::model::demangle;
 const COLUMNS: [(&str, usize); 9] = [
     ("arch", 7),
     ("insts", 7),
-    ("regs", 4),
+    ("regs", 7),
     ("peak", 4),
     ("needed", 6),
     ("occupancy", 9),
@@ -32,7 +32,7 @@ pub fn row(entry: &Entry, analysis: &Analysis) -> String {
     let cells = [
         analysis.kernel.target.to_string(),
         figures.instructions.to_string(),
-        or_unknown(figures.registers),
+        analysis.kernel.resources.register_words(),
         figures.peak.live.to_string(),
         figures.peak.needed.to_string(),
         occupancy_figure(&figures),

@@ -89,17 +89,15 @@ pub fn occupancy_figure(figures: &Figures) -> String {
 /// `60/60 B` stored and loaded, with `~` where that is inferred.
 pub fn spill_figure(figures: &Figures) -> String {
     let (stored, loaded) = (figures.spill_store_bytes, figures.spill_load_bytes);
-    if stored + loaded == 0 {
-        "0".into()
-    } else {
-        format!("{}{stored}/{loaded} B", if figures.spills_inferred { "~" } else { "" })
-    }
+    let about = if figures.spills_inferred { "~" } else { "" };
+    if stored + loaded == 0 { format!("{about}0") } else { format!("{about}{stored}/{loaded} B") }
 }
 
-pub fn occupancy_note(occupancy: &Occupancy) -> String {
+pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
+    let unit = if analysis.kernel.target.is_amd() { "waves on a SIMD" } else { "warps" };
     let Occupancy { now, next_step, unknown } = occupancy;
     let blocks = now.blocks.map(|blocks| format!(" in {}", count(blocks, "block"))).unwrap_or_default();
-    let mut note = format!("Occupancy {}%: {} of {} warps{blocks}", now.percent(), now.warps, now.max_warps);
+    let mut note = format!("Occupancy {}%: {} of {} {unit}{blocks}", now.percent(), now.warps, now.max_warps);
     note.extend((now.warps < now.max_warps).then(|| format!(", limited by {}", now.limit.name())));
     note.extend(next_step.map(|(registers, then)| format!("; {}% at {registers} registers", then.percent())));
     note.extend(
@@ -119,9 +117,20 @@ pub fn debug_note(analysis: &Analysis) -> Option<String> {
 
 /// All that holds for a kernel as a whole.
 pub fn kernel_notes(analysis: &Analysis) -> Vec<String> {
-    let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(&occupancy));
+    let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(analysis, &occupancy));
     let caveats = analysis.kernel.caveats.iter().map(|caveat| caveat.text().into());
-    debug_note(analysis).into_iter().chain(occupancy).chain(caveats).collect()
+    let in_lanes = scalar_spills(analysis)
+        .map(|words| format!("The compiler counts {words}, kept in the lanes of VGPRs."));
+    debug_note(analysis).into_iter().chain(occupancy).chain(in_lanes).chain(caveats).collect()
+}
+
+pub fn scalar_spills(analysis: &Analysis) -> Option<String> {
+    analysis
+        .kernel
+        .resources
+        .scalar_spills
+        .filter(|&spills| spills > 0)
+        .map(|spills| count(spills, "SGPR spill"))
 }
 
 /// `120 samples, executed 4096 times`

@@ -41,6 +41,8 @@ pub struct Triggers {
     /// Files that are named, or that have changed while no build ran.
     edited: BTreeSet<PathBuf>,
     written: BTreeSet<PathBuf>,
+    /// A source that changed during the first build, by the user's hand or the build's.
+    pub in_doubt: Option<PathBuf>,
     builds_started: usize,
     is_building: bool,
 }
@@ -53,7 +55,7 @@ impl Triggers {
     }
 
     pub fn start_build(&mut self) {
-        (self.builds_started, self.is_building) = (self.builds_started + 1, true);
+        (self.builds_started, self.is_building, self.in_doubt) = (self.builds_started + 1, true, None);
     }
 
     pub fn end_build(&mut self) {
@@ -91,7 +93,11 @@ impl Triggers {
             is_source
         } else {
             // A source that the first build left alone was most likely saved during this one. That is believed once.
-            is_source && self.written.insert(path.clone()) && !is_new && self.builds_started > 1
+            let is_suspect = is_source && self.written.insert(path.clone()) && !is_new;
+            if is_suspect && self.builds_started == 1 {
+                self.in_doubt = Some(path.clone());
+            }
+            is_suspect && self.builds_started > 1
         }
     }
 }

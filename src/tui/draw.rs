@@ -94,10 +94,9 @@ impl App {
             lines.extend(touched.map(|(verb, regs)| (Role::Text, format!("{verb} {regs}."))));
             lines.extend(view.insight.sentences.iter().cloned().chain([(Role::Text, String::new())]));
             lines.extend(outline::describe(view).into_iter().chain([(Role::Text, String::new())]));
-            lines.extend([
-                (Role::Title, crate::model::demangle(&kernel.name)),
-                (Role::Dim, kernel.name.clone()),
-            ]);
+            let name = crate::model::demangle(&kernel.name);
+            let symbol = (name != kernel.name).then(|| (Role::Dim, kernel.name.clone()));
+            lines.extend([(Role::Title, name)].into_iter().chain(symbol));
             lines.extend(kernel_notes(view.analysis()).into_iter().map(|note| (Role::Text, note)));
         } else if let Some(entry) = self.picker.selected() {
             lines.extend([

@@ -182,7 +182,9 @@ impl Insight {
                         .iter()
                         .map(|link| other_end(&Link { event: Event::Done, ..*link }, link.waiter, "later")),
                 );
-                self.say(Role::Barrier, format!("{subject} on {} by {waiters}.", first.counter));
+                let is_own = kernel.insts[at].scoreboard.signal_mask() & first.counter.bit() != 0;
+                let way = if is_own { "" } else { ", which a later operation in its queue sets," };
+                self.say(Role::Barrier, format!("{subject} on {}{way} by {waiters}.", first.counter));
             }
         }
     }

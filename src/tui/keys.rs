@@ -198,10 +198,14 @@ pub fn parse_key(name: &str) -> Option<KeyEvent> {
     let named = NAMED_KEYS.iter().find(|(known, _)| *known == name).map(|&(_, code)| code.into());
     named.or_else(|| match name.chars().collect::<Vec<_>>()[..] {
         [only] => Some(KeyCode::Char(only).into()),
-        ['^', letter] => {
+        // A terminal sends ^i, ^j and ^m as Tab and Enter.
+        ['^', letter] if letter.is_ascii_alphabetic() && !"ijm".contains(letter.to_ascii_lowercase()) => {
             Some(KeyEvent::new(KeyCode::Char(letter.to_ascii_lowercase()), KeyModifiers::CONTROL))
         }
-        _ => Some(KeyCode::F(name.strip_prefix('F')?.parse().ok()?).into()),
+        _ => Some(
+            KeyCode::F(name.strip_prefix('F')?.parse().ok().filter(|number| (1..=12).contains(number))?)
+                .into(),
+        ),
     })
 }
 
@@ -277,6 +281,7 @@ mod tests {
         assert_eq!(keymap.keys(Action::Quit).collect::<Vec<_>>(), ["j", "F10"]);
         assert_eq!(keymap.key(Action::Move(Motion::Down)), "Down");
         assert!(with("quit", &["x", "x"]).is_err_and(|problem| problem.contains("twice")));
+        assert!(["^i", "^M", "^[", "F13"].iter().all(|key| with("quit", &[key]).is_err()));
         assert!(with("leave", &["x"]).is_err_and(|problem| problem.contains("no action `leave`")));
     }
 }

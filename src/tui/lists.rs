@@ -116,7 +116,7 @@ fn peak_notes(analysis: &Analysis) -> Vec<String> {
         slots.unwrap_or_default(),
         analysis.kernel.addr_text(at)
     );
-    let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(&occupancy));
+    let occupancy = Occupancy::of(analysis).map(|occupancy| occupancy_note(analysis, &occupancy));
     [opening].into_iter().chain(peak::allocation_notes(analysis)).chain(occupancy).collect()
 }
 
@@ -148,7 +148,7 @@ impl List {
         let mut notes = match kind {
             Kind::Peak => peak_notes(analysis),
             Kind::Loads if !items.is_empty() => vec![format!(
-                "Distances are in {}s of issue, on the shortest path.",
+                "Distances are in {}s, on the shortest path.",
                 analysis.kernel.target.distance_unit()
             )],
             Kind::Findings => debug_note(analysis).into_iter().collect(),
@@ -264,7 +264,7 @@ impl List {
                 format!("{}:{:02}", since_start.as_secs() / 60, since_start.as_secs() % 60),
                 or_unknown(figures.registers),
                 figures.peak.live.to_string(),
-                figures.instructions.to_string(),
+                figures.unpadded.to_string(),
                 spill_figure(figures),
                 occupancy_figure(figures),
                 short_name(name),

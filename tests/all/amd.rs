@@ -7,6 +7,8 @@ use cubinscope::diff::{Change, Diff};
 use cubinscope::isa::Dual;
 use cubinscope::load::{Options, Tool};
 use cubinscope::model::FindingKind::{BrokenCarry, MissingWait, RedundantCopy};
+use cubinscope::model::{Caveat, FindingKind};
+use cubinscope::report::check::{Limits, violations};
 
 use crate::inputs::{dumped, facts, savings};
 use crate::support::{Folder, analyse, analyse_all, fixture, fixture_text, found, read_with, run, unpacked};
@@ -48,6 +50,13 @@ fn implicit_and_tied_operands_are_counted() {
             "v0 v3",
             "v1-v5 vcc_lo exec_lo",
         ),
+        ("gfx900", "v_cmp_lt_f32 v0, v1", "vcc_lo vcc_hi", "v0 v1 exec_lo exec_hi"),
+        ("gfx900", "s_mov_b32 s0, src_vccz", "s0", "vcc_lo vcc_hi"),
+        ("gfx900", "v_mov_b32 v1, v0 row_shr:1", "v1", "v0 v1 exec_lo exec_hi"),
+        ("gfx900", "v_add_u16_sdwa v1, v2, v3 dst_sel:WORD_1", "v1", "v1-v3 exec_lo exec_hi"),
+        ("gfx1030", "v_mad_u16 v1, v2, v3, v4 op_sel:[0,0,0,1]", "v1", "v1-v4 exec_lo"),
+        ("gfx1100", "image_load v[1:2], v6, s[4:11] dmask:0x1 tfe", "v1 v2", "v1 v2 v6 s4-s11 exec_lo"),
+        ("gfx1100", "lds_param_load v1, attr0.x", "v1", "exec_lo m0"),
         ("gfx1200", "s_add_co_ci_u32 s1, s1, 0", "s1 scc", "s1 scc"),
     ];
     for (chip, text, defs, uses) in cases {
@@ -169,6 +178,20 @@ fn a_wait_covers_what_its_count_proves_done() {
         ("gfx1200", "ds_load_b32 v1, v0|s_wait_loadcnt_dscnt 0x100|v_not_b32 v2, v1", false),
         ("gfx1200", "ds_load_b32 v1, v0|s_wait_loadcnt_dscnt 0x1|v_not_b32 v2, v1", true),
         ("gfx900", "global_load_dword v1, v0, s[0:1]|v_mov_b32 v1, 0", true),
+        ("gfx900", "global_load_dword v1, v0, s[0:1]|s_waitcnt vmcnt(1-1)|v_not_b32 v2, v1", false),
+        (
+            "gfx900",
+            "ds_read_b32 v1, v0|flat_load_dword v2, v[4:5]|s_waitcnt lgkmcnt(1)|v_not_b32 v3, v1",
+            true,
+        ),
+        (
+            "gfx1030",
+            "ds_read_b32 v1, v0|flat_load_dword v2, v[4:5]|s_waitcnt lgkmcnt(1)|v_not_b32 v3, v1",
+            false,
+        ),
+        ("gfx1100", "global_load_b32 v1, v0, s[0:1]|global_load_b32 v1, v0, s[2:3]", false),
+        ("gfx1200", "global_load_b32 v1, v0, s[0:1]|global_load_b32 v1, v0, s[2:3]", true),
+        ("gfx1200", "image_get_resinfo v1, v0, s[0:7] dmask:0x1|s_wait_loadcnt 0|v_not_b32 v2, v1", false),
     ];
     for (chip, body, is_missing) in cases {
         assert_eq!(!found(&kernel(chip, body), MissingWait).is_empty(), is_missing, "{chip} {body}");
@@ -200,6 +223,9 @@ fn a_clobbered_carry_names_its_clobber() {
             None,
         ),
         ("s_and_b64 s[2:3], vcc, exec|s_addc_u32 s1, s1, 0".into(), None),
+        ("v_add_co_u32 v0, vcc, 4, v0|s_and_b64 vcc, s[0:1], s[2:3]|v_addc_co_u32 v1, vcc, 0, v1, vcc".into(), Some((2, Some(1)))),
+        ("v_cmp_eq_u32 s[0:1], 0, v2|v_add_co_u32 v0, vcc, 4, v0|s_and_b64 vcc, s[0:1], s[2:3]|v_addc_co_u32 v1, vcc, 0, v1, vcc".into(), None),
+        ("v_add_co_u32 v0, vcc, 4, v0|s_mov_b64 vcc, s[2:3]|v_addc_co_u32 v1, s[2:3], 0, v1, vcc".into(), Some((2, Some(1)))),
     ];
     for (body, expected) in cases {
         let analysis = kernel("gfx900", &body);
@@ -274,4 +300,95 @@ fn the_diff_sees_through_renames() {
     use Change::{Changed, Renamed, Same};
     assert_eq!(changes(with("v7", "v7", "2.0")), [Renamed, Same, Renamed, Renamed, Same]);
     assert_eq!(changes(with("v1", "v2", "4.0")), [Same, Same, Changed, Same, Same]);
+}
+
+#[test]
+fn the_halves_of_a_vopd_line_are_copies_too() {
+    let redundant =
+        |body: &str| found(&kernel("gfx1100", &format!("{body}|ds_store_b32 v1, v2")), RedundantCopy);
+    assert_eq!(redundant("v_dual_mov_b32 v1, s0 :: v_dual_mov_b32 v2, s0"), [0]);
+    assert_eq!(redundant("v_dual_mov_b32 v1, s0 :: v_dual_mov_b32 v2, 0|v_mov_b32 v1, s0"), [1]);
+    assert_eq!(redundant("v_dual_mov_b32 v1, v2 :: v_dual_mov_b32 v2, v1"), [0; 0]);
+    assert_eq!(redundant("v_dual_mov_b32 v1, v2 :: v_dual_add_f32 v2, v4, v5"), [0; 0]);
+}
+
+#[test]
+fn vopd_tells_literals_by_their_value() {
+    let dual = |a: &str, b: &str| {
+        kernel("gfx1100", &format!("v_add_f32 v0, {a}, v4|v_add_f32 v1, {b}, v5")).pairs()[0].dual
+    };
+    assert_eq!(dual("1.5", "2.5"), Dual::Blocked("there are two literals"));
+    for (a, b) in
+        [("1.5", "0x3fc00000"), ("0x3f800000", "0x1234"), ("0xffffffff", "0.1"), ("0.15915494", "9.0")]
+    {
+        assert_eq!(dual(a, b), Dual::Possible, "{a} {b}");
+    }
+}
+
+#[test]
+fn a_write_of_an_untracked_register_is_neither_dead_nor_movable() {
+    let analysis =
+        kernel("gfx900", "s_lshr_b32 flat_scratch_hi, s0, 8|s_mov_b32 ttmp2, s1|s_mov_b32 m0, ttmp2");
+    assert!(analysis.findings.is_empty() && analysis.pairs().is_empty());
+}
+
+#[test]
+fn hand_written_assembly_is_read_or_said_not_to_be() {
+    let opcodes = |analysis: &Analysis| {
+        analysis.kernel.insts.iter().map(|inst| inst.opcode().to_owned()).collect::<Vec<_>>()
+    };
+    let commented =
+        kernel("gfx900", "/* hot */ s_nop 0 /* was v7 */|/*|v_not_b32 v1, v0|*/ s_barrier ; a /* b");
+    assert!(
+        opcodes(&commented) == ["s_nop", "s_barrier", "s_endpgm"]
+            && commented.kernel.insts[0].uses().is_empty()
+    );
+    for body in [".macro twice r|v_not_b32 \\r, v0|.endm|twice v1", ".rept 4|.endr"] {
+        let analysis = kernel("gfx900", body);
+        assert!(
+            opcodes(&analysis) == ["s_endpgm"] && analysis.kernel.caveats.contains(&Caveat::Unexpanded),
+            "{body}"
+        );
+    }
+    let numbered = kernel("gfx900", "1:|s_cbranch_vccz 1f|s_cbranch_scc1 1b|1:").kernel.insts;
+    assert_eq!([numbered[0].flow.targets[0], numbered[1].flow.targets[0]], [2, 0]);
+    for (text, cause) in
+        [("s_nop 0\nV_MOV_B32 v1, v0", "lower case"), ("s_nop 0\n/* s_nop 1", "never closed")]
+    {
+        assert!(crate::support::read(text).unwrap_err().to_string().contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn each_listing_of_a_bundle_keeps_its_own_metadata() {
+    let texts = ["gfx1100", "gfx90a"].map(|chip| unpacked(&format!("amd/{chip}.s.gz")));
+    assert!(dumped(texts.concat()) == texts.map(dumped).concat());
+}
+
+#[test]
+fn spills_in_a_clause_have_no_marks_and_are_inferred() {
+    let stores = "scratch_store_b32 off, v1, off offset:4 ; 4-byte Folded Spill|scratch_store_b32 off, v2, off offset:8 ; 4-byte Folded Spill";
+    let loads = "s_clause 0x1|scratch_load_b32 v1, off, off offset:4|scratch_load_b32 v2, off, off offset:8";
+    let figures = Figures::of(&kernel("gfx1100", &format!("{stores}|{loads}")));
+    assert_eq!((figures.spill_store_bytes, figures.spill_load_bytes, figures.spills_inferred), (8, 8, true));
+}
+
+#[test]
+fn limits_count_accumulators_scalar_spills_and_reserved_registers() {
+    let figures = "; NumVgprs: 34|; NumAgprs: 32|; NumVGPRsForWavesPerEU: 200|.amdgpu_metadata|  - .name: k|    .sgpr_spill_count: 3|.end_amdgpu_metadata";
+    let analysis = analyse(&format!(".amdgcn_target \"--gfx90a\"|k:|s_endpgm|{figures}").replace('|', "\n"));
+    let limits = Limits { deny: vec![FindingKind::Spill], max_registers: Some(40) };
+    assert_eq!(violations(&analysis, &limits), ["3 SGPR spills", "68 registers, over the limit of 40"]);
+    assert_eq!(Figures::of(&analysis).occupancy.unwrap().now.warps, 2);
+}
+
+#[test]
+fn the_distance_to_another_function_is_no_change() {
+    let calling = |distance: &str| {
+        kernel(
+            "gfx900",
+            &format!("s_getpc_b64 s[4:5]|s_add_u32 s4, s4, {distance}|s_swappc_b64 s[30:31], s[4:5]"),
+        )
+    };
+    assert!(!Diff::of(&calling("0x100"), &calling("0x240")).counts.reach(Change::Renamed));
 }

@@ -158,3 +158,12 @@ fn a_debug_build_is_named_once_and_its_waste_is_not_ranked() {
     assert_eq!(analysis.debug_build, Some(Certainty::Likely));
     assert_eq!((found(&analysis, FindingKind::SelfCopy).len(), analysis.ranked_findings().len()), (5, 0));
 }
+
+#[test]
+fn a_last_use_load_tells_a_spill_from_the_array_below_it() {
+    let spills = |load: &str| {
+        let body = format!("STL [R1+0x40], R4;\nSTL [R6], R5;\n{load} R4, [R1+0x40];\nSTS [R2], R4;\nEXIT;");
+        found(&kernel_of("sm_86", &body), FindingKind::Spill)
+    };
+    assert_eq!([spills("LDL.LU"), spills("LDL")], [vec![0, 2], vec![]]);
+}

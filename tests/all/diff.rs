@@ -193,3 +193,14 @@ fn values_that_cross_calls_in_one_register_stay_apart() {
     let counts = Diff::of(&kernel("R8", "R8"), &kernel("R8", "R9")).counts;
     assert_eq!((counts.of(Change::Renamed), counts.reach(Change::Control)), (2, false));
 }
+
+#[test]
+fn a_branch_that_skips_more_or_less_is_changed() {
+    let to = |target: u32| {
+        let stores: String = (0..4).map(|at| format!("STS [{:#x}], RZ;\n", 4 * at)).collect();
+        format!("code for sm_86\nFunction : k\n@P0 BRA {target:#x};\n{stores}EXIT;\n......\n")
+    };
+    for (old, new) in [(0x20, 0x30), (0x30, 0x20), (0x20, 0x50)] {
+        assert_eq!(rows(&to(old), &to(new), Change::Renamed), [(Change::Changed, Some(0))]);
+    }
+}

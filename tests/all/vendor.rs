@@ -352,3 +352,61 @@ fn a_cubin_tells_of_a_debug_build_and_an_old_one_of_its_toolkit() {
         run(13, &["summary", "tests/fixtures/walk.sm_52.cubin", "--nvdisasm", nvdisasm.to_str().unwrap()]);
     assert!(old.code == 2 && old.err.contains("the one in CUDA 12 does"), "{}", old.err);
 }
+
+#[test]
+#[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
+fn a_literal_or_an_array_that_changes_outside_the_code_is_a_difference() {
+    let folder = Folder::new();
+    let build = |literal: &str, size: u32| {
+        let body = format!(
+            "__shared__ double s[{size}]; s[threadIdx.x] = {literal} * o[0]; __syncthreads(); o[1] = s[7];"
+        );
+        folder.write(&format!("{literal}-{size}.cu"), format!("__global__ void k(double* o) {{ {body} }}"))
+    };
+    let diff = |new: String| {
+        run(12, &["diff", "--json", "--arch", "sm_80", &build("1.7", 32), &new]).json().remove(0)
+    };
+    let (literal, array) = (diff(build("99.3", 32)), diff(build("1.7", 3000)));
+    assert!(
+        literal["changed"] == 1 && array["changed"] == 0 && array["status"] == "different",
+        "{literal} {array}"
+    );
+}
+
+#[test]
+#[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
+fn another_toolkit_compiles_what_the_first_cannot() {
+    let path = format!("{}:{}", bin(13).display(), path_with(12));
+    let summary = |flags: &[&str]| {
+        Outcome::of(command().args(["summary", "tests/kernels/branches.cu"]).args(flags).env("PATH", &path))
+    };
+    assert!(summary(&["--arch", "sm_61"]).passed().out.contains("sm_61"));
+    assert!(summary(&["--", "-o", "kept"]).err.contains("leave -o out"));
+}
+
+#[test]
+#[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
+fn callee_saves_count_as_spills_and_the_compilers_own_routines_do_not() {
+    let folder = Folder::new();
+    let cubin = folder.path("calls.cubin");
+    for (toolkit, arch) in [(12, "sm_61"), (13, "sm_80")] {
+        let log = nvcc(
+            toolkit,
+            &["-cubin", "-Xptxas", "-v", "-arch", arch, "-o", &cubin, "tests/kernels/spilling_calls.cu"],
+        )
+        .err;
+        let kernels = run(toolkit, &["summary", "--json", &cubin]).passed().json();
+        for (field, words) in
+            [("spill_store_bytes", " bytes spill stores"), ("spill_load_bytes", " bytes spill loads")]
+        {
+            let printed = log
+                .lines()
+                .filter_map(|line| line.split_once(words)?.0.rsplit(' ').next()?.parse::<u64>().ok());
+            let ours: Vec<u64> = kernels.iter().map(|kernel| kernel[field].as_u64().unwrap()).collect();
+            assert!(
+                ours.iter().all(|&bytes| bytes > 0) && ours.iter().sum::<u64>() == printed.sum::<u64>(),
+                "{arch}: {ours:?} in {log}"
+            );
+        }
+    }
+}

@@ -219,3 +219,30 @@ fn bank_conflicts_go_by_generation_and_reuse_hides_them() {
     let flagged = reused.kernel.insts[0].reads().find(|read| read.reuse).unwrap();
     assert_eq!(reuse::served_read(&reused.kernel, 0, flagged), Some(1));
 }
+
+#[test]
+fn an_asynchronous_copy_is_waited_for_through_its_group() {
+    let copy = [("- - - 2", "LDGSTS.E [R2], [R4.64]"), ("- - 0 2", "LDGDEPBAR")];
+    let wait = [("- - - 4", "DEPBAR.LE SB0, 0x1"), ("- - - 5", "EXIT")];
+    let analysis = coded("sm_86", &[copy, copy, wait].concat());
+    let first_wait = |op| wait_links::waiters(&analysis, op).first().map(|link| (link.waiter, link.cycles));
+    assert_eq!([first_wait(0), first_wait(2)], [Some((4, 8)), None]);
+    assert!(wait_links::producers(&analysis, 4).iter().any(|link| link.op == 0));
+}
+
+#[test]
+fn nothing_is_followed_across_rows_that_were_cut_out() {
+    let using_at = |addr: u32| {
+        let load = "[B------:R-:W0:-:S02] /*0000*/ LDS R2, [R4];\n...";
+        kernel_of(
+            "sm_86",
+            &format!(
+                "{load}\n[B------:R-:W-:-:S02] /*{addr:04x}*/ STS [R4], R2;\n/*{:04x}*/ EXIT;",
+                addr + 16
+            ),
+        )
+    };
+    assert_eq!(found(&using_at(0x10), FindingKind::MissingWait), [1]);
+    let cut = using_at(0x100);
+    assert!(cut.findings.is_empty() && cut.kernel.caveats.contains(&cubinscope::model::Caveat::Gap));
+}

@@ -100,6 +100,30 @@ fn a_build_runs_on_edits_but_not_on_its_own_output_and_its_errors_are_shown() {
 }
 
 #[test]
+fn a_save_during_the_first_build_is_pointed_out() {
+    let folder = Folder::new();
+    folder.write("src/k.cu", version(0));
+    let build = "cd \"$FOLDER\"; cp src/k.cu k.sass; touch copied; while [ ! -e saved ]; do sleep 0.02; done";
+    let mut command = explorer(&[
+        &folder.path("k.sass"),
+        "-k",
+        "gemm",
+        "--build",
+        build,
+        "--build-on",
+        &folder.path("src"),
+    ]);
+    command.env("FOLDER", folder.path(""));
+    let mut pty = Pty::start(command);
+    while !fs::exists(folder.path("copied")).unwrap() {
+        pty.shows("building");
+    }
+    folder.write("src/k.cu", version(10));
+    folder.write("saved", "");
+    pty.shows("stale? k.cu changed during the build").send("r").shows("SR_V10_").shows("watching");
+}
+
+#[test]
 fn a_renamed_kernel_is_followed_and_a_removed_one_is_not_swapped_for_another() {
     let folder = Folder::new();
     let mut pty = Pty::start(explorer(&[&folder.write("k.sass", DEMO), "-k", "gemm"]));

@@ -21,14 +21,25 @@ fn refined(syntax: &Syntax, mut opcode: Opcode, machine: Machine) -> Opcode {
             || syntax.setting("th").is_some_and(|hint| hint.contains("RETURN") || hint.contains("_RT")));
     let is_lds_copy = matches!(effect, Effect::Copy(..));
     let is_sum = ["v_add_u32", "v_sub_u32", "v_subrev_u32"].iter().any(|stem| name.starts_with(stem));
-    let keeps_part = syntax.has("dst_unused:UNUSED_PRESERVE") && !syntax.has("dst_sel:DWORD")
+    let picks_high_half = syntax
+        .setting("op_sel")
+        .is_some_and(|picks| picks.ends_with("1]") && picks.split(',').count() == count);
+    let keeps_part = syntax.setting("dst_sel").is_some_and(|part| part != "DWORD")
+        && syntax.setting("dst_unused").is_none_or(|rest| rest == "UNUSED_PRESERVE")
+        || picks_high_half && name.contains("16")
+        || syntax.has("tfe")
+        || syntax.has("lwe")
         || name.contains("_d16") && !name.contains("format");
     let added = [
         // Up to gfx8, every vector add has a carry.
         (is_sum && count == 4, table::TWO_RESULTS | table::CARRY_OUT),
         (name.contains("_cndmask") && count == 3, table::READS_VCC),
         (name.starts_with("v_cmpx") && count == 2 || is_lds_copy, table::NO_RESULT),
-        (keeps_part || name.contains("_dpp") && !name.starts_with("v_cmp"), table::TIED),
+        (
+            name.starts_with("v_cmp") && count == 2 && (name.starts_with("v_cmp_") || machine.major < 10),
+            table::NO_RESULT | table::SETS_VCC,
+        ),
+        (keeps_part || syntax.is_dpp() && !name.starts_with("v_cmp"), table::TIED),
         (returns && !["global", "flat", "ds_"].iter().any(|family| name.starts_with(family)), table::TIED),
         (
             is_lds_copy
@@ -77,6 +88,7 @@ pub fn of(syntax: &Syntax, opcode: Opcode, machine: Machine) -> SmallVec<[Access
         (table::SETS_SCC, Reg::SCC, 1, Role::Write, table::CARRY_OUT),
         (table::READS_SCC, Reg::SCC, 1, Role::Read, table::CARRY_IN),
         (table::READS_VCC, Reg::VCC, mask, Role::Read, 0),
+        (table::SETS_VCC, Reg::VCC, mask, Role::Write, 0),
         (table::READS_M0, Reg::M0, 1, Role::Read, 0),
         (table::SETS_M0, Reg::M0, 1, Role::Write, 0),
         (table::READS_EXEC, Reg::EXEC, mask, Role::Read, 0),

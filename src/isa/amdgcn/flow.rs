@@ -28,7 +28,20 @@ impl Places<'_> {
     fn short(&self, branch: &Inst) -> Option<InstId> {
         match number(last_operand(branch)) {
             Some(words) => self.at(i64::from(branch.addr) + 4 + 4 * i64::from(words as i16)),
-            None => self.labels.get(last_operand(branch)).copied(),
+            None => self.labels.get(last_operand(branch)).copied().or_else(|| self.numbered(branch)),
+        }
+    }
+
+    /// `1b` and `1f` are the nearest label `1` before and after.
+    fn numbered(&self, branch: &Inst) -> Option<InstId> {
+        let (here, target) =
+            (self.listing.lines.partition_point(|line| line.addr <= branch.addr), last_operand(branch));
+        let name = target.strip_suffix(['b', 'f'])?;
+        let mut places = self.listing.labels.iter().filter(|label| label.1 == name).map(|label| label.0);
+        if target.ends_with('b') {
+            places.rfind(|&at| at < here)
+        } else {
+            places.find(|at| (here..self.listing.lines.len()).contains(at))
         }
     }
 

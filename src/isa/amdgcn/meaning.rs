@@ -3,9 +3,11 @@
 use super::syntax::{Syntax, number};
 use super::table::Opcode;
 use crate::isa::{Shape, StackUse};
-use crate::model::{Copied, Inst, Reg, RegFile, Unit};
+use crate::model::{Copied, Inst, InstId, Reg, RegFile, Unit};
 
-const MOVES: [&str; 8] = [
+const MOVES: [&str; 10] = [
+    "v_dual_mov_b32",
+    "s_movk_i32",
     "v_mov_b32",
     "v_mov_b64",
     "s_mov_b32",
@@ -34,7 +36,10 @@ pub fn copied(syntax: &Syntax) -> Option<Copied> {
             let float = || source.text.parse::<f32>().ok().filter(|_| width == 1).map(f32::to_bits);
             let whole = number(source.text)
                 .filter(|&value| width == 1 || source.text.len() <= 2 && matches!(value, 0 | -1));
-            whole.map(|value| value as u32).or_else(float).map(Copied::Immediate)
+            whole
+                .map(|value| if syntax.name == "s_movk_i32" { value as i16 as u32 } else { value as u32 })
+                .or_else(float)
+                .map(Copied::Immediate)
         }
     }
 }
@@ -81,13 +86,24 @@ pub fn stack_use(inst: &Inst) -> Option<StackUse> {
     )
 }
 
-pub fn shape(inst: &Inst) -> Shape {
+/// Whether a number is added to the program counter, to reach a function or a table.
+fn is_relative(insts: &[Inst], at: InstId) -> bool {
+    let (inst, mut before) = (&insts[at], insts[..at].iter().rev().take(4));
+    inst.opcode().starts_with("s_add")
+        && inst.text.rsplit(' ').next().and_then(number).is_some()
+        && before
+            .any(|source| source.opcode().starts_with("s_getpc") && !(source.defs() & inst.uses()).is_empty())
+}
+
+pub fn shape(insts: &[Inst], at: InstId) -> Shape {
     const COMMUTING: [&str; 10] = [
         "v_add_f", "v_mul_f", "v_fma_f", "v_fmac_f", "v_mac_f", "v_and_b", "v_or_b", "v_xor_b", "v_add_u",
         "v_add_nc",
     ];
-    let holds_place =
-        !inst.flow.targets.is_empty() && !inst.opcode().starts_with("s_setpc") || inst.text.contains(".L");
+    let inst = &insts[at];
+    let holds_place = !inst.flow.targets.is_empty() && !inst.opcode().starts_with("s_setpc")
+        || inst.text.contains(".L")
+        || is_relative(insts, at);
     let (mut text, mut commuting) = (String::new(), Vec::new());
     for part in Syntax::parse(&inst.text) {
         // The encoding follows from which registers were picked.
@@ -123,7 +139,7 @@ pub fn shape(inst: &Inst) -> Shape {
             commuting.extend([a.at as u16, b.at as u16].into_iter().filter(|_| is_alike));
         }
     }
-    Shape { text, commuting, holds_place }
+    Shape { text, commuting, holds_place, literal: None }
 }
 
 pub fn explain(inst: &Inst) -> Vec<String> {

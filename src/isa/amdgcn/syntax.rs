@@ -21,7 +21,8 @@ pub struct Named {
     pub is_half: bool,
 }
 
-const STATE: [(&str, Reg, u8); 2] = [("vcc", Reg::VCC, 2), ("exec", Reg::EXEC, 2)];
+const STATE: [(&str, Reg, u8); 4] =
+    [("vcc", Reg::VCC, 2), ("exec", Reg::EXEC, 2), ("vccz", Reg::VCC, 2), ("execz", Reg::EXEC, 2)];
 
 /// `v7`, `s[4:5]` or `vcc` at the start, and its length.
 fn register(text: &str) -> Option<(Option<(Reg, u8)>, usize)> {
@@ -32,9 +33,9 @@ fn register(text: &str) -> Option<(Option<(Reg, u8)>, usize)> {
         ("s", rest) if rest.bytes().all(|byte| byte.is_ascii_digit()) => RegFile::Scalar,
         ("a" | "acc", rest) if rest.bytes().all(|byte| byte.is_ascii_digit()) => RegFile::Accumulator,
         _ => {
+            let word = word.trim_start_matches("src_");
             let pair = STATE.iter().find(|(name, ..)| *name == word).map(|&(_, first, count)| (first, count));
-            let single =
-                || Reg::parse(word.trim_start_matches("src_")).filter(|reg| reg.file() == RegFile::WaveState);
+            let single = || Reg::parse(word).filter(|reg| reg.file() == RegFile::WaveState);
             return Some((Some(pair.or_else(|| Some((single()?, 1)))?), length));
         }
     };
@@ -76,7 +77,10 @@ impl<'a> Operand<'a> {
 
     /// The registers, where the operand is nothing else.
     pub fn plain(&self) -> Option<(Reg, u8)> {
-        self.registers().next().filter(|named| named.span.len() == self.text.len())?.regs
+        self.registers()
+            .next()
+            .filter(|named| named.span.len() == self.text.len() && !self.text.ends_with('z'))?
+            .regs
     }
 }
 
@@ -137,6 +141,14 @@ impl<'a> Syntax<'a> {
     /// `16` in `offset:16`.
     pub fn setting(&self, name: &str) -> Option<&'a str> {
         self.modifiers.iter().find_map(|modifier| modifier.strip_prefix(name)?.strip_prefix(':'))
+    }
+
+    /// The suffix may be left out where a modifier tells.
+    pub fn is_dpp(&self) -> bool {
+        let is_lanes = |modifier: &&str| {
+            ["quad_perm", "row_", "wave_", "dpp8"].iter().any(|start| modifier.starts_with(start))
+        };
+        self.name.contains("_dpp") || self.modifiers.iter().any(is_lanes)
     }
 
     /// Without the suffix that names the encoding.

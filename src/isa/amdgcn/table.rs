@@ -24,6 +24,7 @@ pub const SETS_EXEC: Traits = 1 << 8;
 pub const CARRY_OUT: Traits = 1 << 9;
 pub const CARRY_IN: Traits = 1 << 10;
 pub const SETS_M0: Traits = 1 << 11;
+pub const SETS_VCC: Traits = 1 << 12;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Opcode {
@@ -186,6 +187,7 @@ const FAMILIES: &[(&str, Opcode, &str)] = &[
     ("scratch_load", load(Local), "load from the lane's stack"),
     ("scratch_store", store(Local), "store to the lane's stack"),
     ("ds_read ds_read2 ds_read2st64 ds_load", load(Shared), "load from LDS"),
+    ("lds_param_load lds_direct_load ds_param_load ds_direct_load", load(Shared).with(READS_M0), "load a pixel's attribute, or one word, from LDS"),
     ("ds_write ds_write2 ds_write2st64 ds_store", store(Shared), "store to LDS"),
     ("ds_add ds_sub ds_rsub ds_inc ds_dec ds_min ds_max ds_and ds_or ds_xor ds_mskor ds_cmpst ds_cmpstore ds_wrxchg ds_wrxchg2 ds_wrxchg2st64 \
       ds_storexchg ds_wrap ds_condxchg32 ds_cond_sub ds_pk_add", atomic(Shared), "update LDS atomically"),
@@ -196,6 +198,9 @@ const FAMILIES: &[(&str, Opcode, &str)] = &[
     ("buffer_wbinvl1 buffer_wbl2 buffer_invl2 buffer_inv buffer_gl0 buffer_gl1 global_inv global_wb global_wbinv", CACHE, "write back or invalidate a cache"),
     ("exp export", CACHE.with(READS_EXEC), "export values to the graphics pipeline"),
 ];
+
+/// Registers that the matrix leaves out. Nothing crosses a write of one, and none is called dead.
+const UNTRACKED: [&str; 5] = ["ttmp", "flat_scratch", "xnack_mask", "tba", "tma"];
 
 static BY_STEM: LazyLock<FxHashMap<&str, Opcode>> = LazyLock::new(|| {
     let stems = FAMILIES.iter().flat_map(|&(stems, opcode, help)| {
@@ -241,12 +246,19 @@ impl Opcode {
     pub fn effect_of(self, syntax: &Syntax) -> Effect {
         let is_scoped =
             |modifier: &&str| matches!(*modifier, "glc" | "sc0" | "sc1") || modifier.starts_with("scope:");
+        let writes_untracked = || {
+            syntax
+                .operands
+                .first()
+                .is_some_and(|result| UNTRACKED.iter().any(|name| result.text.starts_with(name)))
+        };
         match self.effect {
             Load(_) if syntax.has("lds") || syntax.name.contains("_load_lds") => Effect::Copy(Global, Shared),
             Load(space) if syntax.modifiers.iter().any(is_scoped) => {
                 Effect::OrderedLoad(if space == ReadOnly { Global } else { space })
             }
-            Effect::None if syntax.name.contains("_dpp") => Collective,
+            Effect::None if syntax.is_dpp() => Collective,
+            Effect::None | Load(ReadOnly) if !self.is(NO_RESULT) && writes_untracked() => Pinned,
             effect => effect,
         }
     }

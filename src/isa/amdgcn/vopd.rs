@@ -29,9 +29,21 @@ struct Half<'a> {
     result: u16,
     /// The vector register in each of the three source slots.
     vectors: [Option<u16>; 3],
-    /// Scalar registers and literals, as they are spelled.
-    scalars: Vec<&'a str>,
-    literal: Option<&'a str>,
+    scalars: Vec<Reg>,
+    /// Its bits, or the symbol that stands for them.
+    literal: Option<Result<u32, &'a str>>,
+}
+
+fn bits(text: &str) -> Option<u32> {
+    number(text).map(|whole| whole as u32).or_else(|| text.parse().ok().map(f32::to_bits))
+}
+
+/// Whether the encoding holds the value with no literal.
+fn is_inline(bits: u32) -> bool {
+    let float = f32::from_bits(bits);
+    (-16..=64).contains(&(bits as i32))
+        || [0.5, 1.0, 2.0, 4.0].contains(&float.abs())
+        || float == 0.5 * std::f32::consts::FRAC_1_PI
 }
 
 fn vector(operand: &Operand) -> Option<u16> {
@@ -61,23 +73,20 @@ fn half<'a>(syntax: &Syntax<'a>) -> Result<Half<'a>, &'static str> {
     if slots[1..].iter().flatten().any(|operand| vector(operand).is_none()) {
         return Err("a second source is not a vector register");
     }
-    let is_inline =
-        |text: &str| number(text).is_some_and(|value| (-16..=64).contains(&value)) || text.contains('.');
-    let is_literal = |operand: &&Operand| {
-        operand.plain().is_none()
-            && (!is_inline(operand.text) || name.contains("ak_") && operand.at > slots[1].map_or(0, |b| b.at))
+    let constants = syntax.operands.iter().filter(|operand| operand.plain().is_none());
+    // The constant of `fmaak` and `fmamk` is a literal whatever its value.
+    let is_own = |operand: &Operand| {
+        name.starts_with("v_fma") && name.contains("k_") && operand.at > syntax.operands[1].at
     };
-    let literal = syntax.operands.iter().find(is_literal).map(|operand| operand.text);
-    let scalars = syntax
-        .operands
-        .iter()
-        .filter(|operand| operand.plain().is_some() && vector(operand).is_none())
-        .map(|operand| operand.text);
+    let literal = constants.map(|operand| (is_own(operand), bits(operand.text).ok_or(operand.text)));
+    let literal =
+        literal.filter(|&(is_own, bits)| is_own || !bits.is_ok_and(is_inline)).map(|(_, bits)| bits).next();
+    let named = syntax.operands.iter().filter_map(|operand| Some(operand.plain()?.0));
     Ok(Half {
         name,
         result,
         vectors: slots.map(|slot| slot.and_then(vector)),
-        scalars: scalars.chain(literal).collect(),
+        scalars: named.filter(|reg| reg.file() != RegFile::Vector).collect(),
         literal,
     })
 }
@@ -110,7 +119,10 @@ pub fn judge(kernel: &Kernel, first: &Inst, second: &Inst) -> Dual {
         (shares(1, 4), "the second sources are in one bank"),
         (shares(2, 2), "the third sources are both even or both odd"),
         (a.literal.zip(b.literal).is_some_and(|(a, b)| a != b), "there are two literals"),
-        (scalars.len() > 2, "there are more than two scalars and literals"),
+        (
+            scalars.len() + usize::from(a.literal.or(b.literal).is_some()) > 2,
+            "there are more than two scalars and literals",
+        ),
     ];
     rules
         .into_iter()

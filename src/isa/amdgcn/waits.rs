@@ -22,12 +22,18 @@ fn raised(syntax: &Syntax, opcode: Opcode, machine: Machine) -> Option<(Queue, V
         "s" if name.starts_with("s_sendmsg") || is_memory && !opcode.is(table::NO_RESULT) => {
             (Queue::UNORDERED, scalar)
         }
+        // These are waited for in ways that are not followed: inside an interpolation, and on bvhcnt.
+        _ if name.contains("_param_load") || name.contains("_direct_load") => return None,
+        _ if is_split && name.starts_with("image_bvh") => return None,
         "ds" if is_memory => (LDS, lds),
         "exp" | "export" => (Queue::UNORDERED, "expcnt"),
         "s" => return None,
         _ if !is_memory || effect == Effect::Fence => return None,
         _ if is_store && machine.major >= 10 => (STORES, if is_split { "storecnt" } else { "vscnt" }),
-        "image" if is_split && !name.starts_with("image_load") && !name.starts_with("image_atomic") => {
+        "image"
+            if is_split
+                && ["_sample", "_gather", "_get_lod", "_msaa"].iter().any(|kind| name.contains(kind)) =>
+        {
             (Queue(4), "samplecnt")
         }
         _ => (VECTOR_MEMORY, if is_split { "loadcnt" } else { "vmcnt" }),
@@ -51,34 +57,45 @@ fn packed(bits: i64, machine: Machine) -> [(&'static str, i64, i64); 3] {
     }
 }
 
-fn waited<'a>(syntax: &Syntax<'a>, machine: Machine) -> Vec<(&'a str, i64)> {
+/// `None` where a count is an expression.
+fn waited<'a>(syntax: &Syntax<'a>, machine: Machine) -> Option<Vec<(&'a str, i64)>> {
     let words = || syntax.operands.iter().map(|operand| operand.text).chain(syntax.modifiers.iter().copied());
     let bits = words().last().and_then(number);
-    match (syntax.name.strip_prefix("s_waitcnt").or(syntax.name.strip_prefix("s_wait")), bits) {
+    Some(match (syntax.name.strip_prefix("s_waitcnt").or(syntax.name.strip_prefix("s_wait")), bits) {
         (Some(""), Some(bits)) => packed(bits, machine)
             .iter()
             .filter(|(_, count, most)| count < most)
             .map(|&(name, count, _)| (name, count))
             .collect(),
         (Some(""), None) => {
-            let fields = words()
+            let field = |word: &'a str| {
+                let (name, count) = word.strip_suffix(')')?.split_once('(')?;
+                Some((name, number(count.trim())?))
+            };
+            words()
                 .flat_map(|word| word.split('&'))
-                .filter_map(|word| word.strip_suffix(')')?.split_once('('));
-            fields.filter_map(|(name, count)| Some((name, number(count)?))).collect()
+                .filter(|word| !word.is_empty())
+                .map(field)
+                .collect::<Option<_>>()?
         }
         (Some("_idle"), _) => Counter::AMD_NAMES.iter().map(|&name| (name, 0)).collect(),
         (Some(names), Some(bits)) => match names.trim_start_matches('_').split_once('_') {
             Some((high, low)) => vec![(high, bits >> 8 & 63), (low, bits & 63)],
             None => vec![(names.trim_start_matches('_'), bits)],
         },
+        (Some(names), None) if names.ends_with("cnt") => return None,
         _ => Vec::new(),
-    }
+    })
 }
 
 pub fn scoreboard(syntax: &Syntax, opcode: Opcode, machine: Machine) -> Scoreboard {
-    let mut board = Scoreboard { is_known: opcode.unit != Unit::Unknown, ..Scoreboard::default() };
+    let waits = waited(syntax, machine);
+    let mut board =
+        Scoreboard { is_known: opcode.unit != Unit::Unknown && waits.is_some(), ..Scoreboard::default() };
     if let Some((queue, counters)) = raised(syntax, opcode, machine) {
         board.ends_in = Some(queue);
+        board.also_in = (machine.major >= 10 && syntax.name.starts_with("flat_")).then_some(LDS);
+        board.overtakes = machine.major >= 12 && queue != LDS;
         board.signals.extend(
             counters
                 .into_iter()
@@ -89,6 +106,6 @@ pub fn scoreboard(syntax: &Syntax, opcode: Opcode, machine: Machine) -> Scoreboa
     let wait = |(name, allowed): (&str, i64)| {
         Some(Wait { counter: Counter::named(name)?, allowed: allowed.clamp(0, 63) as u8 })
     };
-    board.waits.extend(waited(syntax, machine).into_iter().filter_map(wait));
+    board.waits.extend(waits.into_iter().flatten().filter_map(wait));
     board
 }

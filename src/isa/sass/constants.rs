@@ -1,6 +1,8 @@
-//! Names what the driver puts in constant bank 0: launch sizes and kernel parameters.
+//! Names what constant banks hold: launch sizes and kernel parameters in bank 0, and literals in bank 2.
 
-use super::syntax::hex;
+use super::opcodes::Opcode;
+use super::syntax::{Kind, Syntax, hex};
+use super::widths::Widths;
 use crate::model::{Kernel, demangle};
 
 struct Layout {
@@ -30,6 +32,30 @@ pub fn describe(kernel: &Kernel, operand: &str) -> Option<String> {
     let offset = if index.ends_with("RZ") { 0 } else { u32::try_from(hex(index)?).ok()? };
     let meaning = parameter(kernel, offset).or_else(|| by_layout(kernel, offset))?;
     Some(format!("c[0x0][{index}] is {meaning}."))
+}
+
+/// The offset, the bits and the width in words of a source that is one of the compiler's literals.
+pub fn literal(kernel: &Kernel, syntax: &Syntax, opcode: Opcode) -> Option<(usize, u64, u8)> {
+    let mut sources = syntax.operands.iter().filter(|operand| operand.kind != Kind::Predicate).enumerate();
+    let (position, index) =
+        sources.find_map(|(at, operand)| Some((at, operand.text.split_once("c[0x2]")?.1)))?;
+    let offset = usize::try_from(hex(index.trim_start().strip_prefix('[')?.split(']').next()?)?).ok()?;
+    let has_result = syntax.operands[0].kind != Kind::Predicate;
+    let widths = Widths::of(syntax, opcode, kernel.target).sources;
+    let words = (*widths.get(position.checked_sub(has_result.into())?)?).min(2);
+    let bytes = kernel.resources.literals.get(offset..)?.get(..4 * usize::from(words))?;
+    Some((offset, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)), words))
+}
+
+/// `c[0x2][0x8] holds 0x3ffb333333333333, or 1.7 as a float.`
+pub fn describe_literal(kernel: &Kernel, syntax: &Syntax, opcode: Opcode) -> Option<String> {
+    let (offset, bits, words) = literal(kernel, syntax, opcode)?;
+    let float = if words == 2 {
+        format!("{:?}", f64::from_bits(bits))
+    } else {
+        format!("{:?}", f32::from_bits(bits as u32))
+    };
+    Some(format!("c[0x2][{offset:#x}] holds {bits:#x}, or {float} as a float."))
 }
 
 fn parameter(kernel: &Kernel, offset: u32) -> Option<String> {

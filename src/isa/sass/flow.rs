@@ -108,7 +108,27 @@ impl<'a> Transfers<'a> {
         if jump_tables::fill_hidden(insts, padding_from) {
             caveats.insert(Caveat::HiddenTable);
         }
+        for at in (1..padding_from).filter(|&at| self.follows_gap(at)) {
+            // With no mark, rows were most likely deleted by hand, and the rest is meant to run on.
+            let (is_elided, flow) = (self.listing.lines[at].follows_ellipsis, &mut insts[at - 1].flow);
+            caveats.insert(if is_elided { Caveat::Gap } else { Caveat::SkippedAddresses });
+            if is_elided && flow.falls_through() {
+                *flow = Flow {
+                    kind: FlowKind::Jump,
+                    leaves: true,
+                    targets: flow.jump_targets().into(),
+                    ..Flow::default()
+                };
+            }
+        }
         padding_from
+    }
+
+    /// Whether rows were cut out before this one.
+    fn follows_gap(&self, at: InstId) -> bool {
+        let (addr, before) = (self.listing.lines[at].addr, self.listing.lines[at - 1].addr);
+        let follows_control_word = addr % 32 == 8;
+        addr - before > if self.listing.target.is_before_volta() && !follows_control_word { 8 } else { 16 }
     }
 
     fn callees(&self) -> impl Iterator<Item = InstId> {

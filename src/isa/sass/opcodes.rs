@@ -79,6 +79,8 @@ pub enum Transfer {
 pub enum Path {
     Fixed,
     Global,
+    /// From global to shared memory, in groups that end in order.
+    Grouped,
     Shared,
     Constant,
     Texture,

@@ -1,5 +1,6 @@
 //! An instruction without what changes from build to build: register numbers and code addresses.
 
+use super::constants;
 use super::opcodes::{Opcode, Transfer};
 use super::syntax::{Kind, Operand, Syntax, hex};
 use crate::isa::Shape;
@@ -68,5 +69,11 @@ pub fn of(kernel: &Kernel, at: InstId) -> Shape {
     let alike =
         sources.iter().filter(|(_, text)| sources.iter().filter(|(_, other)| other == text).count() > 1);
     let commuting = alike.flat_map(|(operand, _)| operand.registers()).map(|named| named.at as u16).collect();
-    Shape { text: format!("{guard} {} {}", inst.mnemonic(), operands.join(",")), commuting, holds_place }
+    let literal = constants::literal(kernel, &syntax, opcode).map(|(_, bits, _)| bits);
+    Shape {
+        literal,
+        text: format!("{guard} {} {}", inst.mnemonic(), operands.join(",")),
+        commuting,
+        holds_place,
+    }
 }

@@ -281,8 +281,8 @@ pub const OPCODES: &[Opcode] = &[
     ASYNC.op("UCCTL", "prefetch or invalidate cache lines, once for the warp"),
 
     // Asynchronous copies
-    GLOBAL.effect(Copy(Global, Shared)).op("LDGSTS", "start a copy from global to shared memory"),
-    GLOBAL.effect(Fence).op("LDGDEPBAR", "close a group of asynchronous copies"),
+    GLOBAL.effect(Copy(Global, Shared)).path(Path::Grouped).op("LDGSTS", "start a copy from global to shared memory"),
+    GLOBAL.effect(Fence).path(Path::Grouped).op("LDGDEPBAR", "close a group of asynchronous copies"),
     ASYNC.op("ARRIVES", "arrive at a barrier in shared memory once earlier copies end"),
     ASYNC.path(Path::Shared).width(Width::Barrier).op("SYNCS", "operate on a barrier in shared memory"),
     ASYNC.op("STAS", "store to another block's shared memory, and signal its barrier"),

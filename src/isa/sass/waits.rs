@@ -12,7 +12,8 @@ const SPECIAL: Queue = Queue(5);
 const DOUBLE: Queue = Queue(6);
 const TENSOR: Queue = Queue(7);
 const WARPGROUP: Queue = Queue(8);
-const FIRST_OWN: u8 = 9;
+const GROUPS: Queue = Queue(9);
+const FIRST_OWN: u8 = 10;
 
 /// The queues in which a path reads its sources and ends.
 fn queues(path: Path, target: Target) -> Option<(Queue, Queue)> {
@@ -22,6 +23,7 @@ fn queues(path: Path, target: Target) -> Option<(Queue, Queue)> {
         Path::Double | Path::Tensor if !matches!(target.sm(), Some(50..=89 | 101..)) => return None,
         Path::Global | Path::Texture if target.is_before_volta() => (MEMORY, MEMORY),
         Path::Global => (MEMORY, Queue::UNORDERED),
+        Path::Grouped => (MEMORY, GROUPS),
         Path::Shared => (MEMORY, SHARED),
         Path::Constant => (CONSTANT, CONSTANT),
         Path::Texture => (TEXTURE, TEXTURE),

@@ -7,7 +7,7 @@ use crate::diff::Change;
 use crate::load::display_name;
 use crate::model::short_name;
 use crate::report::changes::{describe_counts, figure_changes};
-use crate::report::words::{count, occupancy_figure, or_unknown, spill_figure};
+use crate::report::words::{count, occupancy_figure, or_unknown, scalar_spills, spill_figure};
 use crate::session::{Input, Session};
 use crate::theme::Role;
 use crate::tui::app::App;
@@ -23,7 +23,11 @@ fn status(session: &Session) -> (Role, String) {
         _ if session.is_busy() => (Role::Accent, "reading…".into()),
         (_, Some(_)) if session.builds.is_empty() => (Role::Fault, "failed".into()),
         (_, Some(_)) => (Role::Fault, "stale".into()),
-        _ if session.is_watching() => (Role::Good, "● watching".into()),
+        _ if session.is_watching() => {
+            session.source_in_doubt().map_or((Role::Good, "● watching".into()), |path| {
+                (Role::Warning, format!("stale? {} changed during the build", display_name(path)))
+            })
+        }
         _ => (Role::Dim, String::new()),
     }
 }
@@ -69,10 +73,8 @@ fn figures(view: &View) -> Vec<Group> {
     if now.spill_bytes() > 0 || change(2).is_some() {
         groups.push((8, figure(2, "spills ", spill_figure(now), "")));
     }
-    groups.push((
-        if change(3).is_some() { 7 } else { 2 },
-        figure(3, "", now.instructions.to_string(), " insts"),
-    ));
+    groups.extend(scalar_spills(analysis).map(|words| plain(8, Role::Warning, words)));
+    groups.push((if change(3).is_some() { 7 } else { 2 }, figure(3, "", now.unpadded.to_string(), " insts")));
     groups.extend((now.findings > 0).then(|| plain(4, Role::Warning, count(now.findings, "finding"))));
     groups.extend(
         analysis.debug_build.map(|_| plain(8, Role::Warning, "debug build: use -lineinfo, not -G".into())),

@@ -27,12 +27,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect, list: &mut List, analysis: &Analysi
     };
     prose::detail(canvas, Rect { height: note_rows, ..inner }, &notes);
     let (table, headings) = (below(inner, note_rows), KINDS[list.kind as usize].2);
+    let rows = below(table, 1);
+    list.top = scrolled(list.top, list.selected, list.len(), rows.height.into());
+    let shown: Vec<_> =
+        (list.top..list.len()).take(rows.height.into()).map(|index| list.cells(index, analysis)).collect();
     let put_row = |pen: &mut Pen, cells: &[String], roles: [Role; 2]| {
         pen.skip(1);
-        for (index, (cell, &(_, width))) in cells.iter().zip(headings).enumerate() {
-            pen.field(if width == 0 { pen.room() } else { width - 1 }, |pen| {
-                pen.clipped(cell, roles[index.min(1)])
-            });
+        for (index, (cell, &(_, least))) in cells.iter().zip(headings).enumerate() {
+            let longest = shown.iter().map(|cells| cells[index].len() + 1).max().unwrap_or(0);
+            let width = if least == 0 {
+                pen.room()
+            } else {
+                longest.min(usize::from(inner.width) / 5).max(least - 1)
+            };
+            pen.field(width, |pen| pen.clipped(cell, roles[index.min(1)]));
             pen.skip(1);
         }
     };
@@ -43,14 +51,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, list: &mut List, analysis: &Analysi
             [Role::Dim; 2],
         );
     }
-    let rows = below(table, 1);
-    list.top = scrolled(list.top, list.selected, list.len(), rows.height.into());
-    for (row, index) in (list.top..list.len()).take(rows.height.into()).enumerate() {
+    for (row, cells) in shown.iter().enumerate() {
         let mut pen = canvas.pen(rows, row);
-        if index == list.selected {
+        if list.top + row == list.selected {
             pen.tint(Role::Cursor);
         }
-        put_row(&mut pen, &list.cells(index, analysis), [Role::Number, Role::Text]);
+        put_row(&mut pen, cells, [Role::Number, Role::Text]);
     }
     rows
 }
