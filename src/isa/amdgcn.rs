@@ -86,8 +86,12 @@ pub const ABI: Abi = {
     }
 };
 
-/// What assemblers and linkers fill the space after a function with.
-pub const PADDING: [&str; 3] = ["s_nop", "s_code_end", "v_illegal"];
+/// Whether assemblers and linkers fill the space after a function with this. The last two are a word of zeros.
+pub fn is_filler(text: &str) -> bool {
+    ["s_nop", "s_code_end", "v_illegal", "v_cndmask_b32_e32 v0, s0, v0, vcc"]
+        .iter()
+        .any(|filler| text.starts_with(filler))
+}
 
 /// All but the text.
 fn operation(parts: &[Syntax], line: &Line, machine: Machine) -> Inst {

@@ -101,10 +101,9 @@ pub fn index(text: &str) -> Index {
             Line::Instruction { text, .. }
                 if is_open && !(text.starts_with(".long") && section.instructions == 0) =>
             {
-                has_ended = ["s_endpgm", "s_setpc", "s_branch", "s_code_end"]
-                    .iter()
-                    .any(|end| text.starts_with(end))
-                    || has_ended && crate::isa::amdgcn::PADDING.iter().any(|filler| text.starts_with(filler));
+                has_ended =
+                    ["s_endpgm", "s_setpc", "s_branch", "s_code_end"].iter().any(|end| text.starts_with(end))
+                        || has_ended && isa::amdgcn::is_filler(text);
                 section.instructions += 1;
             }
             Line::Broken(_) if is_open => section.instructions += 1,

@@ -392,3 +392,9 @@ fn the_distance_to_another_function_is_no_change() {
     };
     assert!(!Diff::of(&calling("0x100"), &calling("0x240")).counts.reach(Change::Renamed));
 }
+
+#[test]
+fn a_word_of_zeros_after_the_end_is_padding() {
+    let kernel = analyse("k:\ns_endpgm\nv_cndmask_b32_e32 v0, s0, v0, vcc\ns_nop 0\n").kernel;
+    assert!(kernel.padding_from == 1 && !kernel.caveats.contains(&Caveat::Fragment));
+}

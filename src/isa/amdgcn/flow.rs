@@ -85,7 +85,7 @@ pub fn resolve(insts: &mut [Inst], listing: &Listing) -> InstId {
             Flow { kind, conditional, leaves, targets: target.into_iter().collect(), ..Flow::default() };
     }
     // A trap that nothing follows ends its function.
-    let code = insts.iter().rposition(|inst| !super::PADDING.contains(&inst.opcode()));
+    let code = insts.iter().rposition(|inst| !super::is_filler(&inst.text));
     if let Some(last) = code.filter(|&last| insts[last].opcode() == "s_trap") {
         insts[last].flow.kind = FlowKind::Exit;
     }
