@@ -66,8 +66,9 @@ pub fn is_profile(text: &str) -> bool {
     delimiter(text).is_some()
 }
 
-/// `1024`, `1,024`, `1024.0` or `1.024E+03`. `1.000` is refused, since it may be one or a thousand.
+/// `1024`, `1,024`, `1 024`, `1024.0` or `1.024E+03`. `1.000` is refused, since it may be one or a thousand.
 fn whole_number(cell: &str) -> Option<u64> {
+    let cell = cell.replace([' ', '\u{202f}'], ",");
     let mut groups = cell.split(',');
     let is_grouped = groups.next().is_some() && groups.all(|group| group.len() == 3);
     let is_ambiguous = cell.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);

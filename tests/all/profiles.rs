@@ -62,7 +62,7 @@ fn an_export_survives_a_spreadsheet() {
         export().replace("\",", "\";"),
         export().replace("\",", "\"\t"),
         export().replace(HEADING, &HEADING.to_uppercase()),
-        export().replace("\"7,000\"", "7.00E+03").replace("\"8,000\"", "8000.0"),
+        export().replace("\"7,000\"", "7.00E+03").replace("\"8,000\"", "8000.0").replace("9,000", "9 000"),
         export().lines().map(reversed).collect(),
     ];
     saved.into_iter().for_each(|text| assert!(dumped(&*text) == dumped(export()), "{text}"));
