@@ -38,15 +38,11 @@ impl std::fmt::Display for Cost {
     }
 }
 
-pub fn life_ranges(cubin: &str) -> Cost {
-    Cost::of(&["nvdisasm", "-c", "-plr", "-lrm", "narrow", cubin])
-}
-
 pub fn summary(cubin: &str) {
     let folder = Folder::new();
     let text =
         folder.write("dump", Outcome::of(Command::new("cuobjdump").args(["-sass", cubin])).passed().out);
-    let peer = median(|| life_ranges(cubin));
+    let peer = median(|| Cost::of(&["nvdisasm", "-c", "-plr", "-lrm", "narrow", cubin]));
     println!("  nvdisasm -plr         {peer}");
     for (name, input) in [("its text", &*text), ("the cubin", cubin)] {
         let own = median(|| Cost::of(&[PROGRAM, "summary", input]));

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::batch::{Cost, life_ranges};
+use crate::batch::Cost;
 use crate::median;
 use crate::pty::{Pty, explorer};
 use crate::support::{Folder, Outcome, in_repository, run};
@@ -22,8 +22,9 @@ fn time_to(wanted: &str, args: &[&str]) -> Duration {
 pub fn open(cubin: &str) {
     let mut kernels = run(["summary", "--json", cubin]).passed().json();
     kernels.sort_by_key(|kernel| kernel["instructions"].as_u64());
-    let peer = life_ranges(cubin);
-    println!("  nvdisasm -plr, once {peer}");
+    // With -plr, nvdisasm fails on some kernels of 255 registers.
+    let peer = Cost::of(&["nvdisasm", "-c", cubin]);
+    println!("  nvdisasm, once {peer}");
     println!("  the list of {} kernels: {:.0?}", kernels.len(), time_to("regs", &[cubin]));
     for (name, kernel) in [("median", &kernels[kernels.len() / 2]), ("largest", &kernels[kernels.len() - 1])]
     {
@@ -57,7 +58,7 @@ pub fn reload() {
         ("a cubin", cubins.each_ref().map(|cubin| std::fs::read(cubin).unwrap())),
     ];
     for (name, versions) in forms {
-        let mut pty = Pty::start(explorer(&[&folder.write("live", &versions[0])]));
+        let mut pty = Pty::start(explorer(&[&folder.write("live", &versions[0]), "--kernel", "sgemm"]));
         pty.shows("watching").shows("Registers");
         let mut later = versions.iter().zip(limits).skip(1);
         let time = median(|| {

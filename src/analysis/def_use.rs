@@ -27,20 +27,20 @@ impl Place {
         if let Place::Reg(reg) = self { Some(reg) } else { None }
     }
 
-    fn may_be_in(self, analysis: &Analysis, block: BlockId) -> bool {
-        self.reg().is_none_or(|reg| analysis.liveness.touched[block].contains(reg))
-    }
-
     pub fn is_read(self, analysis: &Analysis, at: InstId) -> bool {
         match self {
-            Place::Reg(reg) => analysis.kernel.insts[at].reads_reg(reg),
+            Place::Reg(reg) => {
+                analysis.liveness.may_touch(at, reg) && analysis.kernel.insts[at].reads_reg(reg)
+            }
             Place::Slot(slot) => is_spill(analysis, at, slot, false),
         }
     }
 
     pub fn is_written(self, analysis: &Analysis, at: InstId) -> bool {
         match self {
-            Place::Reg(reg) => analysis.kernel.insts[at].writes_reg(reg),
+            Place::Reg(reg) => {
+                analysis.liveness.may_touch(at, reg) && analysis.kernel.insts[at].writes_reg(reg)
+            }
             Place::Slot(slot) => is_spill(analysis, at, slot, true),
         }
     }
@@ -112,8 +112,8 @@ fn search_back(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> 
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at, None)]);
     'paths: while let Some((id, end, site)) = pending.pop_front().filter(|_| found.insts.len() < enough) {
         let block = &cfg.blocks[id];
-        let start = if place.may_be_in(analysis, id) { block.insts.start } else { end };
-        for at in (start..end).rev().filter(|&at| place.is_written(analysis, at)) {
+
+        for at in (block.insts.start..end).rev().filter(|&at| place.is_written(analysis, at)) {
             found.insts.extend(listed.insert(at).then_some(at));
             if kernel.insts[at].guard.is_none() || found.insts.len() == enough {
                 continue 'paths;
@@ -143,8 +143,8 @@ fn search_on(analysis: &Analysis, at: InstId, place: Place, enough: usize) -> Ve
     let mut pending: VecDeque<(BlockId, InstId, Site)> = VecDeque::from([(cfg.block_of(at), at + 1, None)]);
     'paths: while let Some((id, start, site)) = pending.pop_front().filter(|_| found.len() < enough) {
         let block = &cfg.blocks[id];
-        let end = if place.may_be_in(analysis, id) { block.insts.end } else { start };
-        for at in start..end {
+
+        for at in start..block.insts.end {
             found.extend((place.is_read(analysis, at) && listed.insert(at)).then_some(at));
             if found.len() == enough || place.is_written(analysis, at) && kernel.insts[at].guard.is_none() {
                 continue 'paths;

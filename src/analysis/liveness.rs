@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::cfg::{BlockId, Cfg};
 use super::dataflow::Worklist;
 use super::guards::{Condition, GuardedSet};
-use crate::model::{Access, FlowKind, Inst, InstId, Kernel, RegSet, Role};
+use crate::model::{Access, FlowKind, Inst, InstId, Kernel, Reg, RegSet, Role};
 
 /// Sets are kept at the end of each block and this often inside it. The rest are replayed.
 const CHECKPOINT_SPACING: usize = 128;
@@ -71,12 +71,12 @@ pub struct Liveness {
     pub across_masks: RegSet,
     /// What is live at the start of each block.
     pub entering: Vec<RegSet>,
-    /// What each block reads or writes, so that a search can pass the others by.
-    pub touched: Vec<RegSet>,
     /// The instructions with results, none of which is live after them. In address order.
     pub unread: Vec<InstId>,
     /// The state after the instruction before each position, by ascending position.
     checkpoints: Vec<(InstId, State)>,
+    /// What each instruction reads or writes, folded into few bits, so that a search can pass most by unread.
+    touched: Vec<u128>,
     /// Registers with a guarded write; for the others, needed is live.
     tracked: RegSet,
 }
@@ -94,7 +94,7 @@ impl Liveness {
             peak_at: 0,
             ever_live: RegSet::EMPTY,
             entering: entering.iter().map(|state| state.live).collect(),
-            touched: vec![RegSet::EMPTY; cfg.blocks.len()],
+            touched: vec![0; kernel.insts.len()],
             across_masks: RegSet::EMPTY,
             unread: Vec::new(),
             checkpoints: Vec::new(),
@@ -109,7 +109,8 @@ impl Liveness {
                 if kernel.insts[at].may_add_lanes() {
                     liveness.across_masks |= state.live & RegSet::MASKED;
                 }
-                liveness.touched[id].extend(kernel.insts[at].accesses.iter().flat_map(Access::regs));
+                let regs = kernel.insts[at].accesses.iter().flat_map(Access::regs);
+                liveness.touched[at] = regs.fold(0, |bits, reg| bits | folded(reg));
                 let mut results = kernel.insts[at].writes().flat_map(Access::regs).peekable();
                 if results.peek().is_some() && !results.any(|reg| state.live.contains(reg)) {
                     liveness.unread.push(at);
@@ -151,9 +152,17 @@ impl Liveness {
         rows
     }
 
+    pub fn may_touch(&self, at: InstId, reg: Reg) -> bool {
+        self.touched[at] & folded(reg) != 0
+    }
+
     pub fn at(&self, kernel: &Kernel, at: InstId) -> Live {
         self.rows(kernel, at..at + 1)[0]
     }
+}
+
+fn folded(reg: Reg) -> u128 {
+    1 << (reg.index() % 128)
 }
 
 fn row(kernel: &Kernel, at: InstId, before: &State) -> Live {

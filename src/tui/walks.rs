@@ -20,9 +20,12 @@ impl<'a> Pattern<'a> {
     }
 
     fn position(&self, text: &str) -> Option<usize> {
-        text.as_bytes()
-            .windows(self.text.len())
-            .position(|window| window.eq_ignore_ascii_case(self.text.as_bytes()))
+        let (wanted, bytes) = (self.text.as_bytes(), text.as_bytes());
+        let mut starts =
+            memchr::memchr2_iter(wanted[0].to_ascii_lowercase(), wanted[0].to_ascii_uppercase(), bytes);
+        starts.find(|&at| {
+            bytes.get(at..at + wanted.len()).is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+        })
     }
 
     /// The parts of the instruction's shown text that match.
@@ -42,10 +45,18 @@ impl<'a> Pattern<'a> {
         let kernel = &view.analysis().kernel;
         match self.reg {
             Some(reg) => kernel.insts[at].accesses.iter().any(|access| access.covers(reg)),
-            None if kernel.insts[at].flow.targets.is_empty() => {
-                self.position(&kernel.insts[at].text).is_some()
+            None => {
+                let is_in_text = self.position(&kernel.insts[at].text).is_some();
+                // A branch is shown with an address in place of its label.
+                let may_differ = || {
+                    is_in_text || self.text.ends_with(|last: char| last.is_ascii_hexdigit() || last == 'x')
+                };
+                if !kernel.insts[at].flow.targets.is_empty() && may_differ() {
+                    self.position(&kernel.shown_text(at)).is_some()
+                } else {
+                    is_in_text
+                }
             }
-            None => self.position(&kernel.shown_text(at)).is_some(),
         }
     }
 }
