@@ -89,6 +89,12 @@ impl GuardedSet {
         }
     }
 
+    pub fn add(&mut self, reg: Reg, when: Condition) {
+        if !self.always.contains(reg) {
+            self.update(reg, |known| known.or(when));
+        }
+    }
+
     pub fn update(&mut self, reg: Reg, change: impl FnOnce(Condition) -> Condition) {
         let group = self.sometimes.iter().position(|(_, regs)| regs.contains(reg));
         let plain = if self.always.contains(reg) { Condition::TRUE } else { Condition::FALSE };

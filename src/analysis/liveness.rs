@@ -198,7 +198,7 @@ fn step_back(state: &mut State, inst: &Inst, tracked: RegSet) {
             state.floor.insert(reg);
             if tracked.contains(reg) {
                 let when = if access.role == Role::Guard { Condition::TRUE } else { case(true) };
-                state.guarded.update(reg, |after| after.or(when));
+                state.guarded.add(reg, when);
             }
         }
     }

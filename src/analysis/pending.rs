@@ -136,7 +136,7 @@ impl InFlight {
             self.raised &= !wait.counter.bit();
             self.raised_unseen &= !wait.counter.bit();
         }
-        if !board.waits.is_empty() {
+        if !board.waits.is_empty() && !self.operands.is_empty() {
             self.retain(|pending| pending.cover.ended_by(board).is_none());
         }
     }

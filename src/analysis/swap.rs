@@ -3,15 +3,17 @@
 //! An exchange moves the second up by the first's stall, and the first down by the second's. No
 //! distance may end up below both what it was and what the hardware needs.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Deref;
 
 use smallvec::SmallVec;
 
 use super::Analysis;
 use super::pairs::{Obstacle, Swap};
 use super::reuse::Cache;
-use crate::model::{Access, Effect, Event, Extent, FlowKind, Inst, InstId, Unit};
+use crate::model::{Access, Effect, Event, Extent, FlowKind, Inst, InstId, Reg, RegFile, Unit};
 
 /// More paths than this near a pair, as at a large jump table, are not searched.
 const MAX_PATHS: usize = 64;
@@ -19,7 +21,7 @@ const MAX_PATHS: usize = 64;
 /// Instructions around a pair, each with its distance in cycles from the pair's near edge.
 #[derive(Default)]
 struct Neighbours {
-    insts: SmallVec<[(InstId, u32); 32]>,
+    insts: SmallVec<[(InstId, u32); 16]>,
     /// The distance at which the listing, or what is known of its stalls, runs out.
     out_of_view: Option<u32>,
 }
@@ -29,6 +31,15 @@ struct Neighbours {
 struct Sketch {
     produces: u128,
     touches: u128,
+}
+
+/// Below 112. Predicates are in nearly every instruction, so each has a bit to itself.
+fn bit_of(reg: Reg) -> usize {
+    match reg.file() {
+        RegFile::Predicate => 105 + usize::from(reg.number()),
+        RegFile::General => reg.index() % 105,
+        _ => 104 - usize::from(reg.number()) % 16,
+    }
 }
 
 pub struct Timing<'a> {
@@ -42,7 +53,7 @@ impl<'a> Timing<'a> {
     pub fn new(analysis: &'a Analysis) -> Timing<'a> {
         let kernel = &analysis.kernel;
         let fold = |bits: u128, access: &Access| {
-            access.regs().fold(bits, |bits, reg| bits | 1 << (16 + reg.index() % 112))
+            access.regs().fold(bits, |bits, reg| bits | 1 << (16 + bit_of(reg)))
         };
         let sketch = |inst: &Inst| Sketch {
             produces: inst.writes().fold(inst.scoreboard.signal_mask().into(), fold),
@@ -70,21 +81,24 @@ impl<'a> Timing<'a> {
         let Some((a_stall, b_stall)) = self.inst(first).stall().zip(self.inst(first + 1).stall()) else {
             return (Swap::Unknown, None);
         };
-        let (before, after) = (self.neighbours(first, false), self.neighbours(first + 1, true));
+        // Many pairs are settled without one side, or without both.
+        let before = LazyCell::new(|| self.neighbours(first, false));
+        let after = LazyCell::new(|| self.neighbours(first + 1, true));
         let too_soon = || {
             let producer =
                 before.insts.iter().find(|&&(at, gap)| a_stall > 0 && self.needed(at, first + 1) > gap);
             let consumer = || {
                 after.insts.iter().find(|&&(at, gap)| b_stall > 0 && self.needed(first, at) > a_stall + gap)
             };
-            let is_blind =
+            let is_blind = || {
                 [before.out_of_view, after.out_of_view.map(|gap| gap + a_stall)].into_iter().any(|gap| {
                     gap.is_some_and(|gap| gap < self.analysis.kernel.target.longest_distance(Unit::Alu))
-                });
+                })
+            };
             producer
                 .map(|&(at, _)| Obstacle::Producer(at))
                 .or_else(|| consumer().map(|&(at, _)| Obstacle::Consumer(at)))
-                .or(is_blind.then_some(Obstacle::OutOfView))
+                .or_else(|| is_blind().then_some(Obstacle::OutOfView))
         };
         let obstacle = self.encoded_obstacle(first, cache).or_else(too_soon);
         (obstacle.map_or(Swap::Safe, Swap::Retime), Some(self.saving(first, &before, &after).unwrap_or(0)))
@@ -170,7 +184,12 @@ impl<'a> Timing<'a> {
     }
 
     /// The fewest cycles from the instruction before the pair to the one after it, in each order.
-    fn saving(&self, first: InstId, before: &Neighbours, after: &Neighbours) -> Option<u32> {
+    fn saving(
+        &self,
+        first: InstId,
+        before: &impl Deref<Target = Neighbours>,
+        after: &impl Deref<Target = Neighbours>,
+    ) -> Option<u32> {
         let (block, target) = (&self.analysis.cfg.block_around(first).insts, self.analysis.kernel.target);
         let (a, b) = (first, first + 1);
         let (previous, next) = ((a > block.start).then(|| a - 1), (b + 1 < block.end).then_some(b + 1));

@@ -165,7 +165,7 @@ impl Target {
         };
         let mnemonic = writer.mnemonic();
         let slow = SLOW_WRITERS.iter().find(|(start, only_predicate, _)| {
-            mnemonic.starts_with(start) && (file.is_predicate() || !only_predicate)
+            (file.is_predicate() || !only_predicate) && mnemonic.starts_with(start)
         });
         by_reader
             .max(by_writer)

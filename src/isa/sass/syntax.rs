@@ -24,7 +24,7 @@ pub struct Operand<'a> {
     /// Where `text` starts in the instruction.
     pub at: usize,
     pub kind: Kind,
-    /// A number, or a constant at a fixed place, which no search for registers need look at.
+    /// A number, `RZ`, `PT` or a constant at a fixed place, which no search for registers need look at.
     is_literal: bool,
 }
 
@@ -67,7 +67,8 @@ fn is_number(digits: &str) -> bool {
 
 impl<'a> Operand<'a> {
     fn new(text: &'a str, at: usize) -> Operand<'a> {
-        let is_literal = !text.bytes().any(|byte| matches!(byte, b'R' | b'P' | b'B'));
+        let is_literal =
+            text == "RZ" || text == "PT" || !text.bytes().any(|byte| matches!(byte, b'R' | b'P' | b'B'));
         let mut operand = Operand { text, at, kind: Kind::Other, is_literal };
         let word = operand.word();
         operand.kind = match split_register(word) {
@@ -150,8 +151,8 @@ pub struct Syntax<'a> {
     pub predicate: Option<Operand<'a>>,
     pub mnemonic: Range<u16>,
     pub opcode: &'a str,
-    pub modifiers: SmallVec<[&'a str; 8]>,
-    pub operands: SmallVec<[Operand<'a>; 8]>,
+    pub modifiers: SmallVec<[&'a str; 4]>,
+    pub operands: SmallVec<[Operand<'a>; 7]>,
 }
 
 impl<'a> Syntax<'a> {
@@ -199,7 +200,7 @@ impl<'a> Syntax<'a> {
 }
 
 /// Operands end at a comma, or at a space after a register or a label, as in `RET R4 0x0`.
-fn split_operands(text: &str, from: usize) -> SmallVec<[Operand<'_>; 8]> {
+fn split_operands(text: &str, from: usize) -> SmallVec<[Operand<'_>; 7]> {
     let mut operands = SmallVec::new();
     let (mut start, mut depth) = (from, 0_u32);
     for (at, byte) in text.bytes().enumerate().skip(from).chain([(text.len(), b',')]) {
