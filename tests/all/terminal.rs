@@ -122,7 +122,8 @@ fn the_environment_picks_the_colours_and_the_symbols() {
         let mut command = explorer(&["--demo", "-k", "gemm"]);
         variables.iter().for_each(|(name, value)| command.env(name, value));
         let mut pty = Pty::start(command);
-        pty.shows("1/256").shows("q quit");
+        // A frame arrives from the top, and this line lies below the panes.
+        pty.shows("the top of the stack");
         assert_eq!(String::from_utf8_lossy(&pty.bytes()).contains(sequence), is_sent, "{variables:?}");
         let cell = |row| pty.screen().cell(row, 100).map(|cell| (cell.bgcolor(), cell.inverse()));
         assert_ne!(cell(5), cell(6), "the cursor's row must stand out under {variables:?}");
