@@ -11,7 +11,7 @@ use crate::model::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Holding {
     is_written: bool,
-    /// A carry or a condition, and no other value.
+    /// On some path, it is a carry or a condition.
     is_flag: bool,
     /// A carry that nothing has read yet, by its writer.
     unread: Option<InstId>,

@@ -48,18 +48,15 @@ impl Spills {
             return Spills::default();
         }
         spills.is_inferred = !kernel.resources.marks_spills;
-        if spills.is_inferred {
+        let holds_spill = if spills.is_inferred {
             spills.solve(kernel, cfg);
-            let is_spilled = spills.spilled_slots(kernel, cfg, &uses);
-            spills.all.retain(|spill| {
-                kernel.insts[spill.at].spill_mark || spill.slots.clone().any(|slot| is_spilled[slot])
-            });
+            spills.spilled_slots(kernel, cfg, &uses)
         } else {
-            let saves = spills.callee_saves(kernel);
-            spills.all.retain(|spill| {
-                kernel.insts[spill.at].spill_mark || spill.slots.clone().any(|slot| saves[slot])
-            });
-        }
+            spills.callee_saves(kernel)
+        };
+        spills.all.retain(|spill| {
+            kernel.insts[spill.at].spill_mark || spill.slots.clone().any(|slot| holds_spill[slot])
+        });
         spills.solve(kernel, cfg);
         spills
     }

@@ -1,6 +1,7 @@
 //! Turns CUDA source and PTX into a cubin with line info.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,22 +29,17 @@ fn run(
     {
         return Err(LoadError::OutputFlag);
     }
-    let mut first_failure = None;
-    for copy in loader.copies_of(tool)? {
-        let mut command = Command::new(copy);
+    let with_flags = |command: &mut Command| {
         command.env("TMPDIR", folder).arg("-lineinfo").arg("-o").arg(folder.join(OUTPUT));
-        prepare(&mut command);
-        let output = process::run(command.args(&loader.options.compiler_flags), None, loader.cancel)?;
-        if output.status.success() {
-            return Ok(fs::read(folder.join(OUTPUT))?);
-        }
-        let failure = LoadError::build_failed(tool.name(), &output);
-        if !WRONG_TOOLKIT.iter().any(|words| failure.to_string().contains(words)) {
-            return Err(failure);
-        }
-        first_failure.get_or_insert(failure);
-    }
-    Err(first_failure.unwrap_or(LoadError::NoTool(tool)))
+        prepare(command);
+        command.args(&loader.options.compiler_flags);
+    };
+    loader.try_copies(tool, None, with_flags, |_, output| {
+        let failure = LoadError::build_failed(tool.name(), output);
+        let is_toolkits = WRONG_TOOLKIT.iter().any(|words| failure.to_string().contains(words));
+        if is_toolkits { ControlFlow::Continue(failure) } else { ControlFlow::Break(failure) }
+    })?;
+    Ok(fs::read(folder.join(OUTPUT))?)
 }
 
 pub fn cuda(loader: &Loader, source: &Path, depends_on: &mut Vec<PathBuf>) -> Result<Vec<u8>, LoadError> {

@@ -1,7 +1,8 @@
 //! The vendors' programs that the loaders run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
@@ -69,23 +70,39 @@ impl Loader<'_> {
         if copies.is_empty() { Err(LoadError::NoTool(tool)) } else { Ok(copies) }
     }
 
-    /// Each toolkit knows a different span of architectures, so another copy may succeed where one fails.
     pub(super) fn run_any(
         &self,
         tool: Tool,
         limit: Duration,
         prepare: impl Fn(&mut Command),
     ) -> Result<Output, LoadError> {
+        self.try_copies(tool, Some(limit), prepare, |copy, output| {
+            let (tool, complaint) = (copy.display().to_string(), process::complaint(output));
+            ControlFlow::Continue(LoadError::ToolFailed { tool, complaint })
+        })
+    }
+
+    /// Each toolkit knows a different span of architectures, so another copy may succeed where one fails.
+    /// `on_failure` words the error, and says whether to go on to the next copy.
+    pub(super) fn try_copies(
+        &self,
+        tool: Tool,
+        limit: Option<Duration>,
+        prepare: impl Fn(&mut Command),
+        on_failure: impl Fn(&Path, &Output) -> ControlFlow<LoadError, LoadError>,
+    ) -> Result<Output, LoadError> {
         let mut first_failure = None;
         for copy in self.copies_of(tool)? {
             let mut command = Command::new(&copy);
             prepare(&mut command);
-            let output = process::run(&mut command, Some(limit), self.cancel)?;
+            let output = process::run(&mut command, limit, self.cancel)?;
             if output.status.success() {
                 return Ok(output);
             }
-            let (tool, complaint) = (copy.display().to_string(), process::complaint(&output));
-            first_failure.get_or_insert(LoadError::ToolFailed { tool, complaint });
+            match on_failure(&copy, &output) {
+                ControlFlow::Continue(failure) => first_failure.get_or_insert(failure),
+                ControlFlow::Break(failure) => return Err(failure),
+            };
         }
         Err(first_failure.unwrap_or(LoadError::NoTool(tool)))
     }

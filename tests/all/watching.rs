@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::time::Duration;
 
-use crate::pty::{Pty, explorer};
+use crate::pty::{Pty, eventually, explorer};
 use crate::support::{DEMO, Folder, fixture};
 
 /// A version shows in the first rows of the GEMM.
@@ -73,23 +73,21 @@ fn no_watch_reloads_only_when_asked() {
     pty.shows("SR_V0_").send("r").shows("SR_V1_");
 }
 
+/// Builds on changes under `src`. The build finds the folder in FOLDER.
+fn building(folder: &Folder, input: &str, build: &str) -> Pty {
+    let mut command =
+        explorer(&[&folder.path(input), "-k", "gemm", "--build", build, "--build-on", &folder.path("src")]);
+    command.env("FOLDER", folder.path(""));
+    Pty::start(command)
+}
+
 #[test]
 fn a_build_runs_on_edits_but_not_on_its_own_output_and_its_errors_are_shown() {
     let folder = Folder::new();
     let source = folder.write("src/k.cu", version(0));
-    let build = "cd \"$SOURCES\"; echo run >>runs.log; date +%N >generated.h
+    let build = "cd \"$FOLDER/src\"; echo run >>runs.log; date +%N >generated.h
                  if grep -q broken k.cu; then printf 'k.cu(3): \\033[31merror\\033[0m: broken\\n' >&2; exit 1; fi; cp k.cu k.sass";
-    let mut command = explorer(&[
-        &folder.path("src/k.sass"),
-        "-k",
-        "gemm",
-        "--build",
-        build,
-        "--build-on",
-        &folder.path("src"),
-    ]);
-    command.env("SOURCES", folder.path("src"));
-    let mut pty = Pty::start(command);
+    let mut pty = building(&folder, "src/k.sass", build);
     shows_version(&mut pty, 0);
     fs::write(&source, "broken").unwrap();
     pty.shows("k.cu(3): error: broken").shows("SR_V0_").shows("stale");
@@ -104,20 +102,9 @@ fn a_save_during_the_first_build_is_pointed_out() {
     let folder = Folder::new();
     folder.write("src/k.cu", version(0));
     let build = "cd \"$FOLDER\"; cp src/k.cu k.sass; touch copied; while [ ! -e saved ]; do sleep 0.02; done";
-    let mut command = explorer(&[
-        &folder.path("k.sass"),
-        "-k",
-        "gemm",
-        "--build",
-        build,
-        "--build-on",
-        &folder.path("src"),
-    ]);
-    command.env("FOLDER", folder.path(""));
-    let mut pty = Pty::start(command);
-    while !fs::exists(folder.path("copied")).unwrap() {
-        pty.shows("building");
-    }
+    let mut pty = building(&folder, "k.sass", build);
+    pty.shows("building");
+    eventually(|| "the build did not start".into(), || fs::exists(folder.path("copied")).unwrap());
     folder.write("src/k.cu", version(10));
     folder.write("saved", "");
     pty.shows("stale? k.cu changed during the build").send("r").shows("SR_V10_").shows("watching");

@@ -25,10 +25,14 @@ const LAYOUTS: [Layout; 6] = [
 
 const SIZES: [&str; 6] = ["blockDim.x", "blockDim.y", "blockDim.z", "gridDim.x", "gridDim.y", "gridDim.z"];
 
+/// `0x168` in `-c[0x0][0x168]`, where the operand reads that bank.
+fn index_in<'a>(operand: &'a str, bank: &str) -> Option<&'a str> {
+    operand.split_once(bank)?.1.trim_start().strip_prefix('[')?.split(']').next()
+}
+
 /// `c[0x0][0x168] is parameter 2 (float*).`
 pub fn describe(kernel: &Kernel, operand: &str) -> Option<String> {
-    let (_, index) = operand.split_once("c[0x0]")?;
-    let index = index.trim_start().strip_prefix('[')?.split(']').next()?;
+    let index = index_in(operand, "c[0x0]")?;
     let offset = if index.ends_with("RZ") { 0 } else { u32::try_from(hex(index)?).ok()? };
     let meaning = parameter(kernel, offset).or_else(|| by_layout(kernel, offset))?;
     Some(format!("c[0x0][{index}] is {meaning}."))
@@ -38,8 +42,8 @@ pub fn describe(kernel: &Kernel, operand: &str) -> Option<String> {
 pub fn literal(kernel: &Kernel, syntax: &Syntax, opcode: Opcode) -> Option<(usize, u64, u8)> {
     let mut sources = syntax.operands.iter().filter(|operand| operand.kind != Kind::Predicate).enumerate();
     let (position, index) =
-        sources.find_map(|(at, operand)| Some((at, operand.text.split_once("c[0x2]")?.1)))?;
-    let offset = usize::try_from(hex(index.trim_start().strip_prefix('[')?.split(']').next()?)?).ok()?;
+        sources.find_map(|(at, operand)| Some((at, index_in(operand.text, "c[0x2]")?)))?;
+    let offset = usize::try_from(hex(index)?).ok()?;
     let has_result = syntax.operands[0].kind != Kind::Predicate;
     let widths = Widths::of(syntax, opcode, kernel.target).sources;
     let words = (*widths.get(position.checked_sub(has_result.into())?)?).min(2);
