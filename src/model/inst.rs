@@ -43,7 +43,7 @@ pub struct Inst {
     pub source: Option<u32>,
     /// The compiler marked this as the store or the reload of a spill.
     pub spill_mark: bool,
-    /// The listing's own text, kept only where printing the fields would spell it differently.
+    /// The listing's own text, which views show. Where it is `None`, they print the fields.
     pub spelling: Option<Box<str>>,
 }
 

@@ -6,10 +6,9 @@ use crate::model::{Address, AddressKind, Generation, Inst};
 
 /// `Volta` stands for Volta and all later generations.
 pub fn by_opcodes<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Generation> {
-    let mut scratch = String::new();
     let mut found = None;
     for text in texts {
-        match evidence(&parse::instruction(0, &normalise(text), &mut scratch)) {
+        match evidence(&parse::instruction(0, &normalise(text))) {
             Some(Generation::Volta) => return Some(Generation::Volta),
             // Kepler also has most of the opcodes that point to Maxwell.
             Some(generation) if found != Some(Generation::Kepler) => found = Some(generation),

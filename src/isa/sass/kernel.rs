@@ -14,22 +14,21 @@ use crate::model::{
 };
 
 pub fn from_listing(mut listing: Listing) -> Kernel {
-    let mut insts = IndexVec::with_capacity(listing.lines.len());
-    let mut scratch = String::new();
+    let mut insts: IndexVec<InstId, Inst> = IndexVec::with_capacity(listing.lines.len());
     for line in &listing.lines {
         let encoding = encoding_at(&listing, line.addr).unwrap_or_default();
-        let mut inst = if line.text.is_empty() {
-            undecoded(line.addr, encoding)
+        // An instruction is large, so it is completed where it stays.
+        let at = if line.text.is_empty() {
+            insts.push(undecoded(line.addr, encoding.clone()))
         } else {
-            let mut parsed = parse::instruction(line.addr, &normalise(line.text), &mut scratch);
-            parsed.encoding = encoding;
-            parsed
+            insts.push(parse::instruction(line.addr, &normalise(line.text)))
         };
+        let inst = &mut insts[at];
+        inst.encoding = encoding;
         inst.source = line.source;
         inst.spill_mark = line.spill_mark;
         let control = line.control.or_else(|| control::at(&listing, line.addr));
-        describe(&mut inst, control, listing.target);
-        insts.push(inst);
+        describe(inst, control, listing.target);
     }
     if listing.lines.iter().any(|line| line.text.is_empty()) {
         listing.caveats.insert(Caveat::Undecoded);

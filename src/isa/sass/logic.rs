@@ -195,7 +195,7 @@ mod tests {
             ("PLOP3.LUT P0, PT, PT, PT, UP0, 0x80, 0x0", "UP0"),
             ("PLOP3.LUT P0, PT, PT, PT, PT, 0x8, 0x0", "false"),
         ] {
-            let inst = parse::instruction(0, text, &mut String::new());
+            let inst = parse::instruction(0, text);
             let found = expression(&inst, opcodes::row(inst.opcode));
             assert_eq!(found.as_deref(), Some(expected), "{text}");
         }

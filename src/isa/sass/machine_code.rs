@@ -105,7 +105,7 @@ impl MachineCode<'_> {
 
     /// Reads the text of the instruction `at`, which was disassembled in another place.
     fn parse_moved(&self, text: &str, printed_at: InstId, at: InstId) -> Option<Inst> {
-        let mut inst = parse::instruction(addr_of(at), &normalise(text), &mut String::new());
+        let mut inst = parse::instruction(addr_of(at), &normalise(text));
         inst.encoding = Encoding::from_u128(self.word(at));
         let mut target = None;
         if ends_in_relative_address(&inst)

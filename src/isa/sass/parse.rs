@@ -8,8 +8,8 @@ use crate::model::{
     Offset, Operand, RegFile, Register, Style, Symbol, SymbolPart, Term, TermUsage, Value,
 };
 
-/// Takes text with single spaces. `scratch` is reused from call to call, and its content is lost.
-pub fn instruction(addr: u32, text: &str, scratch: &mut String) -> Inst {
+/// Takes text with single spaces.
+pub fn instruction(addr: u32, text: &str) -> Inst {
     let parts = split::parts(text);
     let mut operands = Vec::with_capacity(parts.operands.len());
     for span in &parts.operands {
@@ -36,12 +36,7 @@ pub fn instruction(addr: u32, text: &str, scratch: &mut String) -> Inst {
         operands.into(),
     );
     inst.guard = guard;
-
-    scratch.clear();
-    print::instruction(&inst, scratch);
-    if scratch != text {
-        inst.spelling = Some(text.into());
-    }
+    inst.spelling = Some(text.into());
     inst
 }
 
@@ -343,7 +338,7 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Inst {
-        instruction(0, text, &mut String::new())
+        instruction(0, text)
     }
 
     #[test]
@@ -360,10 +355,10 @@ mod tests {
             "LDC R1, c[0x3][RZ]",
         ] {
             let inst = parsed(text);
-            assert!(
-                inst.opcode.row.is_some() && inst.spelling.is_none(),
-                "{text}"
-            );
+            assert!(inst.opcode.row.is_some(), "{text}");
+            let mut printed = String::new();
+            print::instruction(&inst, &mut printed);
+            assert_eq!(printed, text);
             let is_typed = |operand: &Operand| !matches!(operand.value, Value::Verbatim(_));
             assert!(inst.operands.iter().all(is_typed), "{text}");
         }

@@ -110,7 +110,7 @@ fn register(register: Register, out: &mut String) {
     }
 }
 
-/// `write!` would take several times as long, and every instruction of a listing is printed once.
+/// `write!` would take several times as long, and a search prints every instruction of a cubin.
 fn decimal(number: u16, out: &mut String) {
     if number >= 10 {
         decimal(number / 10, out);
