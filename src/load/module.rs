@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use super::amd::index::Index;
@@ -75,45 +76,54 @@ impl Module {
     }
 
     pub(super) fn of_sass(name: &str, text: String, sections: &[Section]) -> Module {
-        let mut module = Module::empty(name);
-        let text = Arc::new(text);
-        for section in sections {
-            let origin = Origin::Sass {
-                text: text.clone(),
-                section: Box::new(section.clone()),
-            };
-            let target = section.target.unwrap_or(Target::Unnamed(None));
-            module.add_section(&text, section, target, origin);
-        }
-        module
+        Module::of_listing(
+            name,
+            text,
+            sections,
+            Target::Unnamed(None),
+            |text, section| Origin::Sass { text, section },
+        )
     }
 
     pub(super) fn of_amd(name: &str, text: String, index: Index) -> Module {
-        let mut module = Module::empty(name);
-        let text = Arc::new(text);
         let files = Arc::new(index.files);
-        for section in &index.sections {
-            let origin = Origin::Amd {
-                text: text.clone(),
-                section: Box::new(section.clone()),
+        Module::of_listing(
+            name,
+            text,
+            &index.sections,
+            Target::Gfx(None),
+            |text, section| Origin::Amd {
+                text,
+                section,
                 files: files.clone(),
-            };
-            let target = section.target.unwrap_or(Target::Gfx(None));
-            module.add_section(&text, section, target, origin);
-        }
-        module
+            },
+        )
     }
 
-    /// Adds the next kernel of the listing `text`.
-    fn add_section(&mut self, text: &str, section: &Section, target: Target, origin: Origin) {
-        let body = &text[section.body.clone()];
-        let key = content_hash((body, &section.name, &section.resources, section.target));
-        self.kernels.push(Arc::new(Entry {
-            size: section.instructions,
-            registers: section.resources.registers,
-            ..Entry::new(&self.name, &section.name, target, key, origin)
-        }));
-        self.is_cut_short = section.is_cut_short;
+    /// A kernel for each section. `unstated` is the target of those that name none.
+    fn of_listing(
+        name: &str,
+        text: String,
+        sections: &[Section],
+        unstated: Target,
+        origin: impl Fn(Arc<String>, Box<Section>) -> Origin + Sync,
+    ) -> Module {
+        let mut module = Module::empty(name);
+        let text = Arc::new(text);
+        let entry = |section: &Section| {
+            let body = &text[section.body.clone()];
+            let key = content_hash((body, &section.name, &section.resources, section.target));
+            let target = section.target.unwrap_or(unstated);
+            let origin = origin(text.clone(), Box::new(section.clone()));
+            Arc::new(Entry {
+                size: section.instructions,
+                registers: section.resources.registers,
+                ..Entry::new(&module.name, &section.name, target, key, origin)
+            })
+        };
+        module.kernels = sections.par_iter().map(entry).collect();
+        module.is_cut_short = sections.last().is_some_and(|last| last.is_cut_short);
+        module
     }
 
     /// Equal where one module can stand in for the other: their kernels and profiles are all

@@ -13,7 +13,10 @@ const NAMED: Flaw = "an operand is no register or number; assemble a source that
 
 pub fn first_in(inst: &Inst, labels: &FxHashSet<&str>) -> Option<Flaw> {
     // An unknown opcode is flagged as such, and what it takes is not known.
-    let row = opcodes::row(opcodes::find(inst.name())?);
+    let row = match inst.opcode.row {
+        Some(_) => opcodes::row(inst.opcode),
+        None => opcodes::row(opcodes::find(inst.name())?),
+    };
     let mut previous = None;
     for operand in &inst.operands {
         if operand.style.contains(Style::NO_COMMA)

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::row::{Token, Traits, Transfer};
 use super::site::{Places, Site};
@@ -167,7 +168,8 @@ fn turn_calls_into_jumps(code: &mut Code) {
 
 /// Flags the instructions from which some path reaches a return.
 fn leading_to_returns(code: &Code) -> Flags {
-    let mut predecessors: IndexVec<InstId, Vec<InstId>> = index_vec![Vec::new(); code.len()];
+    let mut predecessors: IndexVec<InstId, SmallVec<[InstId; 2]>> =
+        index_vec![SmallVec::new(); code.len()];
     let mut pending = Vec::new();
     for (at, inst) in code.iter_enumerated() {
         for next in paths::successors(code, at) {

@@ -1,6 +1,6 @@
 //! Tells what one line of a SASS listing is, in any of the dialects that people save.
 
-use crate::isa::{hex, sass};
+use crate::isa::sass;
 use crate::load::debugger;
 use crate::load::error::DIFF_MARKER;
 use crate::load::text::before;
@@ -46,7 +46,9 @@ pub enum Line<'a> {
 
 const UNCLOSED_COMMENT: &str = "the comment is not closed";
 const REMARK: &str = "more follows the instruction: a remark, or a second column";
+const INCOMPLETE: &str = "the operands are incomplete";
 const BAD_ENCODING: &str = "an encoding has 16 hex digits";
+const WORD_LENGTH: usize = "0x0123456789abcdef".len();
 
 pub fn classify(line: &str) -> Line<'_> {
     match classify_from_start(line) {
@@ -128,6 +130,9 @@ fn classify_from_start(line: &str) -> Line<'_> {
     }
     if rest.starts_with(['#', ';']) {
         return Line::Other;
+    }
+    if let Some((word, _)) = split_usual_word(rest) {
+        return Line::Word(word);
     }
     let mut found = Instruction::default();
     if !rest.starts_with('/') {
@@ -235,18 +240,30 @@ pub fn unindented(text: &str) -> &str {
 
 /// Given what follows a `/*`: the inside of the comment, and what follows its `*/`.
 fn split_comment(opened: &str) -> Option<(&str, &str)> {
-    let mut stars = memchr::memchr_iter(b'*', opened.as_bytes());
-    let end = stars.find(|&star| opened[star..].starts_with("*/"))?;
+    let end = opened.as_bytes().windows(2).position(|two| two == b"*/")?;
     let (inside, rest) = opened.split_at(end);
     Some((inside.trim_ascii(), unindented(&rest["*/".len()..])))
 }
 
+/// `/* 0x000fe40000000f00 */` at the start, spaced as NVIDIA's tools do, and what follows.
+fn split_usual_word(text: &str) -> Option<(u64, &str)> {
+    let (comment, rest) = text.strip_prefix("/* ")?.split_at_checked(WORD_LENGTH)?;
+    let rest = rest.strip_prefix(" */")?;
+    Some((word(comment)?, rest))
+}
+
 /// Reads a 64-bit word that is printed with all its digits.
 fn word(comment: &str) -> Option<u64> {
-    if comment.len() != "0x0123456789abcdef".len() {
-        return None;
+    let digits: &[u8; 16] = comment.strip_prefix("0x")?.as_bytes().try_into().ok()?;
+    // Digits and letters come at random, so `from_str_radix` takes a wrong branch at every other one.
+    let mut is_hex = true;
+    let mut word = 0;
+    for &digit in digits {
+        is_hex &= digit.is_ascii_hexdigit();
+        let is_letter = digit >> 6;
+        word = word << 4 | u64::from((digit & 0xf) + 9 * is_letter);
     }
-    Some(hex(comment)? as u64)
+    is_hex.then_some(word)
 }
 
 /// `[B------:R-:W2:-:S01]` or `01:-:2:Y:4` at the start, and what follows.
@@ -313,6 +330,13 @@ impl<'a> Instruction<'a> {
             self.opens_pair = true;
             code = after.trim_ascii_start();
         }
+        if let Some(length) = plain_text_length(code) {
+            let (text, tail) = code.split_at(length);
+            self.text = text.trim_ascii_end();
+            self.has_terminator = true;
+            self.read_tail(tail)?;
+            return check_end(self.text);
+        }
         let (text, tail) = code.split_at(text_length(code));
         self.text = text.trim_ascii_end();
         self.has_terminator = tail.starts_with(';');
@@ -342,7 +366,10 @@ impl<'a> Instruction<'a> {
     fn read_tail(&mut self, tail: &str) -> Result<(), &'static str> {
         let tail = unindented(tail.trim_start_matches([';', '}']));
         let mut tail = tail.trim_start_matches('}').trim_ascii_start();
-        if let Some(opened) = tail.strip_prefix("/*") {
+        if let Some((word, after)) = split_usual_word(tail) {
+            self.word = Some(word);
+            tail = after.trim_ascii_start();
+        } else if let Some(opened) = tail.strip_prefix("/*") {
             let (comment, after) = split_comment(opened).ok_or(UNCLOSED_COMMENT)?;
             if comment.starts_with("0x") {
                 self.word = Some(word(comment).ok_or(BAD_ENCODING)?);
@@ -355,6 +382,29 @@ impl<'a> Instruction<'a> {
         }
         Ok(())
     }
+}
+
+/// The bytes before the semicolon, where they are only an opcode and plain operands with their
+/// brackets closed. Nearly every instruction is so, and needs no search for anything else.
+fn plain_text_length(code: &str) -> Option<usize> {
+    static IS_PLAIN: [bool; 256] = {
+        let mut is_plain = [false; 256];
+        let mut byte = b' ';
+        while byte <= b'~' {
+            is_plain[byte as usize] =
+                !matches!(byte, b';' | b'/' | b'#' | b'`' | b'}' | b'*' | b'&' | b'?');
+            byte += 1;
+        }
+        is_plain
+    };
+    let mut open_brackets = 0;
+    for (position, byte) in code.bytes().enumerate() {
+        if !IS_PLAIN[usize::from(byte)] {
+            return (byte == b';' && open_brackets == 0).then_some(position);
+        }
+        open_brackets += i32::from(byte == b'[') - i32::from(byte == b']');
+    }
+    None
 }
 
 /// The bytes up to the semicolon or the comment that ends an instruction.
@@ -379,16 +429,19 @@ fn start_of_notes(text: &str) -> Option<usize> {
 }
 
 fn check_text(text: &str) -> Result<(), &'static str> {
-    if count(text, b'[') != count(text, b']') || text.ends_with(',') {
-        return Err("the operands are incomplete");
+    if count(text, b'[') != count(text, b']') {
+        return Err(INCOMPLETE);
     }
-    // With no early exit, this loop is vectorised, and it spares nearly every line the next one.
-    let mut is_plain_ascii = true;
-    for byte in text.bytes() {
-        is_plain_ascii &= (b' '..=b'~').contains(&byte);
-    }
-    if !is_plain_ascii && text.contains(|c: char| c.is_control() && c != '\t') {
+    check_end(text)?;
+    if text.contains(|c: char| c.is_control() && c != '\t') {
         return Err("it holds a control character");
+    }
+    Ok(())
+}
+
+fn check_end(text: &str) -> Result<(), &'static str> {
+    if text.ends_with(',') {
+        return Err(INCOMPLETE);
     }
     Ok(())
 }

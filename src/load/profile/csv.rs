@@ -64,8 +64,8 @@ fn cells(line: &str, delimiter: u8) -> Vec<String> {
 /// What separates the cells of the heading. A spreadsheet may have saved semicolons or tabs.
 /// The heading comes after all that the profiled program printed, which can be any amount.
 fn delimiter(text: &str) -> Option<u8> {
-    // Every listing is asked this, so only the lines that have the word are looked at.
-    for title in ["Address", "ADDRESS", "address"] {
+    // Every listing is asked this, so only the lines with the word `Address` are looked at.
+    for title in ["ddress", "DDRESS"] {
         let mut line_end = 0;
         for found in memchr::memmem::find_iter(text.as_bytes(), title) {
             if found < line_end {
