@@ -9,7 +9,6 @@ use std::sync::OnceLock;
 use strum::{EnumCount, VariantArray};
 
 use super::latency_table::Table;
-use crate::model::TimingClass;
 
 const GROUPS: &str = include_str!("latencies/groups.txt");
 const KEPLER: &str = include_str!("latencies/kepler.txt");
@@ -43,8 +42,8 @@ pub enum Design {
 #[derive(Debug)]
 pub struct Latencies {
     pub(super) table: Table,
-    /// By the class of the earlier instruction.
-    pub(super) longest_minimum: Vec<u8>,
+    /// By `Key::row`.
+    pub(super) longest_minima: Vec<u8>,
 }
 
 impl Design {
@@ -52,9 +51,8 @@ impl Design {
         static PARSED: [OnceLock<Latencies>; Design::COUNT] = [const { OnceLock::new() }; _];
         PARSED[self as usize].get_or_init(|| {
             let table = self.table();
-            let classes = TimingClass::VARIANTS.iter();
             Latencies {
-                longest_minimum: classes.map(|&it| table.longest_minimum(it)).collect(),
+                longest_minima: table.longest_minima(),
                 table,
             }
         })
@@ -98,6 +96,7 @@ mod tests {
     use super::*;
     use crate::machine::latency_table::Key;
     use crate::machine::timing::{LONGEST_AFTER_MMA, LONGEST_AFTER_OTHERS};
+    use crate::model::TimingClass;
     use crate::model::{Hazard, RegFile};
 
     #[test]

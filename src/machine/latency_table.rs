@@ -49,14 +49,17 @@ pub struct Key {
 }
 
 impl Key {
-    const COUNT: usize = TimingClass::COUNT * Key::COUNT_PER_CLASS;
-    const COUNT_PER_CLASS: usize = RegFile::COUNT * Hazard::ALL.len() * TimingClass::COUNT;
+    const COUNT: usize = TimingClass::COUNT * Key::GRIDS * TimingClass::COUNT;
+    const GRIDS: usize = RegFile::COUNT * Hazard::ALL.len();
+
+    /// Numbers the rows of all grids. A row has a cell for each class of the later instruction.
+    pub fn row(file: RegFile, hazard: Hazard, earlier: TimingClass) -> usize {
+        let grid = file as usize * Hazard::ALL.len() + hazard as usize;
+        earlier as usize * Key::GRIDS + grid
+    }
 
     fn index(self) -> usize {
-        let grid = self.file as usize * Hazard::ALL.len() + self.hazard as usize;
-        self.earlier as usize * Key::COUNT_PER_CLASS
-            + grid * TimingClass::COUNT
-            + self.later as usize
+        Key::row(self.file, self.hazard, self.earlier) * TimingClass::COUNT + self.later as usize
     }
 }
 
@@ -117,11 +120,13 @@ impl Table {
         self.cells[key.index()]
     }
 
-    /// The largest minimum after an instruction of this class.
-    pub fn longest_minimum(&self, earlier: TimingClass) -> u8 {
-        let own = &self.cells[earlier as usize * Key::COUNT_PER_CLASS..][..Key::COUNT_PER_CLASS];
-        let minima = own.iter().flatten().map(|cell| cell.guarded.minimum);
-        minima.max().unwrap_or(0)
+    /// The largest minimum of each row, in the order of `Key::row`.
+    pub fn longest_minima(&self) -> Vec<u8> {
+        let longest = |row: &[Option<Cell>]| {
+            let minima = row.iter().flatten().map(|cell| cell.guarded.minimum);
+            minima.max().unwrap_or(0)
+        };
+        self.cells.chunks(TimingClass::COUNT).map(longest).collect()
     }
 
     /// Makes the table hold for code that may also be for the other's chip.

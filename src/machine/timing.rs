@@ -42,7 +42,21 @@ impl Latencies {
 
     /// No minimum after this instruction is longer.
     pub fn longest_minimum_after(&self, inst: &Inst) -> u8 {
-        self.longest_minimum[inst.timing as usize].max(BARRIER_SETUP)
+        let mut longest = BARRIER_SETUP;
+        for access in &inst.accesses {
+            let hazards: &[Hazard] = match access.role {
+                Role::Write => &[Hazard::ReadAfterWrite, Hazard::WriteAfterWrite],
+                Role::Read | Role::Guard => &[Hazard::WriteAfterRead],
+            };
+            // Only the halves of a pair can differ in class.
+            for reg in access.regs().take(2) {
+                let class = class_of(inst, access, reg);
+                for &hazard in hazards {
+                    longest = longest.max(self.longest_minima[Key::row(reg.file(), hazard, class)]);
+                }
+            }
+        }
+        longest
     }
 
     /// Cycles after `earlier` at which `later` is safe; 0 where they have nothing to do with each other.
