@@ -3,7 +3,6 @@
 use crate::analysis::Analysis;
 use crate::analysis::schedule::pipes::{Limit, LoopBound};
 use crate::explain::cost_change::{BoundChange, CostChange, KindChange};
-use crate::isa;
 use crate::model::{LoopId, Pipe};
 
 /// A longer chain is cut off after so many instructions.
@@ -14,7 +13,10 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
     let bound = analysis.bound(id)?;
     let cycles = bound.cycles;
     let cause = match &bound.limit {
-        _ if bound.has_unknown_work && bound.most[Pipe::Mma] == 0 && has_mma(analysis, id) => {
+        _ if bound.has_unknown_work
+            && bound.most[Pipe::Mma] == 0
+            && analysis.structure.has_mma(id) =>
+        {
             "beside MMAs whose time is not in the code".into()
         }
         _ if bound.has_unknown_work => "and some of its work takes an unknown time".into(),
@@ -22,13 +24,6 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
         Limit::Recurrence(chain) => format!("bound by a chain of dependences on {}", chain.reg),
     };
     Some(format!("at least {cycles} cycles a turn, {cause}"))
-}
-
-fn has_mma(analysis: &Analysis, id: LoopId) -> bool {
-    let blocks = analysis.structure.blocks(id).into_iter();
-    let mut insts =
-        blocks.flat_map(|block| analysis.kernel.insts_in(analysis.cfg.blocks[block].insts));
-    insts.any(isa::is_mma)
 }
 
 /// The headline, with the cycles of each pipe and with what the figure leaves out.

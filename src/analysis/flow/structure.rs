@@ -147,11 +147,16 @@ impl Structure {
         }
     }
 
+    /// In the loop's own blocks, or in a loop inside it.
+    pub fn has_mma(&self, id: LoopId) -> bool {
+        self.bodies[id].work.mmas > 0.0
+    }
+
     /// Takes the heaviest of some loops, and goes inwards for as long as one loop holds most of a turn.
     pub fn main_loop_among(&self, outermost: &[LoopId]) -> Option<LoopId> {
         let has_mmas = outermost
             .iter()
-            .any(|&id| self.is_working(id) && self.bodies[id].work.mmas > 0.0);
+            .any(|&id| self.is_working(id) && self.has_mma(id));
         let weight = |id: LoopId| {
             let work = self.bodies[id].work;
             if !self.is_working(id) {
