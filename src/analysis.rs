@@ -72,20 +72,16 @@ impl Deref for Analysis {
 
 impl Analysis {
     pub fn of(kernel: Kernel) -> Analysis {
-        let mut analysis = Analysis::without_leftovers(kernel);
-        let facts = &analysis.facts;
-        if !facts.kernel.caveats.contains(&Caveat::UndecodedByLlvm) {
-            let findings = &mut analysis.findings;
-            findings.extend(reuse::bank_conflicts(&facts.kernel, &facts.cfg));
-            findings.extend(dead_writes::findings(facts));
-            findings.extend(redundant_copies::findings(facts));
-            findings.sort_by_key(|finding| (finding.at, finding.kind));
-        }
-        analysis
+        Analysis::finding(kernel, leftovers)
     }
 
     /// Quicker, for a table of figures, which does not count the compiler's leftovers.
     pub fn without_leftovers(kernel: Kernel) -> Analysis {
+        Analysis::finding(kernel, |_| Vec::new())
+    }
+
+    /// With the faults, the costs, and whatever `more` finds.
+    fn finding(kernel: Kernel, more: fn(&Facts) -> Vec<Finding>) -> Analysis {
         let facts = Facts::of(kernel);
         let mut findings = unknown_instructions(&facts.kernel);
         findings.extend(facts.waits.missing.iter().cloned());
@@ -93,6 +89,7 @@ impl Analysis {
         findings.extend(shared_copies::early_reads(&facts.kernel, &facts.cfg));
         findings.extend(facts.spills.findings());
         findings.extend(carries::findings(&facts));
+        findings.extend(more(&facts));
         let lanes = Lanes::of(&facts);
         let mut estimates = BTreeMap::new();
         for cost in costs::of(&facts, &lanes) {
@@ -249,6 +246,13 @@ fn debug_build(kernel: &Kernel) -> Option<Certainty> {
         .filter(|inst| copies::is_self_copy(inst));
     let threshold = MIN_SELF_COPIES.max(kernel.code().len() / MAX_INSTS_PER_SELF_COPY);
     (self_copies.count() >= threshold).then_some(Certainty::Likely)
+}
+
+fn leftovers(facts: &Facts) -> Vec<Finding> {
+    let mut findings = reuse::bank_conflicts(&facts.kernel, &facts.cfg);
+    findings.extend(dead_writes::findings(facts));
+    findings.extend(redundant_copies::findings(facts));
+    findings
 }
 
 fn unknown_instructions(kernel: &Kernel) -> Vec<Finding> {
