@@ -23,8 +23,7 @@ pub fn of(inst: &Inst, row: &Row, target: Target) -> Accesses {
             Role::Guard,
         ));
     }
-    let has_condition_code = target.sm().is_none() || target.is_before_volta();
-    if has_condition_code && row.unit != Unit::Unknown {
+    if row.unit != Unit::Unknown {
         add_condition_code(&mut accesses, inst, row);
     }
     add_predicate_file(&mut accesses, inst, row);
