@@ -4,8 +4,7 @@
 //! forward analysis and at its end in a backward one. The solver takes the input through the block,
 //! joins the *output* into the inputs of the blocks that depend on it, and goes on until no input changes.
 
-use std::collections::BTreeSet;
-
+use fixedbitset::{Block, FixedBitSet};
 use index_vec::{IndexVec, index_vec};
 
 use super::flow::cfg::Cfg;
@@ -34,8 +33,9 @@ pub trait Dataflow {
     /// The input of a block before anything has reached it.
     fn initial(&self, block: BlockId) -> Self::State;
 
-    /// Turns the input of a block into its output.
-    fn transfer(&self, block: BlockId, state: &mut Self::State);
+    /// Turns the input of a block into its output. The last call for a block has its final input, so
+    /// notes that each call writes afresh are right at the end.
+    fn transfer(&mut self, block: BlockId, state: &mut Self::State);
 
     /// The blocks that the output of a block flows to.
     fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId>;
@@ -81,7 +81,7 @@ struct Worklist {
     /// The position of each block in `order`.
     rank: IndexVec<BlockId, usize>,
     /// The ranks of the blocks that wait for a visit.
-    pending: BTreeSet<usize>,
+    pending: FixedBitSet,
     /// The rank at which the current sweep goes on.
     position: usize,
 }
@@ -96,8 +96,10 @@ impl Worklist {
         for (position, &block) in order.iter().enumerate() {
             rank[block] = position;
         }
+        let mut pending = FixedBitSet::with_capacity(order.len());
+        pending.insert_range(..);
         Worklist {
-            pending: (0..order.len()).collect(),
+            pending,
             order,
             rank,
             position: 0,
@@ -109,12 +111,25 @@ impl Worklist {
     }
 
     fn pop(&mut self) -> Option<BlockId> {
-        let next = match self.pending.range(self.position..).next() {
-            Some(&in_this_sweep) => in_this_sweep,
-            None => *self.pending.first()?,
-        };
-        self.pending.remove(&next);
+        let next = self
+            .next_in_this_sweep()
+            .or_else(|| self.pending.minimum())?;
+        self.pending.remove(next);
         self.position = next + 1;
         Some(self.order[next])
+    }
+
+    fn next_in_this_sweep(&self) -> Option<usize> {
+        const BITS: usize = Block::BITS as usize;
+        let mut rank = self.position;
+        // The ranks are passed a word at a time.
+        while let Some(word) = self.pending.as_slice().get(rank / BITS) {
+            let ahead = word >> (rank % BITS);
+            if ahead != 0 {
+                return Some(rank + ahead.trailing_zeros() as usize);
+            }
+            rank = (rank + 1).next_multiple_of(BITS);
+        }
+        None
     }
 }

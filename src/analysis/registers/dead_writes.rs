@@ -94,7 +94,7 @@ impl Dataflow for Escapes<'_> {
         }
     }
 
-    fn transfer(&self, block: BlockId, escaping: &mut RegSet) {
+    fn transfer(&mut self, block: BlockId, escaping: &mut RegSet) {
         let Facts { kernel, cfg, .. } = self.facts;
         for inst in kernel.insts_in(cfg.blocks[block].insts).iter().rev() {
             self.step_back(inst, escaping);

@@ -166,7 +166,7 @@ impl Dataflow for Summarise<'_> {
         summary
     }
 
-    fn transfer(&self, block: BlockId, summary: &mut Summary) {
+    fn transfer(&mut self, block: BlockId, summary: &mut Summary) {
         if self.in_subroutine[block] {
             self.code.step_back_through(block, &mut summary.reads);
             self.code.step_back_through(block, &mut summary.passes);
@@ -244,7 +244,7 @@ impl Dataflow for WholeKernel<'_> {
         }
     }
 
-    fn transfer(&self, block: BlockId, state: &mut LiveState) {
+    fn transfer(&mut self, block: BlockId, state: &mut LiveState) {
         self.code.step_back_through(block, state);
     }
 

@@ -38,7 +38,7 @@ impl Dataflow for SlotLiveness<'_> {
         FixedBitSet::with_capacity(self.stack.slots.len())
     }
 
-    fn transfer(&self, block: BlockId, live: &mut FixedBitSet) {
+    fn transfer(&mut self, block: BlockId, live: &mut FixedBitSet) {
         let accesses = stack::accesses_in(&self.stack.accesses, self.cfg.blocks[block].insts);
         for access in accesses.iter().rev() {
             step_back(self.kernel, access, live);

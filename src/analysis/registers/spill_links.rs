@@ -255,7 +255,7 @@ impl Dataflow for ReachingStores<'_> {
         FixedBitSet::with_capacity(self.writes.len())
     }
 
-    fn transfer(&self, block: BlockId, reaching: &mut FixedBitSet) {
+    fn transfer(&mut self, block: BlockId, reaching: &mut FixedBitSet) {
         self.step_through(block, reaching, |_, _| {});
     }
 

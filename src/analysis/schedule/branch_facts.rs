@@ -147,7 +147,7 @@ impl Dataflow for BranchFacts<'_> {
         }
     }
 
-    fn transfer(&self, block: BlockId, state: &mut Possible) {
+    fn transfer(&mut self, block: BlockId, state: &mut Possible) {
         *state = state.either(self.written[block]);
     }
 

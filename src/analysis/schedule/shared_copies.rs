@@ -138,7 +138,7 @@ impl Dataflow for ContentsFlow<'_> {
         }
     }
 
-    fn transfer(&self, block: BlockId, contents: &mut Contents) {
+    fn transfer(&mut self, block: BlockId, contents: &mut Contents) {
         for at in self.cfg.blocks[block].insts {
             *contents = self.step(*contents, at);
         }

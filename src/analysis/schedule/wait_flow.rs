@@ -70,7 +70,7 @@ impl Dataflow for WaitFlow<'_> {
         }
     }
 
-    fn transfer(&self, block: BlockId, state: &mut InFlight) {
+    fn transfer(&mut self, block: BlockId, state: &mut InFlight) {
         for at in self.cfg.blocks[block].insts {
             state.step(at, &self.kernel.insts[at], self.max_age);
         }

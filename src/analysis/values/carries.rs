@@ -227,7 +227,7 @@ impl Dataflow for Carries<'_> {
         self.regs.iter().map(contents_of).collect()
     }
 
-    fn transfer(&self, block: BlockId, state: &mut Vec<Contents>) {
+    fn transfer(&mut self, block: BlockId, state: &mut Vec<Contents>) {
         for at in self.facts.cfg.blocks[block].insts {
             self.step(state, at);
         }

@@ -102,7 +102,7 @@ impl Dataflow for CopyPropagation<'_> {
         None
     }
 
-    fn transfer(&self, block: BlockId, state: &mut Option<Equalities>) {
+    fn transfer(&mut self, block: BlockId, state: &mut Option<Equalities>) {
         let Some(equalities) = state else {
             return;
         };

@@ -326,7 +326,7 @@ impl Dataflow for Flow<'_> {
         state
     }
 
-    fn transfer(&self, block: BlockId, state: &mut State) {
+    fn transfer(&mut self, block: BlockId, state: &mut State) {
         state.mix(self.mixed_at[block]);
         state.step_over(&self.facts.kernel, self.facts.cfg.blocks[block].insts);
     }

@@ -84,7 +84,7 @@ impl Dataflow for Search<'_> {
         RegSet::EMPTY
     }
 
-    fn transfer(&self, block: BlockId, needed: &mut RegSet) {
+    fn transfer(&mut self, block: BlockId, needed: &mut RegSet) {
         for at in self.facts.cfg.blocks[block].insts.iter().rev() {
             self.step_back(at, needed);
         }
