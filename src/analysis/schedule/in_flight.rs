@@ -144,6 +144,16 @@ impl InFlight {
         }
     }
 
+    pub fn operand_count(&self) -> usize {
+        self.operands.len()
+    }
+
+    /// Treats what is in flight as if code out of view had issued it.
+    pub fn lose_sight(&mut self) {
+        self.forget_operands();
+        self.outstanding_unseen |= self.outstanding;
+    }
+
     pub fn forget_operands(&mut self) {
         self.operands.clear();
         self.regs = RegSet::EMPTY;

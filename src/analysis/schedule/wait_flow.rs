@@ -3,24 +3,51 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::branch_facts::BranchFacts;
-use super::in_flight::InFlight;
+use super::in_flight::{InFlight, Race};
+use super::pending::Pending;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::flow::cfg::Cfg;
-use crate::model::{BlockId, Extent, FlowKind, Guard, Kernel};
+use crate::interrupt;
+use crate::model::{BlockId, CounterSet, Extent, FlowKind, Guard, InstId, Kernel};
 
-/// What is in flight at the start of each block. `max_age` is that of `Cover::age`.
-pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8) -> IndexVec<BlockId, InFlight> {
-    let at_call = index_vec![InFlight::default(); cfg.blocks.len()];
-    dataflow::solve(
+/// A join compares each operand with each, and this bounds the comparisons for all blocks together.
+/// That leaves room for 1,000 operands in a kernel of 1,000 blocks, and for 160 in one of 40,000.
+const JOIN_EFFORT: usize = 1 << 30;
+
+/// What the instructions meet as they arrive.
+pub struct Arrivals {
+    /// For each instruction, the counters that may be above zero before it waits.
+    pub outstanding: IndexVec<InstId, CounterSet>,
+    pub blocks: IndexVec<BlockId, BlockNotes>,
+}
+
+/// Each list is in address order.
+#[derive(Clone, Default)]
+pub struct BlockNotes {
+    /// Each instruction that waits, with each operand in flight that it waits out.
+    pub waited_out: Vec<(InstId, Pending)>,
+    /// The instructions that may wait for code that is not in view.
+    pub waiting_for_unseen: Vec<InstId>,
+    /// The instructions that race with operations in flight.
+    pub races: Vec<(InstId, Vec<Race>)>,
+}
+
+/// `max_age` is that of `Cover::age`.
+pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8) -> Arrivals {
+    let mut flow = WaitFlow {
+        kernel,
         cfg,
-        &mut WaitFlow {
-            kernel,
-            cfg,
-            max_age,
-            at_call,
-            branch_facts: BranchFacts::of(kernel, cfg),
+        max_age,
+        most_operands: (JOIN_EFFORT / cfg.blocks.len().max(1)).isqrt(),
+        at_call: index_vec![InFlight::default(); cfg.blocks.len()],
+        branch_facts: BranchFacts::of(kernel, cfg),
+        arrivals: Arrivals {
+            outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
+            blocks: index_vec![BlockNotes::default(); cfg.blocks.len()],
         },
-    )
+    };
+    dataflow::solve(cfg, &mut flow);
+    flow.arrivals
 }
 
 /// The lattice is sets of pending operands and of counters, which start empty and are joined by union.
@@ -29,9 +56,12 @@ struct WaitFlow<'a> {
     kernel: &'a Kernel,
     cfg: &'a Cfg,
     max_age: u8,
+    /// No more are carried into a block.
+    most_operands: usize,
     /// For each block that calls a subroutine, what is in flight at the call.
     at_call: IndexVec<BlockId, InFlight>,
     branch_facts: Option<BranchFacts<'a>>,
+    arrivals: Arrivals,
 }
 
 impl WaitFlow<'_> {
@@ -71,8 +101,27 @@ impl Dataflow for WaitFlow<'_> {
     }
 
     fn transfer(&mut self, block: BlockId, state: &mut InFlight) {
+        let notes = &mut self.arrivals.blocks[block];
+        notes.waited_out.clear();
+        notes.waiting_for_unseen.clear();
+        notes.races.clear();
         for at in self.cfg.blocks[block].insts {
-            state.step(at, &self.kernel.insts[at], self.max_age);
+            interrupt::check();
+            let inst = &self.kernel.insts[at];
+            self.arrivals.outstanding[at] = state.outstanding;
+            let board = &inst.scoreboard;
+            if !board.waits.is_empty() || board.drains.is_some() {
+                if state.outstanding_unseen.intersects(board.waited_on()) {
+                    notes.waiting_for_unseen.push(at);
+                }
+                for pending in state.waited_out_by(board) {
+                    notes.waited_out.push((at, pending));
+                }
+            }
+            let races = state.step(at, inst, self.max_age);
+            if !races.is_empty() {
+                notes.races.push((at, races));
+            }
         }
     }
 
@@ -103,8 +152,7 @@ impl Dataflow for WaitFlow<'_> {
             arriving.return_to(&self.at_call[call]);
         } else if self.kernel.insts[block.last()].flow.kind == FlowKind::HiddenTable {
             // The edge may not exist, and no fault is reported on a guess.
-            arriving.forget_operands();
-            arriving.outstanding_unseen |= arriving.outstanding;
+            arriving.lose_sight();
         } else if let Some(guard) = self.guard_along(edge) {
             arriving.assume(guard);
         }
@@ -113,6 +161,9 @@ impl Dataflow for WaitFlow<'_> {
             if facts.parts_merged_exits(edge.from) {
                 arriving.forget_operands();
             }
+        }
+        if input.operand_count().max(arriving.operand_count()) > self.most_operands {
+            arriving.lose_sight();
         }
         input.join(&arriving)
     }

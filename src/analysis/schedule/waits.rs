@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::in_flight::{InFlight, Race};
+use super::in_flight::Race;
 use super::pending::Pending;
-use super::wait_flow;
-use crate::analysis::flow::cfg::{Block, Cfg};
-use crate::interrupt;
+use super::wait_flow::{self, BlockNotes};
+use crate::analysis::flow::cfg::Cfg;
 use crate::model::{
     CounterSet, Finding, FindingKind, Generation, Hazard, InstId, Kernel, Queue, RegSet,
 };
@@ -55,9 +54,10 @@ impl Waits {
         let needs_waits = generation.is_none_or(|generation| generation >= Generation::Maxwell);
         if needs_waits && any_is_known {
             let max_age = waits.max_allowed.max(counter_limit);
-            let at_block_starts = wait_flow::solve(kernel, cfg, max_age);
-            for (block, state) in cfg.blocks.iter().zip(at_block_starts) {
-                waits.record_block(kernel, block, state, max_age);
+            let arrivals = wait_flow::solve(kernel, cfg, max_age);
+            waits.outstanding = arrivals.outstanding;
+            for notes in arrivals.blocks {
+                waits.add_block(kernel, notes);
             }
         }
         waits
@@ -76,25 +76,12 @@ impl Waits {
         self.waiting_for_unseen.binary_search(&waiter).is_ok()
     }
 
-    /// Walks through a block from the state at its start, and notes the facts of each instruction.
-    fn record_block(&mut self, kernel: &Kernel, block: &Block, mut state: InFlight, max_age: u8) {
-        for at in block.insts {
-            interrupt::check();
-            let inst = &kernel.insts[at];
-            self.outstanding[at] = state.outstanding;
-            let board = &inst.scoreboard;
-            if !board.waits.is_empty() || board.drains.is_some() {
-                if state.outstanding_unseen.intersects(board.waited_on()) {
-                    self.waiting_for_unseen.push(at);
-                }
-                self.waited_out
-                    .extend(state.waited_out_by(board).map(|pending| (at, pending)));
-            }
-            let races = state.step(at, inst, max_age);
-            if let Some(finding) = missing_wait(kernel, at, &races)
-                && kernel.target.is_listed()
-            {
-                self.missing.push(finding);
+    fn add_block(&mut self, kernel: &Kernel, notes: BlockNotes) {
+        self.waited_out.extend(notes.waited_out);
+        self.waiting_for_unseen.extend(notes.waiting_for_unseen);
+        if kernel.target.is_listed() {
+            for (at, races) in notes.races {
+                self.missing.extend(missing_wait(kernel, at, &races));
             }
         }
     }
