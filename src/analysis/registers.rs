@@ -1,5 +1,7 @@
 //! What the registers hold, and how many are needed: liveness, spills and occupancy.
 
+mod condition;
+mod condition_list;
 pub(super) mod dead_writes;
 pub mod def_use;
 mod guards;

@@ -5,8 +5,10 @@
 //! with those summaries, and adds the callers' registers inside each subroutine.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
-use super::guards::{Condition, GuardedSet, Outcome};
+use super::condition::{Condition, Outcome};
+use super::guards::GuardedSet;
 use super::live_state::LiveState;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::flow::cfg::Cfg;
@@ -34,6 +36,9 @@ struct Summary {
     /// With everything live after the return: that, and what it leaves unwritten.
     passes: LiveState,
 }
+
+/// The summary at the start of each block of a subroutine. Most blocks are in none.
+type Summaries = FxHashMap<BlockId, Box<Summary>>;
 
 /// What both passes know of the kernel.
 struct Code<'a> {
@@ -110,30 +115,34 @@ impl Code<'_> {
 struct Summarise<'a> {
     code: &'a Code<'a>,
     in_subroutine: IndexVec<BlockId, bool>,
-    /// The summary at the start of each block, so far.
-    at_start: IndexVec<BlockId, Summary>,
+    at_start: Summaries,
 }
 
 impl Summarise<'_> {
-    /// The summary at the start of each block; empty in a kernel with no subroutines.
-    fn run(code: &Code, in_subroutine: IndexVec<BlockId, bool>) -> IndexVec<BlockId, Summary> {
-        if !in_subroutine.raw.contains(&true) {
-            return IndexVec::new();
+    fn run(code: &Code, in_subroutine: IndexVec<BlockId, bool>) -> Summaries {
+        let mut at_start = Summaries::default();
+        for (block, &is_inside) in in_subroutine.iter_enumerated() {
+            if is_inside {
+                at_start.insert(block, Box::default());
+            }
         }
         let mut pass = Summarise {
             code,
             in_subroutine,
-            at_start: index_vec![Summary::default(); code.cfg.blocks.len()],
+            at_start,
         };
-        dataflow::solve(code.cfg, &mut pass);
+        if !pass.at_start.is_empty() {
+            dataflow::solve(code.cfg, &mut pass);
+        }
         pass.at_start
     }
 
     /// The summary at the end of a block that makes a nested call.
     fn before_call(&self, call: BlockId, callee: BlockId) -> Summary {
-        let callee = &self.at_start[callee];
-        let after = match self.code.cfg.block_after(call) {
-            Some(return_point) => &self.at_start[return_point],
+        let callee = &self.at_start[&callee];
+        let return_point = self.code.cfg.block_after(call);
+        let after = match return_point.and_then(|it| self.at_start.get(&it)) {
+            Some(summary) => summary,
             None => &Summary::default(),
         };
         Summary {
@@ -152,30 +161,30 @@ impl Summary {
 }
 
 impl Dataflow for Summarise<'_> {
-    type State = Summary;
+    /// `None` outside subroutines.
+    type State = Option<Box<Summary>>;
     const DIRECTION: Direction = Direction::Backward;
 
-    fn initial(&self, block: BlockId) -> Summary {
-        let mut summary = Summary::default();
+    fn initial(&self, block: BlockId) -> Self::State {
+        if !self.in_subroutine[block] {
+            return None;
+        }
+        let mut summary = Box::<Summary>::default();
         if self.code.last_inst(block).flow.kind == FlowKind::Return {
             let returns = self.code.exit_condition(block, Outcome::Runs);
             summary
                 .passes
                 .join(&LiveState::everything(self.code.guarded_regs), returns);
         }
-        summary
+        Some(summary)
     }
 
-    fn transfer(&mut self, block: BlockId, summary: &mut Summary) {
-        if self.in_subroutine[block] {
+    fn transfer(&mut self, block: BlockId, state: &mut Self::State) {
+        if let Some(summary) = state {
             self.code.step_back_through(block, &mut summary.reads);
             self.code.step_back_through(block, &mut summary.passes);
+            self.at_start.insert(block, summary.clone());
         }
-    }
-
-    fn remember(&mut self, block: BlockId, summary: &Summary) -> Vec<BlockId> {
-        self.at_start[block] = summary.clone();
-        Vec::new()
     }
 
     /// The predecessors of a block and its callers, as far as they are in subroutines.
@@ -187,7 +196,10 @@ impl Dataflow for Summarise<'_> {
         all.filter(|&block| self.in_subroutine[block])
     }
 
-    fn join(&self, edge: Edge, output: &Summary, input: &mut Summary) -> bool {
+    fn join(&self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool {
+        let (Some(output), Some(input)) = (output, input) else {
+            return false;
+        };
         match self.code.cfg.blocks[edge.to].callee {
             Some(callee) => input.join(&self.before_call(edge.to, callee), Condition::TRUE),
             None => input.join(output, self.code.edge_condition(edge.to, edge.from)),
@@ -198,13 +210,13 @@ impl Dataflow for Summarise<'_> {
 /// The second pass, over every block. Its lattice is `LiveState`.
 struct WholeKernel<'a> {
     code: &'a Code<'a>,
-    summaries: IndexVec<BlockId, Summary>,
+    summaries: Summaries,
     /// Blocks that return, but from no direct call. A call through a pointer may be their caller.
     indirect_returns: Vec<BlockId>,
 }
 
 impl<'a> WholeKernel<'a> {
-    fn new(code: &'a Code<'a>, summaries: IndexVec<BlockId, Summary>) -> WholeKernel<'a> {
+    fn new(code: &'a Code<'a>, summaries: Summaries) -> WholeKernel<'a> {
         let cfg = code.cfg;
         let in_kernel_body = reached_without_calls(cfg, cfg.blocks.indices().take(1).collect());
         let mut indirect_returns = Vec::new();
@@ -239,7 +251,7 @@ impl Dataflow for WholeKernel<'_> {
         match self.code.cfg.blocks[block].callee {
             Some(callee) => self
                 .code
-                .before_call(block, &self.summaries[callee], &nothing),
+                .before_call(block, &self.summaries[&callee], &nothing),
             None => nothing,
         }
     }
@@ -269,7 +281,7 @@ impl Dataflow for WholeKernel<'_> {
         let code = self.code;
         let block = &code.cfg.blocks[edge.to];
         if let Some(callee) = block.callee {
-            let before = code.before_call(edge.to, &self.summaries[callee], after);
+            let before = code.before_call(edge.to, &self.summaries[&callee], after);
             return input.join(&before, Condition::TRUE);
         }
         // A conditional return can reach one block both ways: by falling through, and by returning.

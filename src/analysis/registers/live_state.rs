@@ -1,11 +1,12 @@
 //! The registers that are live at one point, and how one instruction changes them.
 
-use super::guards::{Condition, GuardedSet, Outcome};
+use super::condition::{Condition, Outcome};
+use super::guards::GuardedSet;
 use crate::model::{Inst, RegSet, Role};
 
 /// The lattice of liveness. It starts empty, and a join takes the union of the sets and the
 /// disjunction of each register's conditions.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct LiveState {
     /// What some path reads before an unguarded write.
     pub live: RegSet,
