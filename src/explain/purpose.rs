@@ -122,13 +122,11 @@ fn leads_to_address(analysis: &Analysis, mut reader: InstId, mut reg: Reg) -> bo
 
 /// All that a load or a copy reads goes into its addresses. A store also reads its data.
 fn is_address(access: &Inst, read: &Access) -> bool {
-    match (access.effect, read.operand) {
+    match access.effect {
         _ if read.role == Role::Guard => false,
-        (Effect::Load(_) | Effect::OrderedLoad(_) | Effect::Copy(..), _) => true,
-        (_, Some(OperandId::At(position))) => {
-            let operand = access.operands.get(usize::from(position));
-            operand.is_some_and(|it| it.address().is_some())
-        }
-        _ => false,
+        Effect::Load(_) | Effect::OrderedLoad(_) | Effect::Copy(..) => true,
+        _ => access
+            .operand_of(read)
+            .is_some_and(|it| it.address().is_some()),
     }
 }

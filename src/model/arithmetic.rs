@@ -15,7 +15,7 @@ pub enum Input {
         offset: u32,
     },
     /// The thread's index in its block, along axis 0, 1 or 2.
-    ThreadIndex(usize),
+    ThreadIndex(u8),
     /// The lane's number in its warp.
     Lane,
     /// The block's index in its grid or its cluster.
@@ -25,7 +25,7 @@ pub enum Input {
     /// A number that is the same in all lanes and is not known, such as the address of a symbol.
     Unknown,
     /// The result of an earlier step, by its position.
-    Step(usize),
+    Step(u32),
 }
 
 impl Input {
@@ -160,7 +160,7 @@ pub struct Arithmetic {
 impl Arithmetic {
     pub fn push(&mut self, step: Step) -> Input {
         self.steps.push(step);
-        Input::Step(self.steps.len() - 1)
+        Input::Step(self.steps.len() as u32 - 1)
     }
 
     /// Adds a step, unless its result is plain from its inputs.

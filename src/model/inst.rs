@@ -6,7 +6,7 @@ use super::access::{Access, Role};
 use super::effect::{Effect, Unit};
 use super::flow::Flow;
 use super::name::{Modifiers, Name};
-use super::operand::{Operand, Setting, SettingValue};
+use super::operand::{Operand, OperandId, Setting, SettingValue};
 use super::reg::Reg;
 use super::reg_set::RegSet;
 use super::scoreboard::{Control, Issue, Scoreboard};
@@ -179,6 +179,14 @@ impl Inst {
     pub fn reads_result_of(&self, other: &Inst) -> bool {
         self.reads()
             .any(|read| other.writes().any(|write| write.overlaps(read)))
+    }
+
+    /// The operand that names one of its accesses; `None` for a guard or an implicit access.
+    pub fn operand_of(&self, access: &Access) -> Option<&Operand> {
+        match access.operand? {
+            OperandId::At(position) => self.operands.get(usize::from(position)),
+            OperandId::Guard => None,
+        }
     }
 
     /// Whether it adds to this source, or fills part of it, in place.

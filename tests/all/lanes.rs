@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cubinscope::analysis::Analysis;
 use cubinscope::analysis::values::lanes::{Basis, Memory, Moment, SAMPLE, Samples};
-use cubinscope::model::{InstId, Reg, RegFile};
+use cubinscope::model::{FindingKind, InstId, Reg, RegFile};
 use proptest::prelude::*;
 
-use crate::support::{read, seeded};
+use crate::support::{found, kernel_of, read, seeded};
 use crate::threads::{FIRST, LAST, Op, Program, Thread, with_a_loop, without_loops};
 
 /// Widths of a block of 96 threads. The first warp then has one row, several, or a part of one at its end.
@@ -151,4 +151,35 @@ proptest! {
             }
         }
     }
+}
+
+/// The stores that conflict, after `start` has set P0. R0 is the thread's index, and R2 a column's address.
+fn conflicts_where_p0(start: &str) -> usize {
+    let body = format!(
+        "S2R R0, SR_TID.X;\nIMAD.SHL.U32 R2, R0, 0x80, RZ;\n{start}
+         @!P0 BRA end;\nSTS [R2], RZ;\nend:\nEXIT;"
+    );
+    found(&kernel_of("sm_86", &body), FindingKind::SharedBankConflict).len()
+}
+
+#[test]
+fn a_test_of_a_converted_parameter_is_the_same_in_all_lanes() {
+    let test = "HADD2.F32 R4, -RZ, R3.H0_H0;\nFSETP.NEU.AND P0, PT, R4, RZ, PT;";
+    assert_eq!(
+        conflicts_where_p0(&format!("MOV R3, c[0x0][0x160];\n{test}")),
+        1
+    );
+    assert_eq!(conflicts_where_p0(&format!("LDS R3, [R0.X4];\n{test}")), 0);
+}
+
+#[test]
+fn other_warps_are_asked_about_code_that_the_first_does_not_run() {
+    let from = |thread: u32, count: u32| {
+        conflicts_where_p0(&format!(
+            "IADD3 R3, R0, -{thread:#x}, RZ;\nISETP.LT.U32.AND P0, PT, R3, {count:#x}, PT;"
+        ))
+    };
+    // One lane alone has no conflict. These are in the last warp, and in one between.
+    assert_eq!([from(255, 1), from(128, 1)], [0, 0]);
+    assert_eq!([from(224, 32), from(128, 32)], [1, 1]);
 }

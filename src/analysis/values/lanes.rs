@@ -5,6 +5,7 @@
 
 mod basis;
 mod execute;
+mod formulas;
 mod launch;
 mod path;
 pub mod pattern;
@@ -47,12 +48,16 @@ impl Lanes {
         let mut traffic = Traffic::new(&facts.kernel);
         route.walk(&Warp::new(&facts.kernel, block, 0), &mut traffic);
         // Warps are nearly always alike. The others are asked only where the first would raise an
-        // alarm, or where the block's rows do not line up with its warps.
+        // alarm that may be its own, or where the block's rows do not line up with its warps.
         let row = block.sizes()[0];
         let lines_up = row.is_multiple_of(WARP_LANES as u32) || row.is_power_of_two();
-        if traffic.has_waste() || !lines_up {
+        if traffic.has_doubtful_alarm() || !lines_up {
             for number in other_warps(block) {
+                let before = traffic.means();
                 route.walk(&Warp::new(&facts.kernel, block, number), &mut traffic);
+                if lines_up && traffic.means() == before && traffic.reaches_every_alarm() {
+                    break;
+                }
             }
         }
         Lanes {
@@ -72,9 +77,11 @@ impl Lanes {
     }
 }
 
-/// Warps from the second to the last, evenly spread.
+/// Warps from the last back to the second, evenly spread.
 fn other_warps(block: BlockShape) -> impl Iterator<Item = u32> {
     let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
     let count = last.min(SAMPLED_WARPS - 1);
-    (1..=count).map(move |position| position * last / count)
+    (1..=count)
+        .rev()
+        .map(move |position| position * last / count)
 }

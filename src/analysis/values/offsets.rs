@@ -70,7 +70,7 @@ impl<'a> Offsets<'a> {
         match input {
             Input::Number(number) => Offset::Constant(number),
             Input::Reg(reg) => self.before(at, reg),
-            Input::Step(position) => match code.steps[position] {
+            Input::Step(position) => match code.steps[position as usize] {
                 Step::EachLane(Op::Select, [_, b, c]) => {
                     self.of_input(at, code, b).join(self.of_input(at, code, c))
                 }

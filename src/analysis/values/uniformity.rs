@@ -221,9 +221,9 @@ impl State {
     fn input(&self, kernel: &Kernel, input: Input, steps: &[Spread]) -> Spread {
         match input {
             Input::Reg(reg) => self.get(reg),
-            Input::Step(position) => steps[position],
+            Input::Step(position) => steps[position as usize],
             Input::Lane => Spread::InLowBits,
-            Input::ThreadIndex(axis) => thread_index(kernel, axis),
+            Input::ThreadIndex(axis) => thread_index(kernel, axis.into()),
             Input::Number(_)
             | Input::Constant { .. }
             | Input::BlockIndex

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::basis::Basis;
+use super::formulas::Formulas;
 use super::launch::{self, Warp};
 use super::path::{Path, Place, passing_lanes};
 use super::value::{LaneSet, Value, lanes_in};
@@ -21,6 +22,7 @@ type Results = SmallVec<[(Place, Value); 4]>;
 
 pub struct Executor<'a> {
     facts: &'a Facts,
+    pub formulas: &'a Formulas<'a>,
     warp: &'a Warp<'a>,
     pub path: Path,
     /// What was written under a guard. A reader under the same guard gets it, whatever the other lanes hold.
@@ -28,9 +30,15 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(facts: &'a Facts, warp: &'a Warp, path: Path) -> Executor<'a> {
+    pub fn new(
+        facts: &'a Facts,
+        formulas: &'a Formulas,
+        warp: &'a Warp,
+        path: Path,
+    ) -> Executor<'a> {
         Executor {
             facts,
+            formulas,
             warp,
             path,
             guarded_writes: Vec::new(),
@@ -68,7 +76,7 @@ impl<'a> Executor<'a> {
     pub fn input(&self, input: Input, guard: Option<Guard>, steps: &Steps) -> Value {
         match input {
             Input::Reg(reg) => self.register(reg, guard),
-            Input::Step(position) => steps[position].clone(),
+            Input::Step(position) => steps[position as usize].clone(),
             _ => self.warp.read(input),
         }
     }
@@ -121,9 +129,9 @@ impl<'a> Executor<'a> {
         } else if inst.writes().next().is_none() {
             return;
         } else if self.is_worth_evaluating(inst)
-            && let Some(code) = isa::arithmetic(inst, self.facts.kernel.target)
+            && let Some(code) = self.formulas.arithmetic(at)
         {
-            let steps = self.run_steps(&code, inst.guard);
+            let steps = self.run_steps(code, inst.guard);
             for &(reg, input) in &code.results {
                 results.push((Place::Reg(reg), self.input(input, inst.guard, &steps)));
             }
@@ -140,7 +148,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Forgets what an instruction overwrites, in place of working it out.
-    pub fn skip(&mut self, at: InstId) {
+    pub fn forget_results(&mut self, at: InstId) {
         for reg in self.facts.kernel.insts[at].writes().flat_map(Access::regs) {
             self.path.set(Place::Reg(reg), Value::UNKNOWN);
             self.forget_guarded_writes(reg);
@@ -213,10 +221,10 @@ impl<'a> Executor<'a> {
     /// Follows values through the stack, where spills go, and where debug builds keep their pointers.
     fn access_stack(&mut self, at: InstId, results: &mut Results) {
         let inst = &self.facts.kernel.insts[at];
-        let Some(access) = isa::memory_accesses(inst).pop() else {
+        let Some(access) = self.formulas.memory_accesses(at).last() else {
             return;
         };
-        if self.space_of(&access, inst.guard) != Some(Space::Local) {
+        if self.space_of(access, inst.guard) != Some(Space::Local) {
             return;
         }
         let steps = self.run_steps(&access.code, inst.guard);

@@ -98,7 +98,7 @@ impl<'a> Warp<'a> {
     pub fn read(&self, input: Input) -> Value {
         match input {
             Input::Number(number) => Value::uniform(number, Basis::empty()),
-            Input::ThreadIndex(axis) => self.thread_index[axis].clone(),
+            Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)].clone(),
             Input::Lane => self.lane.clone(),
             Input::BlockIndex => Value::uniform(0, Basis::empty()),
             Input::SharedWindow => Value::uniform(SHARED_WINDOW, Basis::empty()),

@@ -4,6 +4,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::basis::Basis;
 use super::execute::Executor;
+use super::formulas::Formulas;
 use super::launch::{self, Warp};
 use super::path::Path;
 use super::slice::Slice;
@@ -58,9 +59,10 @@ impl Samples {
         let warp = Warp::new(&facts.kernel, launch::evaluated_block(facts)?, 0);
         let block = facts.cfg.block_of(at);
         let end = if moment == Moment::After { at + 1 } else { at };
+        let formulas = Formulas::of(&facts.kernel);
         let mut first = None;
         for path in &self.arrivals[block] {
-            let mut state = Executor::new(facts, &warp, path.clone());
+            let mut state = Executor::new(facts, &formulas, &warp, path.clone());
             for earlier in IdRange::new(facts.cfg.blocks[block].insts.start, end) {
                 state.execute(earlier);
             }

@@ -2,77 +2,79 @@
 //!
 //! Most instructions work on data, and the walk skips those.
 
-use fixedbitset::FixedBitSet;
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
 use crate::isa;
-use crate::model::{Access, BlockId, Inst, InstId, OperandId, RegSet, Space, Unit};
+use crate::model::{Access, BlockId, Inst, InstId, Operand, RegFile, RegSet, Space, Unit};
+
+/// What the walk does at an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    /// Nothing in the slice reads its results, so their registers may keep stale values.
+    Skip,
+    /// The observer sees it, and its results become unknown.
+    Forget,
+    Execute,
+}
 
 pub struct Slice {
-    has_inst: FixedBitSet,
+    pub treatment: IndexVec<InstId, Treatment>,
     /// The registers that matter at the start of each block.
     pub needed_at: IndexVec<BlockId, RegSet>,
 }
 
 impl Slice {
     pub fn whole(facts: &Facts) -> Slice {
-        let mut has_inst = FixedBitSet::with_capacity(facts.kernel.insts.len());
-        has_inst.insert_range(..);
         Slice {
-            has_inst,
+            treatment: index_vec![Treatment::Execute; facts.kernel.insts.len()],
             needed_at: facts.liveness.live_in.clone(),
         }
     }
 
     pub fn for_addresses(facts: &Facts) -> Slice {
-        let mut search = Search { facts };
-        let mut needed_at = dataflow::solve(&facts.cfg, &mut search);
-        let mut has_inst = FixedBitSet::with_capacity(facts.kernel.insts.len());
-        for (block, needed) in facts.cfg.blocks.iter().zip(&mut needed_at) {
-            for at in block.insts.iter().rev() {
-                has_inst.set(at.index(), search.step_back(at, needed));
-            }
-        }
-        Slice {
-            has_inst,
-            needed_at,
-        }
-    }
-
-    pub fn contains(&self, at: InstId) -> bool {
-        self.has_inst.contains(at.index())
+        let mut search = Search {
+            facts,
+            slice: Slice {
+                treatment: index_vec![Treatment::Skip; facts.kernel.insts.len()],
+                needed_at: index_vec![RegSet::EMPTY; facts.cfg.blocks.len()],
+            },
+        };
+        dataflow::solve(&facts.cfg, &mut search);
+        search.slice
     }
 }
 
 struct Search<'a> {
     facts: &'a Facts,
+    slice: Slice,
 }
 
-impl Search<'_> {
-    /// From the registers that matter after an instruction to those before it. Tells whether it is in the slice.
-    fn step_back(&self, at: InstId, needed: &mut RegSet) -> bool {
-        let inst = &self.facts.kernel.insts[at];
-        let mut results = inst.writes().flat_map(Access::regs);
-        let is_in_slice = results.any(|reg| needed.contains(reg)) || may_store_on_stack(inst);
-        if is_in_slice && inst.guard.is_none() {
-            for reg in inst.writes().flat_map(Access::regs) {
-                needed.remove(reg);
+/// From the registers that matter after an instruction to those before it.
+fn step_back(inst: &Inst, needed: &mut RegSet) -> Treatment {
+    let mut results = inst.writes().flat_map(Access::regs);
+    let is_in_slice = results.any(|reg| needed.contains(reg)) || may_store_on_stack(inst);
+    if is_in_slice && inst.guard.is_none() {
+        for reg in inst.writes().flat_map(Access::regs) {
+            needed.remove(reg);
+        }
+    }
+    if inst.unit == Unit::Control || (is_in_slice && passes_values_on(inst)) {
+        needed.extend(inst.reads().flat_map(Access::regs));
+        Treatment::Execute
+    } else if inst.unit == Unit::Memory {
+        for read in inst.reads() {
+            let is_stored_data = inst.operand_of(read).is_some_and(Operand::is_data_register);
+            if !is_stored_data {
+                needed.extend(read.regs());
             }
         }
-        if inst.unit == Unit::Control || (is_in_slice && passes_values_on(inst)) {
-            needed.extend(inst.reads().flat_map(Access::regs));
-        } else if inst.unit == Unit::Memory {
-            needed.extend(
-                inst.reads()
-                    .filter(|it| !is_stored_data(inst, it))
-                    .flat_map(Access::regs),
-            );
-        } else if is_in_slice {
-            needed.extend(inst.guard.and_then(|guard| guard.predicate()));
-        }
-        is_in_slice
+        Treatment::Forget
+    } else if is_in_slice {
+        Treatment::Forget
+    } else {
+        Treatment::Skip
     }
 }
 
@@ -86,8 +88,9 @@ impl Dataflow for Search<'_> {
 
     fn transfer(&mut self, block: BlockId, needed: &mut RegSet) {
         for at in self.facts.cfg.blocks[block].insts.iter().rev() {
-            self.step_back(at, needed);
+            self.slice.treatment[at] = step_back(&self.facts.kernel.insts[at], needed);
         }
+        self.slice.needed_at[block] = *needed;
     }
 
     /// The walk may follow a call or step over it.
@@ -103,24 +106,24 @@ impl Dataflow for Search<'_> {
     }
 }
 
-fn is_stored_data(access: &Inst, read: &Access) -> bool {
-    let Some(OperandId::At(position)) = read.operand else {
-        return false;
-    };
-    let operand = access.operands.get(usize::from(position));
-    operand.is_some_and(|it| it.register().is_some() && !it.is_predicate())
-}
-
 fn may_store_on_stack(inst: &Inst) -> bool {
     matches!(inst.effect.writes(), Some(Space::Local | Space::Generic))
 }
 
-/// Sums and products of floats are not worked out, so the slice ends at them.
+/// Sums and products of floats are not worked out, so the slice ends at them. It goes on through
+/// a conversion or a scaling, to tell that a test such as `alpha != 0` is the same in all lanes.
 fn passes_values_on(inst: &Inst) -> bool {
     let writes_predicate = inst.writes().any(|it| it.first.file().is_predicate());
     let may_take_floats = matches!(
         inst.unit,
         Unit::Fma | Unit::Half | Unit::Double | Unit::Tensor
     );
-    writes_predicate || !may_take_floats || isa::has_arithmetic(inst)
+    writes_predicate || !may_take_floats || has_one_source(inst) || isa::has_arithmetic(inst)
+}
+
+fn has_one_source(inst: &Inst) -> bool {
+    let sources = inst
+        .reads()
+        .filter(|it| it.first.file() == RegFile::General);
+    sources.count() <= 1
 }

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use super::basis::Basis;
 use super::execute::Executor;
 use super::path::{passing_lanes, pattern_on_detour};
-use super::value::Value;
+use super::value::{LaneSet, Value};
 use super::walk::Observer;
-use crate::isa;
 use crate::machine::{Cost, Request};
-use crate::model::{InstId, Kernel, MemoryAccess, Op, Space, Unit};
+use crate::model::{InstId, Kernel, MemoryAccess, Op, Space, Unit, WARP_LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Memory {
@@ -67,6 +66,15 @@ impl Prediction {
         is_wasteful && !rests_on_guess && self.reach != Reach::ByData
     }
 
+    /// A whole warp with one stride has an address that is linear in the thread's index.
+    fn holds_for_other_warps(&self) -> bool {
+        let addresses = &self.example.addresses;
+        let gap = |lane: usize| addresses[lane].wrapping_sub(addresses[lane - 1]);
+        self.reach == Reach::Sampled
+            && self.example.active == LaneSet::MAX
+            && (2..WARP_LANES).all(|lane| gap(lane) == gap(1))
+    }
+
     /// Takes in one more request, and tells whether it cost something else than the one before.
     fn add(&mut self, other: Prediction) -> bool {
         if other.reach != self.reach {
@@ -122,10 +130,27 @@ impl<'a> Traffic<'a> {
         }
     }
 
-    pub fn has_waste(&self) -> bool {
-        self.records.iter().any(|(&(_, memory), record)| {
-            record.prediction().is_some_and(|it| it.is_alarming(memory))
+    fn alarms(&self) -> impl Iterator<Item = &Prediction> {
+        self.records.iter().filter_map(|(&(_, memory), record)| {
+            record.prediction().filter(|it| it.is_alarming(memory))
         })
+    }
+
+    pub fn has_doubtful_alarm(&self) -> bool {
+        self.alarms().any(|it| !it.holds_for_other_warps())
+    }
+
+    /// False while an alarm lies in code that none of the warps so far runs, such as another role's.
+    pub fn reaches_every_alarm(&self) -> bool {
+        self.alarms().all(|it| it.reach == Reach::Sampled)
+    }
+
+    /// Each access's reach, actual cost and ideal cost so far. A warp like those before changes none.
+    pub fn means(&self) -> Vec<Option<(Reach, f64, f64)>> {
+        let predictions = self.records.values().map(Record::prediction);
+        predictions
+            .map(|known| known.map(|it| (it.reach, it.actual(), it.ideal())))
+            .collect()
     }
 
     pub fn into_predictions(self) -> BTreeMap<(InstId, Memory), Prediction> {
@@ -233,7 +258,7 @@ impl Observer for Traffic<'_> {
         if inst.unit != Unit::Memory {
             return false;
         }
-        match isa::memory_accesses(inst).as_slice() {
+        match state.formulas.memory_accesses(at) {
             [only] => self.record(at, only, None, state),
             [target, source] => {
                 let steps = state.run_steps(&source.code, inst.guard);

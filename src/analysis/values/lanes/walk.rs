@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::basis::Basis;
 use super::execute::Executor;
+use super::formulas::Formulas;
 use super::launch::Warp;
 use super::path::{Fork, Path, passing_lanes};
-use super::slice::Slice;
+use super::slice::{Slice, Treatment};
 use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::reconvergence::Reconvergence;
@@ -31,6 +33,7 @@ pub trait Observer {
 /// What the walks of all warps share.
 pub struct Route<'a> {
     facts: &'a Facts,
+    formulas: Formulas<'a>,
     reconvergence: Reconvergence,
     slice: Slice,
     /// The position of each block in reverse postorder.
@@ -45,6 +48,7 @@ impl<'a> Route<'a> {
         }
         Route {
             facts,
+            formulas: Formulas::of(&facts.kernel),
             reconvergence: Reconvergence::of(&facts.kernel, &facts.cfg),
             slice,
             rank,
@@ -201,13 +205,17 @@ impl Walk<'_> {
         let facts = self.route.facts;
         let block = &facts.cfg.blocks[id];
         let last = &facts.kernel.insts[block.last()];
-        let mut state = Executor::new(facts, self.warp, path);
+        let mut state = Executor::new(facts, &self.route.formulas, self.warp, path);
         for at in block.insts {
+            let treatment = self.route.slice.treatment[at];
+            if treatment == Treatment::Skip {
+                continue;
+            }
             self.has_news |= self.observer.observe(at, &state);
-            if self.route.slice.contains(at) {
+            if treatment == Treatment::Execute {
                 state.execute(at);
             } else {
-                state.skip(at);
+                state.forget_results(at);
             }
         }
         self.budget = self.budget.saturating_sub(block.insts.len());
@@ -215,7 +223,7 @@ impl Walk<'_> {
         let mut path = state.path;
 
         let next = facts.cfg.block_after(id);
-        let mut sides: Vec<(Option<BlockId>, bool)> = Vec::with_capacity(2);
+        let mut sides: SmallVec<[(Option<BlockId>, bool); 2]> = SmallVec::new();
         match last.flow.kind {
             FlowKind::Jump | FlowKind::HiddenTable => {
                 for &target in last.flow.jump_targets() {
