@@ -23,6 +23,7 @@ pub use self::facts::Facts;
 use self::flow::frames::Frames;
 use self::flow::roles::Roles;
 use self::registers::dead_writes;
+use self::registers::spill_origins::SpillOrigins;
 use self::registers::tensor_memory::TensorMemory;
 use self::schedule::mbarriers::Mbarriers;
 use self::schedule::pairs::{self, Pair};
@@ -58,6 +59,7 @@ pub struct Analysis {
     bounds: OnceLock<IndexVec<LoopId, Option<LoopBound>>>,
     uniformity: OnceLock<Option<Uniformity>>,
     mbarriers: OnceLock<Mbarriers>,
+    spill_origins: OnceLock<SpillOrigins>,
     tensor_memory: OnceLock<TensorMemory>,
 }
 
@@ -114,6 +116,7 @@ impl Analysis {
             bounds: OnceLock::new(),
             uniformity: OnceLock::new(),
             mbarriers: OnceLock::new(),
+            spill_origins: OnceLock::new(),
             tensor_memory: OnceLock::new(),
         }
     }
@@ -132,6 +135,11 @@ impl Analysis {
         self.mbarriers.get_or_init(|| Mbarriers::of(&self.facts))
     }
 
+    pub fn spill_origins(&self) -> &SpillOrigins {
+        self.spill_origins
+            .get_or_init(|| SpillOrigins::of(&self.facts))
+    }
+
     pub fn tensor_memory(&self) -> TensorMemory {
         *self
             .tensor_memory
@@ -145,6 +153,7 @@ impl Analysis {
         self.frames();
         self.uniformity();
         self.mbarriers();
+        self.spill_origins();
         self.tensor_memory();
         self.spills.partners(&self.kernel, &self.cfg);
         if let Some(any_loop) = self.loops.all.indices().next() {

@@ -11,6 +11,7 @@ pub mod liveness;
 pub mod occupancy;
 mod slot_liveness;
 mod spill_links;
+pub mod spill_origins;
 mod spill_slots;
 pub mod spills;
 mod stack;

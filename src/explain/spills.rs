@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
-use crate::analysis::registers::def_use;
+use crate::analysis::registers::spill_origins::Origin;
 use crate::analysis::registers::spills::{Spill, SpillKind};
-use crate::model::{Finding, FindingKind, InstId, LoopId, RegSet, Role, SourceLine};
+use crate::model::{Finding, FindingKind, InstId, LoopId, SourceLine};
 
 /// A finding names this many partners, and counts the rest.
 const LISTED_PARTNERS: usize = 3;
@@ -81,17 +81,10 @@ fn role_in_loop(
 /// Where the data of a spill store comes from: `computed at k.cu:22`, `loaded by LDG at 00e0`.
 fn describe_origin(analysis: &Analysis, store: InstId) -> String {
     let kernel = &analysis.kernel;
-    let data = kernel.insts[store].accesses.iter().find(|access| {
-        access.role == Role::Read
-            && RegSet::PRESSURE.contains(access.first)
-            && Some(access.first) != kernel.target.stack_pointer()
-    });
-    // The zero register is the only data that counts as no read.
-    let Some(data) = data else {
-        return "zero".into();
-    };
-    let Some(writer) = def_use::nearest_writer(analysis, store, data.first.into()) else {
-        return "a caller's register".into();
+    let writer = match analysis.spill_origins().of_store(kernel, store) {
+        Origin::Zero => return "zero".into(),
+        Origin::Caller => return "a caller's register".into(),
+        Origin::Writer(writer) => writer,
     };
     let verb = match kernel.insts[writer].effect.reads() {
         Some(_) => "loaded",

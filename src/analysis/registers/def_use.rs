@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stack::SpillKind;
 use crate::analysis::facts::Facts;
@@ -80,13 +80,65 @@ pub struct Writers {
 
 /// The instructions whose write can be what a place holds just before `at`.
 pub fn writers(facts: &Facts, at: InstId, place: Location) -> Writers {
-    search_backward(facts, at, place, Wanted::All)
+    let mut insts = Vec::new();
+    let mut listed = FxHashSet::default();
+    let from_entry = search_backward(facts, at, |at, _| {
+        if !place.is_written(facts, at) {
+            return Next::GoOn;
+        }
+        if listed.insert(at) {
+            insts.push(at);
+        }
+        match facts.kernel.insts[at].guard {
+            Some(_) => Next::GoOn,
+            None => Next::EndPath,
+        }
+    });
+    Writers { insts, from_entry }
 }
 
 pub fn nearest_writer(facts: &Facts, at: InstId, place: Location) -> Option<InstId> {
-    search_backward(facts, at, place, Wanted::Nearest)
-        .insts
-        .pop()
+    let mut writer = None;
+    search_backward(facts, at, |at, _| {
+        if !place.is_written(facts, at) {
+            return Next::GoOn;
+        }
+        writer = Some(at);
+        Next::Stop
+    });
+    writer
+}
+
+/// A writer of the register that each of these instructions reads. A search that meets an earlier
+/// one's start takes its answer, so a thousand readers of one value cost no more than one.
+pub fn writer_of_each(
+    facts: &Facts,
+    reads: impl Iterator<Item = (InstId, Reg)>,
+) -> FxHashMap<(InstId, Reg), Option<InstId>> {
+    let mut answers = FxHashMap::default();
+    for (reader, reg) in reads {
+        let mut writer = None;
+        search_backward(facts, reader, |at, call| {
+            if !facts.liveness.may_touch(at, reg) {
+                return Next::GoOn;
+            }
+            if facts.kernel.insts[at].writes_reg(reg) {
+                writer = Some(at);
+                return Next::Stop;
+            }
+            match answers.get(&(at, reg)) {
+                // An answer inside a subroutine may be from another of its callers.
+                Some(&Some(earlier)) if call.is_none() => {
+                    writer = Some(earlier);
+                    Next::Stop
+                }
+                Some(None) => Next::EndPath,
+                _ => Next::GoOn,
+            }
+        });
+        answers.insert((reader, reg), writer);
+    }
+    answers
 }
 
 /// The instructions that can read what a place holds just after `at`, nearest first.
@@ -149,30 +201,35 @@ impl<'a> Frontier<'a> {
     }
 }
 
-fn search_backward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) -> Writers {
-    let Facts { kernel, cfg, .. } = facts;
-    let mut writers = Writers::default();
-    let mut listed = FxHashSet::default();
+/// What a backward search does after it has looked at an instruction.
+enum Next {
+    GoOn,
+    EndPath,
+    Stop,
+}
+
+/// Shows `look` the instructions before `from`, the nearest first, each with the call that the
+/// search entered its subroutine through. Tells whether a path led back to an entry.
+fn search_backward(
+    facts: &Facts,
+    from: InstId,
+    mut look: impl FnMut(InstId, Option<BlockId>) -> Next,
+) -> bool {
+    let cfg = &facts.cfg;
+    let mut reaches_entry = false;
     let above = IdRange::new(cfg.block_around(from).insts.start, from);
     let mut frontier = Frontier::new(cfg, cfg.block_of(from), above);
     'visits: while let Some(visit) = frontier.queue.pop_front() {
         for at in visit.insts.iter().rev() {
-            if !place.is_written(facts, at) {
-                continue;
-            }
-            if listed.insert(at) {
-                writers.insts.push(at);
-            }
-            if wanted == Wanted::Nearest {
-                return writers;
-            }
-            if kernel.insts[at].guard.is_none() {
-                continue 'visits;
+            match look(at, visit.call) {
+                Next::GoOn => {}
+                Next::EndPath => continue 'visits,
+                Next::Stop => return reaches_entry,
             }
         }
         let preds = &cfg.blocks[visit.block].interproc_preds;
         if visit.block == BlockId::FIRST || preds.is_empty() {
-            writers.from_entry = true;
+            reaches_entry = true;
         }
         for &pred in preds {
             if cfg.blocks[pred].callee == Some(visit.block) {
@@ -188,7 +245,7 @@ fn search_backward(facts: &Facts, from: InstId, place: Location, wanted: Wanted)
             }
         }
     }
-    writers
+    reaches_entry
 }
 
 fn search_forward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) -> Vec<InstId> {
