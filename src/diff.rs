@@ -32,6 +32,7 @@ mod matcher;
 mod matching;
 pub mod names;
 mod propagate;
+mod queue;
 mod reaching;
 mod rows;
 mod ssa;

@@ -5,13 +5,13 @@
 //! candidate with the most votes becomes a pair, and votes in its turn.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Edge, Graph, Towards};
 use super::matching::{Matching, Pair};
+use super::queue::Queue;
 use super::ssa::hash;
 use crate::interrupt;
 use crate::model::InstId;
@@ -80,7 +80,7 @@ pub struct Propagation {
     votes: FxHashMap<Pair, u32>,
     /// A candidate is queued again with each vote that it gets. Its older entries come out later,
     /// when they no longer have any effect.
-    queue: BinaryHeap<Candidate>,
+    queue: Queue<Candidate>,
 }
 
 impl Propagation {
@@ -91,13 +91,13 @@ impl Propagation {
             new_neighbours: new,
             voters: Vec::new(),
             votes: FxHashMap::default(),
-            queue: BinaryHeap::new(),
+            queue: Queue::new(),
         }
     }
 
     /// Makes a pair, unless one of the two has a partner already. It votes at the next `run`.
     pub fn add(&mut self, pair: Pair) {
-        if !self.matching.has_old(pair.old) && !self.matching.has_new(pair.new) {
+        if is_open(&self.matching, pair) {
             self.matching.insert(pair);
             self.voters.push(pair);
         }
@@ -110,7 +110,7 @@ impl Propagation {
                 interrupt::check();
                 self.vote(voter);
             }
-            let Some(best) = self.queue.pop() else {
+            let Some(best) = self.queue.pop(|it| is_open(&self.matching, it.pair.0)) else {
                 return;
             };
             let Reverse(pair) = best.pair;
@@ -160,6 +160,11 @@ impl Propagation {
             }
         }
     }
+}
+
+/// Whether neither instruction has a partner yet.
+fn is_open(matching: &Matching, pair: Pair) -> bool {
+    !matching.has_old(pair.old) && !matching.has_new(pair.new)
 }
 
 /// How many rows further down the new instruction stands than the old.

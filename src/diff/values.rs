@@ -159,3 +159,22 @@ impl Value {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn phis_that_pass_on_the_same_origins_share_one_set() {
+        let origins = [1, 2, 3].map(|number| Origin::Constant(Copied::Immediate(number)));
+        let mut values: Values = origins.into_iter().map(Value::Defined).collect();
+        let first = values.push(Value::Phi(values.indices().collect()));
+        let mut last = first;
+        for _ in 0..1000 {
+            last = values.push(Value::Phi(smallvec![first, last]));
+        }
+        let table = OriginTable::of(&values, Copies::Keep);
+        assert_eq!(table.get(last), origins);
+        assert!(table.sets.len() < 10);
+    }
+}

@@ -84,8 +84,12 @@ fn compare(loader: &Loader, pairing: &Pairing, form: Form) -> Result<Report, Loa
     let analyse = |entry: &Arc<Entry>| loader.read(entry).map(Analysis::of);
     Ok(match (&pairing.old, &pairing.new) {
         (Some(old_entry), Some(new_entry)) => {
-            let old = Subject::read(loader, old_entry)?;
-            let new = Subject::read(loader, new_entry)?;
+            let (old, new) = rayon::join(
+                || Subject::read(loader, old_entry),
+                || Subject::read(loader, new_entry),
+            );
+            let old = old?;
+            let new = new?;
             let comparison = Comparison::InBoth {
                 old: &old.analysis,
                 new: &new.analysis,
