@@ -1,78 +1,177 @@
 //! Inputs and tools that could make work or memory grow without bound. The benchmark measures the growth.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::process::Command;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use cubinscope::analysis::Analysis;
 use cubinscope::diff::Diff;
 use cubinscope::load::{Cache, Loader, Options};
 use cubinscope::process::{self, Cancel, Printed};
-use cubinscope::session::Input;
+use notify::{RecursiveMode, Watcher};
 
-use crate::pty::{eventually, program};
-use crate::screens::Screen;
-use crate::support::{
-    DEMO, Folder, Outcome, analyse, cubin_with_stall, preferences, read, settings,
-};
+use crate::pty::{Pty, eventually, explorer, program};
+use crate::support::{DEMO, Folder, Outcome, analyse, cubin_with_stall, read};
 use crate::watching::{at_top, building, shows_version, version};
 
-/// Runs the real binary with a limit from `ulimit`, which lies far above what it needs.
+/// Limits from `ulimit`, on processor time and on memory. Each lies far above what is needed,
+/// and far below what a runaway takes.
+const HALF_A_MINUTE: &str = "-t 30";
+const A_MINUTE: &str = "-t 60";
+const SIX_HUNDRED_MEGABYTES: &str = "-d 600000";
+const TWO_GIGABYTES: &str = "-d 2000000";
+
+/// The arguments with which `sh` runs the real binary within a limit. Each thread takes memory.
+fn within(limit: &str, args: &[&str]) -> Vec<String> {
+    let script = format!("ulimit {limit}; RAYON_NUM_THREADS=1 exec \"$0\" \"$@\"");
+    let start = ["-c", &script, env!("CARGO_BIN_EXE_cubinscope")];
+    start.iter().chain(args).map(|&it| it.into()).collect()
+}
+
 fn run_within(limit: &str, args: &[&str]) -> Outcome {
-    let mut limited = Command::new("sh");
-    limited.args(["-c", &format!("ulimit {limit}; exec \"$@\""), "sh"]);
-    limited.arg(env!("CARGO_BIN_EXE_cubinscope")).args(args);
-    Outcome::of(limited.env("RAYON_NUM_THREADS", "1"))
+    Outcome::of(Command::new("sh").args(within(limit, args)))
+}
+
+fn explore_within(limit: &str, args: &[&str]) -> Pty {
+    let mut command = program("sh", &[]);
+    command.args(within(limit, args));
+    Pty::start(command)
+}
+
+fn peak_megabytes(pty: &Pty) -> u32 {
+    let status = fs::read_to_string(format!("/proc/{}/status", pty.pid())).unwrap();
+    let (_, peak) = status.split_once("VmHWM:").unwrap();
+    let kilobytes: u32 = peak.split_whitespace().next().unwrap().parse().unwrap();
+    kilobytes / 1000
 }
 
 fn listing_of(body: &str) -> String {
     format!("code for sm_86\nFunction : k\n{body}EXIT;\n......\n")
 }
 
+/// One value is stored in every slot, and then each is reloaded. Every spill has a block of its own,
+/// and the peak lies where all slots are live.
+fn spills_between_branches(slots: usize) -> String {
+    let mut body = String::from("S2R R2, SR_CLOCKLO;\n");
+    for slot in 0..slots {
+        let offset = 4 * slot;
+        writeln!(
+            body,
+            "STL [R1+{offset:#x}], R2;\n@P0 BRA s{slot};\nNOP;\ns{slot}:"
+        )
+        .unwrap();
+    }
+    body += "LDS.128 R4, [RZ];\nSTS.128 [RZ], R4;\n";
+    for slot in 0..slots {
+        let offset = 4 * slot;
+        writeln!(
+            body,
+            "LDL R2, [R1+{offset:#x}];\n@P0 BRA l{slot};\nSTS [RZ], R2;\nl{slot}:"
+        )
+        .unwrap();
+    }
+    listing_of(&body)
+}
+
 #[test]
 fn no_spill_searches_the_whole_graph() {
-    const SPILLS: usize = 20_000;
-    let mut body = String::new();
-    for slot in 0..SPILLS / 2 {
-        writeln!(
-            body,
-            "STL [R1+{:#x}], R2;\n@P0 BRA s{slot};\nNOP;\ns{slot}:",
-            4 * slot
-        )
-        .unwrap();
-    }
-    for slot in 0..SPILLS / 2 {
-        writeln!(
-            body,
-            "LDL R2, [R1+{:#x}];\n@P0 BRA l{slot};\nSTS [RZ], R2;\nl{slot}:",
-            4 * slot
-        )
-        .unwrap();
-    }
+    const SLOTS: usize = 20_000;
     let folder = Folder::new();
-    let path = folder.write("k.sass", listing_of(&body));
-    let checked = run_within("-t 120", &["check", "--json", &path])
+    let path = folder.write("k.sass", spills_between_branches(SLOTS));
+    let checked = run_within(A_MINUTE, &["check", "--json", &path])
         .passed()
         .json();
-    let findings = checked[0]["findings"].as_array().unwrap().iter();
-    let linked = findings.filter(|it| it["kind"] == "spill" && it["related"][0].is_number());
-    assert_eq!(linked.count(), SPILLS);
+    let findings = checked[0]["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 2 * SLOTS);
+    for finding in findings {
+        assert!(finding["related"][0].is_number(), "{finding}");
+        let message = finding["message"].as_str().unwrap();
+        assert!(message.contains("computed by S2R"), "{message}");
+    }
+}
+
+#[test]
+fn the_peak_among_many_spills_is_shown_with_no_search_for_each() {
+    let folder = Folder::new();
+    let path = folder.write("k.sass", spills_between_branches(20_000));
+    let mut pty = explore_within(A_MINUTE, &[&path]);
+    assert!(pty.shows("STL").send("PGq").ends().success());
+}
+
+const NEVER_WAITING: &str = "[B------:R-:W0:-:S06]";
+
+/// Every register is loaded under a guard, so each is needed under a condition in every block.
+/// `codes` are the control codes of a load. The other instructions get them without the barrier.
+fn guarded_loads(branches: usize, codes: &str) -> String {
+    let mut body = String::new();
+    for at in 0..branches {
+        let loaded = 8 + at % 247;
+        let read = 8 + at * 5 % 247;
+        let idle = codes.replace("W0", "W-");
+        writeln!(body, "{codes} @P{} LDS R{loaded}, [R2];", at % 7).unwrap();
+        writeln!(body, "{idle} @P{} BRA b{at};", (at + 3) % 7).unwrap();
+        writeln!(body, "{idle} FADD R4, R4, R{read};\nb{at}:").unwrap();
+    }
+    listing_of(&body)
 }
 
 #[test]
 fn guarded_loads_and_branches_take_little_memory() {
     const BRANCHES: usize = 20_000;
-    let mut body = String::new();
-    for at in 0..BRANCHES {
-        let (guard, reg) = (at % 7, 8 + at % 200);
-        writeln!(body, "@P{guard} LDS R{reg}, [R2];\n@!P{guard} BRA b{at};\n@P{guard} STS [R2], R{reg};\nb{at}:").unwrap();
-    }
     let folder = Folder::new();
-    let path = folder.write("k.sass", listing_of(&body));
-    let summary = run_within("-d 400000", &["summary", "--json", &path])
+    let path = folder.write("k.sass", guarded_loads(BRANCHES, ""));
+    let summary = run_within(SIX_HUNDRED_MEGABYTES, &["summary", "--json", &path])
         .passed()
         .json();
     assert_eq!(summary[0]["instructions"], 3 * BRANCHES + 1);
+}
+
+#[test]
+fn loads_that_nothing_waits_for_do_not_pile_up() {
+    let folder = Folder::new();
+    let path = folder.write("k.sass", guarded_loads(20_000, NEVER_WAITING));
+    let checked = run_within(A_MINUTE, &["check", "--deny", "missing-wait", &path]);
+    assert_eq!(checked.code, 1, "{}", checked.err);
+}
+
+/// Waits until the program uses no processor time.
+fn wait_until_idle(pty: &Pty) {
+    let ticks = || {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", pty.pid())).unwrap();
+        let user_time = stat.split_whitespace().nth(13);
+        user_time.unwrap().to_string()
+    };
+    eventually(
+        || "it is still at work".into(),
+        || {
+            let before = ticks();
+            std::thread::sleep(Duration::from_millis(500));
+            ticks() == before
+        },
+    );
+}
+
+#[test]
+fn quick_saves_leave_no_work_behind() {
+    let folder = Folder::new();
+    let path = folder.write("k.sass", listing_of("S2R R0, SR_FIRST;\n"));
+    let mut pty = explore_within(HALF_A_MINUTE, &[&path]);
+    pty.shows("SR_FIRST");
+    // To analyse all of these to the end would take longer than that.
+    let slow = guarded_loads(20_000, NEVER_WAITING);
+    for save in 0..8 {
+        folder.write(
+            "k.sass",
+            slow.replacen("[R2]", &format!("[R2+{save:#x}]"), 1),
+        );
+        std::thread::sleep(Duration::from_secs(1));
+    }
+    folder.write("k.sass", listing_of("S2R R0, SR_LAST;\n"));
+    wait_until_idle(pty.shows("SR_LAST"));
+    assert!(pty.send("q").ends().success());
 }
 
 #[test]
@@ -94,6 +193,41 @@ fn a_cancelled_analysis_or_diff_stops() {
 
 #[test]
 fn a_new_build_in_a_cache_is_read_without_a_look_at_the_others() {
+    let folder = Folder::new();
+    let add = |name: &str, stall: u8, warps: u8| {
+        folder.write(
+            "staging/walk.json",
+            format!(r#"{{"num_warps": {warps}, "num_stages": 3, "shared": 49152}}"#),
+        );
+        folder.write("staging/walk.cubin", cubin_with_stall(stall));
+        fs::create_dir_all(folder.path("cache/old")).unwrap();
+        fs::rename(folder.path("staging"), folder.path(name)).unwrap();
+    };
+    for number in 0..100 {
+        add(&format!("cache/old/{number}"), 3, 4);
+    }
+    let mut pty = Pty::start(explorer(&[&folder.path("cache")]));
+    pty.shows("[4 warps");
+
+    let (sender, events) = mpsc::channel();
+    let mut watcher = notify::recommended_watcher(sender).unwrap();
+    watcher
+        .watch(folder.path("cache/old").as_ref(), RecursiveMode::Recursive)
+        .unwrap();
+    add("cache/new", 7, 8);
+    pty.shows("[8 warps");
+
+    // Events come in order, so this one marks the end.
+    let mark = folder.write("cache/old/.mark", "");
+    let paths = events.iter().flat_map(|event| event.unwrap().paths);
+    let before_mark = paths.take_while(|path| *path != *mark);
+    let opened: BTreeSet<_> = before_mark.filter(|path| path.is_file()).collect();
+    // The kernel that was on the screen may still be read.
+    assert!(opened.len() < 10, "{opened:?}");
+}
+
+#[test]
+fn a_cache_is_scanned_again_only_when_it_is_distrusted() {
     let folder = Folder::new();
     let cache = Cache::default();
     let kernel_count = || {
@@ -126,6 +260,25 @@ fn only_the_ends_of_an_endless_log_are_kept() {
 }
 
 #[test]
+fn a_build_that_prints_more_than_fits_in_memory_loads() {
+    let folder = Folder::new();
+    let source = folder.write("src/k.cu", version(0));
+    let built = folder.path("k.sass");
+    let build = format!("head -c 700000000 /dev/zero | tee /dev/stderr; cp {source} {built}");
+    let args = [
+        &built,
+        "-k",
+        "gemm",
+        "--build",
+        &build,
+        "--build-on",
+        &source,
+    ];
+    let mut pty = explore_within(SIX_HUNDRED_MEGABYTES, &args);
+    shows_version(at_top(&mut pty), 0);
+}
+
+#[test]
 fn a_build_that_prints_without_end_can_be_left() {
     let folder = Folder::new();
     folder.write("src/k.cu", "");
@@ -138,8 +291,8 @@ fn a_build_that_prints_without_end_can_be_left() {
 fn a_builds_detached_child_does_not_hold_up_the_load() {
     let folder = Folder::new();
     folder.write("src/k.cu", version(0));
-    // The daemon keeps the build's pipes open until the test's folder has gone.
-    let build = "cd \"$FOLDER\"; setsid sh -c 'touch detached; while [ -e \"$FOLDER\" ]; do sleep 0.1; done' &
+    // The daemon keeps printing to the build's pipes until the test's folder has gone.
+    let build = "cd \"$FOLDER\"; setsid sh -c 'touch detached; while [ -e \"$FOLDER\" ]; do echo; sleep 0.1; done' &
                  while [ ! -e detached ]; do sleep 0.02; done; cp src/k.cu k.sass";
     let mut pty = building(&folder, "k.sass", build);
     shows_version(at_top(&mut pty), 0);
@@ -149,12 +302,11 @@ fn a_builds_detached_child_does_not_hold_up_the_load() {
 fn a_source_with_no_stated_size_is_held_to_the_limit() {
     // Its size reads as 0, and it holds hundreds of gigabytes.
     let listing = listing_of("//## File \"/proc/self/pagemap\", line 1\nNOP;\n");
-    let input = Input::Fixed {
-        name: "input".into(),
-        bytes: listing.as_bytes().into(),
-    };
-    let mut screen = Screen::new(settings(input), preferences(), (200, 50));
-    screen.press("s").shows("--source-dir");
+    let folder = Folder::new();
+    let mut pty = explore_within(TWO_GIGABYTES, &[&folder.write("k.sass", listing)]);
+    pty.shows("NOP").send("s").shows("--source-dir");
+    let peak = peak_megabytes(&pty);
+    assert!(peak < 500, "{peak} MB");
 }
 
 #[test]
@@ -177,6 +329,8 @@ fn the_explorer_ends_when_its_terminal_closes_with_no_signal() {
         let length = std::io::Read::read(&mut reader, &mut chunk).unwrap();
         drawn.extend(&chunk[..length]);
     }
+    // An explorer that is still drawing would end on the failed write alone.
+    std::thread::sleep(Duration::from_secs(1));
     drop((reader, pair));
     shell.wait().unwrap();
     let pid = fs::read_to_string(folder.path("pid")).unwrap();

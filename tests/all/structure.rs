@@ -1,6 +1,7 @@
 //! The rules of the source's layout: who may import whom, and who may look at assembly text.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
 
 use cubinscope::isa;
 use cubinscope::load::folder::files_under;
@@ -8,7 +9,7 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
 use crate::source_files::SourceFile;
-use crate::support::{COMPILED, in_repository, read, unpacked};
+use crate::support::{COMPILED, Outcome, in_repository, read, unpacked};
 
 /// The library's files, without their unit tests.
 fn library() -> Vec<SourceFile> {
@@ -251,4 +252,32 @@ fn only_isa_and_load_look_into_the_text_of_an_instruction() {
         let found = looks_into_text(&made_up(&[(module, offence)]), &words);
         assert_eq!(found.len(), 1, "{offence}");
     }
+}
+
+/// `cargo install --git URL` refuses a repository in which two packages have binaries.
+#[test]
+fn only_one_package_has_a_binary() {
+    let mut manifests = vec![in_repository("Cargo.toml")];
+    for folder in ["benches", "scripts", "tests"] {
+        for (path, _) in files_under(&in_repository(folder)) {
+            if path.ends_with("Cargo.toml") {
+                manifests.push(path);
+            }
+        }
+    }
+    assert!(manifests.len() > 1);
+    let mut binaries = Vec::new();
+    for manifest in manifests {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+        let metadata = Outcome::of(cargo.arg("--manifest-path").arg(manifest))
+            .passed()
+            .json();
+        for target in metadata[0]["packages"][0]["targets"].as_array().unwrap() {
+            if target["kind"][0] == "bin" {
+                binaries.push(target["name"].clone());
+            }
+        }
+    }
+    assert_eq!(binaries, ["cubinscope"]);
 }
