@@ -23,7 +23,6 @@ pub use self::facts::Facts;
 use self::flow::frames::Frames;
 use self::flow::roles::Roles;
 use self::registers::dead_writes;
-use self::registers::spill_origins::SpillOrigins;
 use self::registers::tensor_memory::TensorMemory;
 use self::schedule::mbarriers::Mbarriers;
 use self::schedule::pairs::{self, Pair};
@@ -59,7 +58,6 @@ pub struct Analysis {
     bounds: OnceLock<IndexVec<LoopId, Option<LoopBound>>>,
     uniformity: OnceLock<Option<Uniformity>>,
     mbarriers: OnceLock<Mbarriers>,
-    spill_origins: OnceLock<SpillOrigins>,
     tensor_memory: OnceLock<TensorMemory>,
 }
 
@@ -74,16 +72,16 @@ impl Deref for Analysis {
 
 impl Analysis {
     pub fn of(kernel: Kernel) -> Analysis {
-        Analysis::finding(kernel, leftovers)
+        Analysis::with_findings(kernel, leftovers)
     }
 
     /// Quicker, for a table of figures, which does not count the compiler's leftovers.
     pub fn without_leftovers(kernel: Kernel) -> Analysis {
-        Analysis::finding(kernel, |_| Vec::new())
+        Analysis::with_findings(kernel, |_| Vec::new())
     }
 
     /// With the faults, the costs, and whatever `more` finds.
-    fn finding(kernel: Kernel, more: fn(&Facts) -> Vec<Finding>) -> Analysis {
+    fn with_findings(kernel: Kernel, more: fn(&Facts) -> Vec<Finding>) -> Analysis {
         let facts = Facts::of(kernel);
         let mut findings = unknown_instructions(&facts.kernel);
         findings.extend(facts.waits.missing.iter().cloned());
@@ -116,7 +114,6 @@ impl Analysis {
             bounds: OnceLock::new(),
             uniformity: OnceLock::new(),
             mbarriers: OnceLock::new(),
-            spill_origins: OnceLock::new(),
             tensor_memory: OnceLock::new(),
         }
     }
@@ -135,11 +132,6 @@ impl Analysis {
         self.mbarriers.get_or_init(|| Mbarriers::of(&self.facts))
     }
 
-    pub fn spill_origins(&self) -> &SpillOrigins {
-        self.spill_origins
-            .get_or_init(|| SpillOrigins::of(&self.facts))
-    }
-
     pub fn tensor_memory(&self) -> TensorMemory {
         *self
             .tensor_memory
@@ -153,7 +145,6 @@ impl Analysis {
         self.frames();
         self.uniformity();
         self.mbarriers();
-        self.spill_origins();
         self.tensor_memory();
         self.spills.partners(&self.kernel, &self.cfg);
         if let Some(any_loop) = self.loops.all.indices().next() {

@@ -11,7 +11,6 @@ pub mod liveness;
 pub mod occupancy;
 mod slot_liveness;
 mod spill_links;
-pub mod spill_origins;
 mod spill_slots;
 pub mod spills;
 mod stack;

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
-use crate::analysis::registers::spill_origins::Origin;
+use crate::analysis::registers::def_use;
 use crate::analysis::registers::spills::{Spill, SpillKind};
-use crate::model::{Finding, FindingKind, InstId, LoopId, SourceLine};
+use crate::model::{Finding, FindingKind, InstId, LoopId, RegSet, Role, SourceLine};
 
 /// A finding names this many partners, and counts the rest.
 const LISTED_PARTNERS: usize = 3;
+/// A kernel's spills share this many steps in the searches for their values' writers. Each of 4,000
+/// spills can look through 25,000 instructions.
+const SEARCH_EFFORT: usize = 100_000_000;
 
 /// The reloads of a store, or the stores that a reload can see. Nearest first.
 pub fn partners(analysis: &Analysis, spill: &Spill) -> Vec<InstId> {
@@ -81,10 +84,21 @@ fn role_in_loop(
 /// Where the data of a spill store comes from: `computed at k.cu:22`, `loaded by LDG at 00e0`.
 fn describe_origin(analysis: &Analysis, store: InstId) -> String {
     let kernel = &analysis.kernel;
-    let writer = match analysis.spill_origins().of_store(kernel, store) {
-        Origin::Zero => return "zero".into(),
-        Origin::Caller => return "a caller's register".into(),
-        Origin::Writer(writer) => writer,
+    let data = kernel.insts[store].accesses.iter().find(|access| {
+        access.role == Role::Read
+            && RegSet::PRESSURE.contains(access.first)
+            && Some(access.first) != kernel.target.stack_pointer()
+    });
+    // The zero register is the only data that counts as no read.
+    let Some(data) = data else {
+        return "zero".into();
+    };
+    let steps = SEARCH_EFFORT / analysis.spills.all.len();
+    let found = def_use::nearest_writer_within(analysis, store, data.first.into(), steps);
+    let writer = match found.insts.first() {
+        Some(&writer) => writer,
+        None if found.is_cut_short => return "a value from far above".into(),
+        None => return "a caller's register".into(),
     };
     let verb = match kernel.insts[writer].effect.reads() {
         Some(_) => "loaded",

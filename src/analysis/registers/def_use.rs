@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::stack::SpillKind;
 use crate::analysis::facts::Facts;
@@ -76,69 +76,24 @@ pub struct Writers {
     pub insts: Vec<InstId>,
     /// Some path from the entry has no write that is sure to happen.
     pub from_entry: bool,
+    /// The search ran out of steps, so there may be more.
+    pub is_cut_short: bool,
 }
 
 /// The instructions whose write can be what a place holds just before `at`.
 pub fn writers(facts: &Facts, at: InstId, place: Location) -> Writers {
-    let mut insts = Vec::new();
-    let mut listed = FxHashSet::default();
-    let from_entry = search_backward(facts, at, |at, _| {
-        if !place.is_written(facts, at) {
-            return Next::GoOn;
-        }
-        if listed.insert(at) {
-            insts.push(at);
-        }
-        match facts.kernel.insts[at].guard {
-            Some(_) => Next::GoOn,
-            None => Next::EndPath,
-        }
-    });
-    Writers { insts, from_entry }
+    search_backward(facts, at, place, Wanted::All, usize::MAX)
 }
 
 pub fn nearest_writer(facts: &Facts, at: InstId, place: Location) -> Option<InstId> {
-    let mut writer = None;
-    search_backward(facts, at, |at, _| {
-        if !place.is_written(facts, at) {
-            return Next::GoOn;
-        }
-        writer = Some(at);
-        Next::Stop
-    });
-    writer
+    nearest_writer_within(facts, at, place, usize::MAX)
+        .insts
+        .pop()
 }
 
-/// A writer of the register that each of these instructions reads. A search that meets an earlier
-/// one's start takes its answer, so a thousand readers of one value cost no more than one.
-pub fn writer_of_each(
-    facts: &Facts,
-    reads: impl Iterator<Item = (InstId, Reg)>,
-) -> FxHashMap<(InstId, Reg), Option<InstId>> {
-    let mut answers = FxHashMap::default();
-    for (reader, reg) in reads {
-        let mut writer = None;
-        search_backward(facts, reader, |at, call| {
-            if !facts.liveness.may_touch(at, reg) {
-                return Next::GoOn;
-            }
-            if facts.kernel.insts[at].writes_reg(reg) {
-                writer = Some(at);
-                return Next::Stop;
-            }
-            match answers.get(&(at, reg)) {
-                // An answer inside a subroutine may be from another of its callers.
-                Some(&Some(earlier)) if call.is_none() => {
-                    writer = Some(earlier);
-                    Next::Stop
-                }
-                Some(None) => Next::EndPath,
-                _ => Next::GoOn,
-            }
-        });
-        answers.insert((reader, reg), writer);
-    }
-    answers
+/// One writer at most, from a search that looks at no more than `steps` instructions.
+pub fn nearest_writer_within(facts: &Facts, at: InstId, place: Location, steps: usize) -> Writers {
+    search_backward(facts, at, place, Wanted::Nearest, steps)
 }
 
 /// The instructions that can read what a place holds just after `at`, nearest first.
@@ -201,35 +156,41 @@ impl<'a> Frontier<'a> {
     }
 }
 
-/// What a backward search does after it has looked at an instruction.
-enum Next {
-    GoOn,
-    EndPath,
-    Stop,
-}
-
-/// Shows `look` the instructions before `from`, the nearest first, each with the call that the
-/// search entered its subroutine through. Tells whether a path led back to an entry.
 fn search_backward(
     facts: &Facts,
     from: InstId,
-    mut look: impl FnMut(InstId, Option<BlockId>) -> Next,
-) -> bool {
-    let cfg = &facts.cfg;
-    let mut reaches_entry = false;
+    place: Location,
+    wanted: Wanted,
+    mut steps: usize,
+) -> Writers {
+    let Facts { kernel, cfg, .. } = facts;
+    let mut writers = Writers::default();
+    let mut listed = FxHashSet::default();
     let above = IdRange::new(cfg.block_around(from).insts.start, from);
     let mut frontier = Frontier::new(cfg, cfg.block_of(from), above);
     'visits: while let Some(visit) = frontier.queue.pop_front() {
         for at in visit.insts.iter().rev() {
-            match look(at, visit.call) {
-                Next::GoOn => {}
-                Next::EndPath => continue 'visits,
-                Next::Stop => return reaches_entry,
+            if steps == 0 {
+                writers.is_cut_short = true;
+                return writers;
+            }
+            steps -= 1;
+            if !place.is_written(facts, at) {
+                continue;
+            }
+            if listed.insert(at) {
+                writers.insts.push(at);
+            }
+            if wanted == Wanted::Nearest {
+                return writers;
+            }
+            if kernel.insts[at].guard.is_none() {
+                continue 'visits;
             }
         }
         let preds = &cfg.blocks[visit.block].interproc_preds;
         if visit.block == BlockId::FIRST || preds.is_empty() {
-            reaches_entry = true;
+            writers.from_entry = true;
         }
         for &pred in preds {
             if cfg.blocks[pred].callee == Some(visit.block) {
@@ -245,7 +206,7 @@ fn search_backward(
             }
         }
     }
-    reaches_entry
+    writers
 }
 
 fn search_forward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) -> Vec<InstId> {
