@@ -183,3 +183,10 @@ fn other_warps_are_asked_about_code_that_the_first_does_not_run() {
     assert_eq!([from(255, 1), from(128, 1)], [0, 0]);
     assert_eq!([from(224, 32), from(128, 32)], [1, 1]);
 }
+
+#[test]
+fn a_float_result_that_no_lane_takes_leaves_the_address() {
+    let start = "ISETP.GE.AND P1, PT, R0, 0x1000, PT;\n@P1 FFMA R2, R5, R6, R7;
+                 ISETP.GE.AND P0, PT, R0, RZ, PT;";
+    assert_eq!(conflicts_where_p0(start), 1);
+}

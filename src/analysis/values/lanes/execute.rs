@@ -149,7 +149,13 @@ impl<'a> Executor<'a> {
 
     /// Forgets what an instruction overwrites, in place of working it out.
     pub fn forget_results(&mut self, at: InstId) {
-        for reg in self.facts.kernel.insts[at].writes().flat_map(Access::regs) {
+        let inst = &self.facts.kernel.insts[at];
+        let regs = inst.writes().flat_map(Access::regs);
+        if inst.guard.is_some() {
+            let results = regs.map(|reg| (Place::Reg(reg), Value::UNKNOWN));
+            return self.write(inst.guard, results.collect());
+        }
+        for reg in regs {
             self.path.set(Place::Reg(reg), Value::UNKNOWN);
             self.forget_guarded_writes(reg);
         }

@@ -1,7 +1,6 @@
 //! The lanes that have come one way through the code, with the values that they hold.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::basis::Basis;
 use super::value::{LaneSet, Value};
@@ -57,7 +56,7 @@ pub struct Path {
     /// How many branches it has left by a side that no lane takes with these samples. Another
     /// warp, block or launch may, so that side is evaluated too, with all the lanes.
     pub detours: u32,
-    forks: SmallVec<[Fork; 2]>,
+    forks: Vec<Fork>,
     /// The patterns of the conditions that have thinned its lanes for good.
     lasting: Basis,
     /// What is not here is unknown.
@@ -69,7 +68,7 @@ impl Path {
         Path {
             lanes,
             detours: 0,
-            forks: SmallVec::new(),
+            forks: Vec::new(),
             lasting: Basis::empty(),
             values: FxHashMap::default(),
         }

@@ -7,7 +7,7 @@ use index_vec::{IndexVec, index_vec};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
 use crate::isa;
-use crate::model::{Access, BlockId, Inst, InstId, Operand, RegFile, RegSet, Space, Unit};
+use crate::model::{Access, BlockId, Guard, Inst, InstId, Operand, RegFile, RegSet, Space, Unit};
 
 /// What the walk does at an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,7 @@ fn step_back(inst: &Inst, needed: &mut RegSet) -> Treatment {
         }
         Treatment::Forget
     } else if is_in_slice {
+        needed.extend(inst.guard.and_then(Guard::predicate));
         Treatment::Forget
     } else {
         Treatment::Skip
@@ -99,7 +100,7 @@ impl Dataflow for Search<'_> {
         block.preds.iter().chain(&block.interproc_preds).copied()
     }
 
-    fn join(&self, _edge: Edge, output: &RegSet, input: &mut RegSet) -> bool {
+    fn join(&mut self, _edge: Edge, output: &RegSet, input: &mut RegSet) -> bool {
         let before = *input;
         *input |= *output;
         *input != before
@@ -118,10 +119,13 @@ fn passes_values_on(inst: &Inst) -> bool {
         inst.unit,
         Unit::Fma | Unit::Half | Unit::Double | Unit::Tensor
     );
-    writes_predicate || !may_take_floats || has_one_source(inst) || isa::has_arithmetic(inst)
+    writes_predicate
+        || !may_take_floats
+        || reads_one_general_register_at_most(inst)
+        || isa::has_arithmetic(inst)
 }
 
-fn has_one_source(inst: &Inst) -> bool {
+fn reads_one_general_register_at_most(inst: &Inst) -> bool {
     let sources = inst
         .reads()
         .filter(|it| it.first.file() == RegFile::General);

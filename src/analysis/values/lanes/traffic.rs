@@ -66,7 +66,7 @@ impl Prediction {
         is_wasteful && !rests_on_guess && self.reach != Reach::ByData
     }
 
-    /// A whole warp with one stride has an address that is linear in the thread's index.
+    /// Where a whole warp has one stride, the other warps are assumed to have it too.
     fn holds_for_other_warps(&self) -> bool {
         let addresses = &self.example.addresses;
         let gap = |lane: usize| addresses[lane].wrapping_sub(addresses[lane - 1]);
@@ -97,6 +97,13 @@ impl Prediction {
         }
         is_news
     }
+}
+
+#[derive(PartialEq)]
+pub struct Mean {
+    reach: Reach,
+    actual: f64,
+    ideal: f64,
 }
 
 /// What has been seen of one access.
@@ -145,12 +152,15 @@ impl<'a> Traffic<'a> {
         self.alarms().all(|it| it.reach == Reach::Sampled)
     }
 
-    /// Each access's reach, actual cost and ideal cost so far. A warp like those before changes none.
-    pub fn means(&self) -> Vec<Option<(Reach, f64, f64)>> {
+    /// The mean of each access so far. They stay the same if the next warp is like those before it.
+    pub fn means(&self) -> Vec<Option<Mean>> {
+        let mean = |prediction: &Prediction| Mean {
+            reach: prediction.reach,
+            actual: prediction.actual(),
+            ideal: prediction.ideal(),
+        };
         let predictions = self.records.values().map(Record::prediction);
-        predictions
-            .map(|known| known.map(|it| (it.reach, it.actual(), it.ideal())))
-            .collect()
+        predictions.map(|known| known.map(mean)).collect()
     }
 
     pub fn into_predictions(self) -> BTreeMap<(InstId, Memory), Prediction> {
