@@ -4,7 +4,7 @@
 //! forward analysis and at its end in a backward one. The solver takes the input through the block,
 //! joins the *output* into the inputs of the blocks that depend on it, and goes on until no input changes.
 
-use fixedbitset::{Block, FixedBitSet};
+use fixedbitset::{Block as Word, FixedBitSet};
 use index_vec::{IndexVec, index_vec};
 
 use super::flow::cfg::Cfg;
@@ -41,7 +41,7 @@ pub trait Dataflow {
     fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId>;
 
     /// Merges the output of `edge.from` into the input of `edge.to`, and tells whether that changed.
-    fn join(&self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool;
+    fn join(&mut self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool;
 
     /// What crosses a call depends on two blocks, the call and its callee. An analysis that follows
     /// calls keeps here the outputs that `join` will need, and names any blocks to visit again for them.
@@ -58,6 +58,7 @@ pub fn solve<D: Dataflow>(cfg: &Cfg, analysis: &mut D) -> IndexVec<BlockId, D::S
         .map(|block| analysis.initial(block))
         .collect();
     let mut worklist = Worklist::of_all_blocks(cfg, D::DIRECTION);
+    let mut dependents = Vec::new();
     while let Some(from) = worklist.pop() {
         interrupt::check();
         let mut state = inputs[from].clone();
@@ -65,7 +66,8 @@ pub fn solve<D: Dataflow>(cfg: &Cfg, analysis: &mut D) -> IndexVec<BlockId, D::S
         for block in analysis.remember(from, &state) {
             worklist.push(block);
         }
-        for to in analysis.dependents(from) {
+        dependents.extend(analysis.dependents(from));
+        for to in dependents.drain(..) {
             if analysis.join(Edge { from, to }, &state, &mut inputs[to]) {
                 worklist.push(to);
             }
@@ -120,7 +122,7 @@ impl Worklist {
     }
 
     fn next_in_this_sweep(&self) -> Option<usize> {
-        const BITS: usize = Block::BITS as usize;
+        const BITS: usize = Word::BITS as usize;
         let mut rank = self.position;
         // The ranks are passed a word at a time.
         while let Some(word) = self.pending.as_slice().get(rank / BITS) {

@@ -7,7 +7,7 @@ use super::registers::liveness::{Live, Liveness};
 use super::registers::spills::Spills;
 use super::schedule::distances::Distances;
 use super::schedule::waits::Waits;
-use crate::model::{IdRange, InstId, Kernel, LoopId};
+use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId};
 
 #[derive(Debug)]
 pub struct Facts {
@@ -22,14 +22,18 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn of(kernel: Kernel) -> Facts {
+    pub fn of(mut kernel: Kernel) -> Facts {
         let cfg = Cfg::of(&kernel);
         let loops = Loops::of(&cfg);
+        let waits = Waits::of(&kernel, &cfg);
+        if waits.is_incomplete {
+            kernel.caveats.insert(Caveat::TooMuchInFlight);
+        }
         Facts {
             structure: Structure::of(&kernel, &cfg, &loops),
             loops,
             liveness: Liveness::of(&kernel, &cfg),
-            waits: Waits::of(&kernel, &cfg),
+            waits,
             distances: Distances::of(&kernel),
             spills: Spills::of(&kernel, &cfg),
             cfg,

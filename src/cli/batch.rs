@@ -12,7 +12,7 @@ use super::stderr::complain;
 use crate::analysis::Analysis;
 use crate::explain::findings::Listed;
 use crate::load::{Entry, LoadError, Loader, Module, Search};
-use crate::model::Caveat;
+use crate::model::{Caveat, FindingKind};
 use crate::report::compare::{self, Form};
 use crate::report::find::Detail;
 use crate::report::pairing::{self, Pairing};
@@ -108,22 +108,24 @@ pub fn check(args: &Check) -> anyhow::Result<Answer> {
         } else {
             check::text(&subject, &limits, Listed::with_leftovers_if(args.leftovers))
         };
-        let is_undecoded = subject.analysis.kernel.caveats.contains(&Caveat::Undecoded);
-        Ok((text, violations, is_undecoded))
+        let caveats = subject.analysis.kernel.caveats.clone();
+        Ok((text, violations, caveats))
     };
     let mut answer = Answer::Yes;
     let mut undecoded_kernels = 0;
+    let mut has_unfollowed_waits = false;
     let coverage = kernels::for_each(
         &args.input,
         Launches::Grouped,
         digest,
-        |(text, violations, is_undecoded)| {
+        |(text, violations, caveats)| {
             if !violations.is_empty() {
                 answer = Answer::No;
             }
-            if is_undecoded {
+            if caveats.contains(&Caveat::Undecoded) {
                 undecoded_kernels += 1;
             }
+            has_unfollowed_waits |= caveats.contains(&Caveat::TooMuchInFlight);
             print_for_verdict(text)
         },
     )?;
@@ -134,6 +136,13 @@ pub fn check(args: &Check) -> anyhow::Result<Answer> {
              nvdisasm may read them, if it is installed and --decoder is not built-in",
             args.input.file.display(),
             count(undecoded_kernels, "kernel")
+        );
+    }
+    let denies_missing_waits = limits.deny.contains(&FindingKind::MissingWait);
+    if answer == Answer::Yes && denies_missing_waits && has_unfollowed_waits {
+        bail!(
+            "{}: a kernel has too many operations in flight to follow, so --deny has no verdict",
+            args.input.file.display()
         );
     }
     Ok(answer)

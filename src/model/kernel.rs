@@ -38,6 +38,7 @@ pub enum Caveat {
     SkippedAddresses,
     HiddenTable,
     TangledStack,
+    TooMuchInFlight,
     InferredDescriptor,
     AbiCall,
     IndexedRegisters,
@@ -69,6 +70,9 @@ impl Caveat {
             }
             Caveat::TangledStack => {
                 "The reconvergence stack has too many states to follow, so some targets are a superset."
+            }
+            Caveat::TooMuchInFlight => {
+                "Too many operations are in flight to follow them all, so a missing wait may go unreported."
             }
             Caveat::InferredDescriptor => {
                 "With no encodings, the descriptor that global accesses read is inferred from its load."

@@ -13,7 +13,7 @@ use cubinscope::load::{Cache, Loader, Options};
 use cubinscope::process::{self, Cancel, Printed};
 use notify::{RecursiveMode, Watcher};
 
-use crate::pty::{Pty, eventually, explorer, program};
+use crate::pty::{PATIENCE, Pty, eventually, explorer, program};
 use crate::support::{DEMO, Folder, Outcome, analyse, cubin_with_stall, read};
 use crate::watching::{at_top, building, shows_version, version};
 
@@ -88,9 +88,10 @@ fn no_spill_searches_the_whole_graph() {
     assert_eq!(findings.len(), 2 * SLOTS);
     for finding in findings {
         assert!(finding["related"][0].is_number(), "{finding}");
-        let message = finding["message"].as_str().unwrap();
-        assert!(message.contains("computed by S2R"), "{message}");
     }
+    let message = |position: usize| findings[position]["message"].as_str().unwrap();
+    assert!(message(100).contains("computed by S2R"), "{}", message(100));
+    assert!(message(SLOTS - 1).contains("from far above"));
 }
 
 #[test]
@@ -98,10 +99,14 @@ fn the_peak_among_many_spills_is_shown_with_no_search_for_each() {
     let folder = Folder::new();
     let path = folder.write("k.sass", spills_between_branches(20_000));
     let mut pty = explore_within(A_MINUTE, &[&path]);
-    assert!(pty.shows("STL").send("PGq").ends().success());
+    pty.shows("STL")
+        .send("P")
+        .shows("LDS.128")
+        .shows("[R1+0x0]");
 }
 
 const NEVER_WAITING: &str = "[B------:R-:W0:-:S06]";
+const NO_BARRIER: &str = "[B------:R-:W-:-:S06]";
 
 /// Every register is loaded under a guard, so each is needed under a condition in every block.
 /// `codes` are the control codes of a load. The other instructions get them without the barrier.
@@ -135,6 +140,33 @@ fn loads_that_nothing_waits_for_do_not_pile_up() {
     let path = folder.write("k.sass", guarded_loads(20_000, NEVER_WAITING));
     let checked = run_within(A_MINUTE, &["check", "--deny", "missing-wait", &path]);
     assert_eq!(checked.code, 1, "{}", checked.err);
+}
+
+/// 240 loads stay in flight over many branches, and then one is read with no wait.
+fn check_loads_over_branches(branches: usize) -> Outcome {
+    let mut body = String::new();
+    for reg in 8..248 {
+        writeln!(body, "{NEVER_WAITING} LDS R{reg}, [RZ];").unwrap();
+    }
+    for at in 0..branches {
+        writeln!(
+            body,
+            "{NO_BARRIER} @P0 BRA b{at};\n{NO_BARRIER} NOP;\nb{at}:"
+        )
+        .unwrap();
+    }
+    writeln!(body, "{NO_BARRIER} FADD R4, R8, R8;").unwrap();
+    let folder = Folder::new();
+    let path = folder.write("k.sass", listing_of(&body));
+    run_within(A_MINUTE, &["check", "--deny", "missing-wait", &path])
+}
+
+#[test]
+fn waits_that_could_not_all_be_followed_get_no_verdict() {
+    assert_eq!(check_loads_over_branches(100).code, 1);
+    let given_up = check_loads_over_branches(10_000);
+    assert_eq!(given_up.code, 2);
+    assert!(given_up.err.contains("too many operations in flight"));
 }
 
 /// Waits until the program uses no processor time.
@@ -218,10 +250,15 @@ fn a_new_build_in_a_cache_is_read_without_a_look_at_the_others() {
     pty.shows("[8 warps");
 
     // Events come in order, so this one marks the end.
-    let mark = folder.write("cache/old/.mark", "");
-    let paths = events.iter().flat_map(|event| event.unwrap().paths);
-    let before_mark = paths.take_while(|path| *path != *mark);
-    let opened: BTreeSet<_> = before_mark.filter(|path| path.is_file()).collect();
+    folder.write("cache/old/.mark", "");
+    let mut opened = BTreeSet::new();
+    loop {
+        let paths = events.recv_timeout(PATIENCE).unwrap().unwrap().paths;
+        if paths.iter().any(|path| path.ends_with(".mark")) {
+            break;
+        }
+        opened.extend(paths.into_iter().filter(|path| path.is_file()));
+    }
     // The kernel that was on the screen may still be read.
     assert!(opened.len() < 10, "{opened:?}");
 }

@@ -52,21 +52,22 @@ impl ConditionList {
         condition
     }
 
-    /// Changes every condition, and tells whether any may have become plainly true or false.
-    pub fn rewrite(&mut self, change: impl Fn(Condition) -> Condition) -> bool {
-        let mut has_plain = false;
+    pub fn rewrite(&mut self, change: impl Fn(Condition) -> Condition) {
         for condition in &mut self.distinct {
             *condition = change(*condition);
-            has_plain |= matches!(*condition, Condition::TRUE | Condition::FALSE);
         }
-        has_plain
+    }
+
+    /// False only if none is plainly true or plainly false.
+    pub fn may_have_plain(&self) -> bool {
+        self.distinct.contains(&Condition::TRUE) || self.distinct.contains(&Condition::FALSE)
     }
 
     fn entry_for(&mut self, condition: Condition) -> u16 {
-        let known = self.distinct.iter().rposition(|&it| it == condition);
-        known.unwrap_or_else(|| {
-            self.distinct.push(condition);
-            self.distinct.len() - 1
-        }) as u16
+        if let Some(known) = self.distinct.iter().rposition(|&it| it == condition) {
+            return known as u16;
+        }
+        self.distinct.push(condition);
+        self.distinct.len() as u16 - 1
     }
 }

@@ -105,7 +105,7 @@ impl Dataflow for Escapes<'_> {
         self.facts.cfg.blocks[block].interproc_preds.iter().copied()
     }
 
-    fn join(&self, _: Edge, output: &RegSet, input: &mut RegSet) -> bool {
+    fn join(&mut self, _: Edge, output: &RegSet, input: &mut RegSet) -> bool {
         let old = *input;
         *input |= *output;
         *input != old

@@ -62,19 +62,20 @@ impl GuardedSet {
 
     /// Changes every condition. The change must leave "always" and "never" as they are.
     pub fn rewrite(&mut self, change: impl Fn(Condition) -> Condition) {
-        if self.conditions.rewrite(change) {
-            self.sort_out(RegSet::ALL);
+        self.conditions.rewrite(change);
+        if self.conditions.may_have_plain() {
+            self.rebuild(RegSet::ALL);
         }
     }
 
     /// Drops the members that are not in `kept`.
     pub fn retain(&mut self, kept: RegSet) {
         self.always &= kept;
-        self.sort_out(kept);
+        self.rebuild(kept);
     }
 
     /// Keeps in `sometimes` only the registers in `kept` whose condition is not plain.
-    fn sort_out(&mut self, kept: RegSet) {
+    fn rebuild(&mut self, kept: RegSet) {
         let regs = std::mem::take(&mut self.sometimes);
         let conditions = std::mem::take(&mut self.conditions);
         for (position, reg) in regs.iter().enumerate() {

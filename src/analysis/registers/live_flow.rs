@@ -196,7 +196,7 @@ impl Dataflow for Summarise<'_> {
         all.filter(|&block| self.in_subroutine[block])
     }
 
-    fn join(&self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool {
+    fn join(&mut self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool {
         let (Some(output), Some(input)) = (output, input) else {
             return false;
         };
@@ -277,7 +277,7 @@ impl Dataflow for WholeKernel<'_> {
             .copied()
     }
 
-    fn join(&self, edge: Edge, after: &LiveState, input: &mut LiveState) -> bool {
+    fn join(&mut self, edge: Edge, after: &LiveState, input: &mut LiveState) -> bool {
         let code = self.code;
         let block = &code.cfg.blocks[edge.to];
         if let Some(callee) = block.callee {

@@ -49,7 +49,7 @@ impl Dataflow for SlotLiveness<'_> {
         self.cfg.blocks[block].interproc_preds.iter().copied()
     }
 
-    fn join(&self, _: Edge, output: &FixedBitSet, input: &mut FixedBitSet) -> bool {
+    fn join(&mut self, _: Edge, output: &FixedBitSet, input: &mut FixedBitSet) -> bool {
         let grows = !output.is_subset(input);
         input.union_with(output);
         grows

@@ -263,7 +263,7 @@ impl Dataflow for ReachingStores<'_> {
         self.graph.succs[block].iter().copied()
     }
 
-    fn join(&self, _: Edge, output: &FixedBitSet, input: &mut FixedBitSet) -> bool {
+    fn join(&mut self, _: Edge, output: &FixedBitSet, input: &mut FixedBitSet) -> bool {
         let grows = !output.is_subset(input);
         input.union_with(output);
         grows

@@ -155,7 +155,7 @@ impl Dataflow for BranchFacts<'_> {
         self.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, edge: Edge, output: &Possible, input: &mut Possible) -> bool {
+    fn join(&mut self, edge: Edge, output: &Possible, input: &mut Possible) -> bool {
         let Some(arriving) = output.both(self.implied_by(edge)) else {
             return false;
         };

@@ -148,7 +148,7 @@ impl Dataflow for ContentsFlow<'_> {
         self.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, _edge: Edge, output: &Contents, input: &mut Contents) -> bool {
+    fn join(&mut self, _edge: Edge, output: &Contents, input: &mut Contents) -> bool {
         let joined = match (*input, *output) {
             (Contents::Nothing, other) | (other, Contents::Nothing) => other,
             (ours, theirs) if ours == theirs => ours,

@@ -10,15 +10,18 @@ use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
 use crate::model::{BlockId, CounterSet, Extent, FlowKind, Guard, InstId, Kernel};
 
-/// A join compares each operand with each, and this bounds the comparisons for all blocks together.
-/// That leaves room for 1,000 operands in a kernel of 1,000 blocks, and for 160 in one of 40,000.
+/// A join compares each operand with each. Once a kernel has taken this many comparisons, which is
+/// about a second, only a few operands are carried from block to block.
 const JOIN_EFFORT: usize = 1 << 30;
+const FEW_OPERANDS: usize = 32;
 
 /// What the instructions meet as they arrive.
 pub struct Arrivals {
     /// For each instruction, the counters that may be above zero before it waits.
     pub outstanding: IndexVec<InstId, CounterSet>,
     pub blocks: IndexVec<BlockId, BlockNotes>,
+    /// There were too many to follow.
+    pub has_dropped_operands: bool,
 }
 
 /// Each list is in address order.
@@ -38,12 +41,13 @@ pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8) -> Arrivals {
         kernel,
         cfg,
         max_age,
-        most_operands: (JOIN_EFFORT / cfg.blocks.len().max(1)).isqrt(),
+        effort: 0,
         at_call: index_vec![InFlight::default(); cfg.blocks.len()],
         branch_facts: BranchFacts::of(kernel, cfg),
         arrivals: Arrivals {
             outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
             blocks: index_vec![BlockNotes::default(); cfg.blocks.len()],
+            has_dropped_operands: false,
         },
     };
     dataflow::solve(cfg, &mut flow);
@@ -56,8 +60,8 @@ struct WaitFlow<'a> {
     kernel: &'a Kernel,
     cfg: &'a Cfg,
     max_age: u8,
-    /// No more are carried into a block.
-    most_operands: usize,
+    /// The comparisons so far.
+    effort: usize,
     /// For each block that calls a subroutine, what is in flight at the call.
     at_call: IndexVec<BlockId, InFlight>,
     branch_facts: Option<BranchFacts<'a>>,
@@ -142,7 +146,7 @@ impl Dataflow for WaitFlow<'_> {
         self.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, edge: Edge, output: &InFlight, input: &mut InFlight) -> bool {
+    fn join(&mut self, edge: Edge, output: &InFlight, input: &mut InFlight) -> bool {
         let block = &self.cfg.blocks[edge.from];
         let mut arriving = output.clone();
         if block.callee == Some(edge.to) {
@@ -162,8 +166,11 @@ impl Dataflow for WaitFlow<'_> {
                 arriving.forget_operands();
             }
         }
-        if input.operand_count().max(arriving.operand_count()) > self.most_operands {
+        let operands = input.operand_count() + arriving.operand_count();
+        self.effort += operands * arriving.operand_count();
+        if self.effort > JOIN_EFFORT && operands > FEW_OPERANDS {
             arriving.lose_sight();
+            self.arrivals.has_dropped_operands = true;
         }
         input.join(&arriving)
     }

@@ -24,6 +24,8 @@ pub struct Waits {
     waiting_for_unseen: Vec<InstId>,
     /// A finding for each instruction that races with an operation in flight, in address order.
     pub missing: Vec<Finding>,
+    /// So much was in flight that not all of it was followed.
+    pub is_incomplete: bool,
     /// The most operations that any wait leaves pending.
     pub(super) max_allowed: u8,
 }
@@ -36,6 +38,7 @@ impl Waits {
             waited_out: Vec::new(),
             waiting_for_unseen: Vec::new(),
             missing: Vec::new(),
+            is_incomplete: false,
             max_allowed: 0,
         };
         let mut any_is_known = false;
@@ -56,6 +59,7 @@ impl Waits {
             let max_age = waits.max_allowed.max(counter_limit);
             let arrivals = wait_flow::solve(kernel, cfg, max_age);
             waits.outstanding = arrivals.outstanding;
+            waits.is_incomplete = arrivals.has_dropped_operands;
             for notes in arrivals.blocks {
                 waits.add_block(kernel, notes);
             }

@@ -237,7 +237,7 @@ impl Dataflow for Carries<'_> {
         self.facts.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, _: Edge, output: &Vec<Contents>, input: &mut Vec<Contents>) -> bool {
+    fn join(&mut self, _: Edge, output: &Vec<Contents>, input: &mut Vec<Contents>) -> bool {
         let mut changed = false;
         for (known, &new) in input.iter_mut().zip(output) {
             let joined = known.join(new);

@@ -117,7 +117,12 @@ impl Dataflow for CopyPropagation<'_> {
         self.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, _: Edge, output: &Option<Equalities>, input: &mut Option<Equalities>) -> bool {
+    fn join(
+        &mut self,
+        _: Edge,
+        output: &Option<Equalities>,
+        input: &mut Option<Equalities>,
+    ) -> bool {
         let Some(output) = output else {
             return false;
         };

@@ -335,7 +335,7 @@ impl Dataflow for Flow<'_> {
         self.facts.cfg.blocks[block].interproc_succs.iter().copied()
     }
 
-    fn join(&self, _edge: Edge, output: &State, input: &mut State) -> bool {
+    fn join(&mut self, _edge: Edge, output: &State, input: &mut State) -> bool {
         let before = *input;
         input.varies |= output.varies;
         input.varies_in_high_bits |= output.varies_in_high_bits;
