@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::error::LoadError;
 use super::file::{is_standard_input, read_bytes, read_within_limit, stamp};
 use super::format::{Format, HEAD_BYTES};
@@ -13,6 +15,7 @@ use super::hash::content_hash;
 
 /// A smaller file is copied to memory, so that its kernels can be read after a rebuild too.
 const MIN_BYTES_LEFT_IN_FILE: u64 = 64 << 20;
+const BYTES_HASHED_TOGETHER: usize = 1 << 20;
 
 #[derive(Debug)]
 pub enum Input {
@@ -55,7 +58,10 @@ impl Input {
     /// Changes whenever the content does.
     pub fn key(&self) -> u64 {
         match self {
-            Input::Memory(bytes) => content_hash(bytes),
+            Input::Memory(bytes) => {
+                let pieces = bytes.par_chunks(BYTES_HASHED_TOGETHER);
+                content_hash(pieces.map(content_hash).collect::<Vec<u64>>())
+            }
             Input::File { stamp, .. } => *stamp,
         }
     }

@@ -20,4 +20,5 @@ mod sass_info;
 pub mod sass_layout;
 pub mod sass_line;
 mod sass_paste;
+mod sass_stretches;
 mod storage;

@@ -11,8 +11,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::support::{
-    DEMO, Folder, Outcome, analyse, command, fixture, fixture_text, read, read_profiled, read_with,
-    run, seeded,
+    DEMO, Folder, Outcome, analyse, analyse_all, command, fixture, fixture_text, read,
+    read_profiled, read_with, run, seeded,
 };
 
 /// Blocks and liveness, by position.
@@ -487,5 +487,19 @@ fn damaged_listings_and_cubins_are_read_or_refused() {
             path.display(),
             format!("{result:?}")
         );
+    }
+}
+
+#[test]
+fn a_listing_of_many_megabytes_has_the_kernels_of_its_parts() {
+    const COPIES: usize = 150;
+    let one = fixture_text("walk.sm_86.cuobjdump.sass");
+    let expected = facts(&analyse(&one));
+    let many = one.repeat(COPIES);
+    assert!(many.len() > 4 << 20);
+    for text in [many.clone(), many.replace('\n', "\r")] {
+        let analyses = analyse_all(&text);
+        assert_eq!(analyses.len(), COPIES);
+        assert!(analyses.iter().all(|it| facts(it) == expected));
     }
 }

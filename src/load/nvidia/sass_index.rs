@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::sass_info::Info;
 use super::sass_line::{self, Line};
 use super::sass_paste;
+use super::sass_stretches::{self, Stretch};
 use crate::isa::sass;
 use crate::load::debugger;
 use crate::load::error::DIFF_MARKER;
@@ -16,8 +17,8 @@ use crate::model::Target;
 
 pub fn sections(text: &str) -> Vec<Section> {
     let mut scan = Scan::default();
-    for (span, line) in lines(text) {
-        scan.add_line(span, sass_line::unindented(line).trim_ascii_end());
+    for stretch in sass_stretches::of(text) {
+        scan.add_stretch(text, stretch);
     }
     scan.finish_cubin();
     let mut sections = scan.sections;
@@ -46,9 +47,25 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
+    fn add_stretch(&mut self, text: &'a str, stretch: Stretch) {
+        if self.is_open
+            && let Some(addresses) = stretch.addresses
+            && let Some(section) = self.sections.last_mut()
+        {
+            section.body.end = stretch.bytes.end;
+            section.instructions += addresses;
+            return;
+        }
+        let start = stretch.bytes.start;
+        for (span, line) in lines(&text[stretch.bytes]) {
+            let line = sass_line::unindented(line).trim_ascii_end();
+            self.add_line(start + span.start..start + span.end, line);
+        }
+    }
+
     fn add_line(&mut self, span: Range<usize>, line: &'a str) {
-        let after_comment_start = line.strip_prefix("/*");
-        if after_comment_start.is_none() {
+        let addresses = sass_stretches::addresses_in(line);
+        if addresses.is_none() {
             // `nvdisasm -plr` draws life ranges after this mark.
             self.add_structure(before(line, "// |").trim_ascii_end(), span.end);
         }
@@ -64,12 +81,8 @@ impl<'a> Scan<'a> {
             _ => return self.info.add_line(line),
         };
         section.body.end = span.end;
-        // Nearly every line starts with a comment, so those are counted without being parsed.
-        // An address is `/*0010*/`, while an encoding has a space: `/* 0x... */`.
-        if let Some(comment) = after_comment_start {
-            if !comment.starts_with([' ', '\t']) {
-                section.instructions += 1;
-            }
+        if let Some(addresses) = addresses {
+            section.instructions += addresses;
             return;
         }
         match sass_line::classify(line) {

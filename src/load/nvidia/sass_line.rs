@@ -255,13 +255,14 @@ fn split_usual_word(text: &str) -> Option<(u64, &str)> {
 /// Reads a 64-bit word that is printed with all its digits.
 fn word(comment: &str) -> Option<u64> {
     let digits: &[u8; 16] = comment.strip_prefix("0x")?.as_bytes().try_into().ok()?;
-    // Digits and letters come at random, so `from_str_radix` takes a wrong branch at every other one.
+    // `from_str_radix` branches on digit or letter, which the processor cannot predict in an encoding.
     let mut is_hex = true;
     let mut word = 0;
     for &digit in digits {
         is_hex &= digit.is_ascii_hexdigit();
-        let is_letter = digit >> 6;
-        word = word << 4 | u64::from((digit & 0xf) + 9 * is_letter);
+        // In ASCII, the low four bits are 0 to 9 for a digit, and 1 to 6 for `a` to `f` in either case.
+        let letter_offset = if digit > b'9' { 9 } else { 0 };
+        word = word << 4 | u64::from((digit & 0xf) + letter_offset);
     }
     is_hex.then_some(word)
 }
@@ -387,6 +388,8 @@ impl<'a> Instruction<'a> {
 /// The bytes before the semicolon, where they are only an opcode and plain operands with their
 /// brackets closed. Nearly every instruction is so, and needs no search for anything else.
 fn plain_text_length(code: &str) -> Option<usize> {
+    // The others end the text, or mark a comment, a symbol, a pair, an annotation or a note:
+    // all that the rest of `read_code` looks for.
     static IS_PLAIN: [bool; 256] = {
         let mut is_plain = [false; 256];
         let mut byte = b' ';

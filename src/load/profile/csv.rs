@@ -65,19 +65,26 @@ fn cells(line: &str, delimiter: u8) -> Vec<String> {
 /// The heading comes after all that the profiled program printed, which can be any amount.
 fn delimiter(text: &str) -> Option<u8> {
     // Every listing is asked this, so only the lines with the word `Address` are looked at.
-    for title in ["ddress", "DDRESS"] {
-        let mut line_end = 0;
-        for found in memchr::memmem::find_iter(text.as_bytes(), title) {
-            if found < line_end {
-                continue;
-            }
-            let line_start = text[..found].rfind(['\n', '\r']).map_or(0, |end| end + 1);
-            line_end = text[found..]
-                .find(['\n', '\r'])
-                .map_or(text.len(), |end| found + end);
-            if let Some(delimiter) = delimiter_of_heading(&text[line_start..line_end]) {
-                return Some(delimiter);
-            }
+    // Its first letter is left off, since that can be in either case.
+    let (in_lower_case, in_capitals) = rayon::join(
+        || delimiter_of_line_with("ddress", text),
+        || delimiter_of_line_with("DDRESS", text),
+    );
+    in_lower_case.or(in_capitals)
+}
+
+fn delimiter_of_line_with(word: &str, text: &str) -> Option<u8> {
+    let mut line_end = 0;
+    for found in memchr::memmem::find_iter(text.as_bytes(), word) {
+        if found < line_end {
+            continue;
+        }
+        let line_start = text[..found].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        line_end = text[found..]
+            .find(['\n', '\r'])
+            .map_or(text.len(), |end| found + end);
+        if let Some(delimiter) = delimiter_of_heading(&text[line_start..line_end]) {
+            return Some(delimiter);
         }
     }
     None
