@@ -87,7 +87,16 @@ impl RegSet {
 
     /// How many of its registers count towards register pressure.
     pub fn pressure(&self) -> u16 {
-        (*self & RegSet::PRESSURE).len() as u16
+        /// These words hold the general registers. The rest of those that count are AMD's.
+        const GENERAL_WORDS: usize = (RegFile::General.size() as usize).div_ceil(64);
+        if !(*self & RegSet::MASKED).is_empty() {
+            return (*self & RegSet::PRESSURE).len() as u16;
+        }
+        let mut count = 0;
+        for word in 0..GENERAL_WORDS {
+            count += (self.0[word] & RegSet::PRESSURE.0[word]).count_ones();
+        }
+        count as u16
     }
 
     /// How many members come before a register.

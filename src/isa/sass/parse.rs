@@ -342,7 +342,7 @@ mod tests {
     }
 
     #[test]
-    fn usual_spellings_are_printed_from_the_fields() {
+    fn the_fields_hold_all_of_a_usual_spelling() {
         for text in [
             "@!P0 LDG.E.64 R2, desc[UR4][R2.64+-0x10]",
             "HFMA2 R0, -|R1|.reuse.H0_H0, c[0x0] [0x164].H1_H1, -RZ",
