@@ -185,14 +185,15 @@ fn spills_between_branches(size: usize) -> String {
     out.finish()
 }
 
+/// No branch tests the guard of its load, so every register is needed under a condition in every block.
 fn guarded_branches(size: usize) -> String {
     let mut out = Writer::default();
     for at in 0..size {
-        let guard = at % 7;
-        let register = FIRST_REGISTER + at % REGISTERS;
-        out.put("0", "0", &format!("@P{guard} LDS R{register}, [R2]"));
-        out.plain(&format!("@!P{guard} BRA `(.L_next_{at})"));
-        out.put("0", "-", &format!("@P{guard} STS [R2], R{register}"));
+        let loaded = FIRST_REGISTER + at % REGISTERS;
+        let read = FIRST_REGISTER + at * 5 % REGISTERS;
+        out.put("0", "0", &format!("@P{} LDS R{loaded}, [R2]", at % 7));
+        out.plain(&format!("@P{} BRA `(.L_next_{at})", (at + 3) % 7));
+        out.put("0", "-", &format!("FADD R4, R4, R{read}"));
         out.label("next", at);
     }
     out.finish()
