@@ -125,6 +125,19 @@ fn a_row_that_cannot_be_read_is_named() {
 }
 
 #[test]
+fn rows_that_lost_their_heading_are_refused_for_that() {
+    let quoted = rows().concat();
+    let from_a_spreadsheet = quoted.replace("\",\"", ";").replace('"', "");
+    for rows in [quoted, from_a_spreadsheet] {
+        let error = read(rows).unwrap_err().to_string();
+        assert!(
+            error.starts_with("line 1: a row of a profile needs a heading"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn any_amount_of_program_output_can_come_first() {
     let printed = "source address 0x10, step\n".repeat(5000);
     assert!(dumped(printed + &export()) == dumped(export()));

@@ -1,6 +1,6 @@
 //! Tells what one line of a SASS listing is, in any of the dialects that people save.
 
-use crate::isa::sass;
+use crate::isa::{hex, sass};
 use crate::load::debugger;
 use crate::load::error::DIFF_MARKER;
 use crate::load::text::before;
@@ -46,6 +46,7 @@ pub enum Line<'a> {
 
 const UNCLOSED_COMMENT: &str = "the comment is not closed";
 const REMARK: &str = "more follows the instruction: a remark, or a second column";
+const NO_HEADING: &str = "a row of a profile needs a heading with `Address` and `Source` above it";
 const INCOMPLETE: &str = "the operands are incomplete";
 const BAD_ENCODING: &str = "an encoding has 16 hex digits";
 const WORD_LENGTH: usize = "0x0123456789abcdef".len();
@@ -88,6 +89,9 @@ fn hidden_code(line: &str) -> Option<&'static str> {
             if line.starts_with(['+', '-', '<', '>']) {
                 return Some(DIFF_MARKER);
             }
+            if starts_with_address_cell(line) {
+                return Some(NO_HEADING);
+            }
             return Some("it holds an instruction, but does not start with it");
         }
     }
@@ -100,6 +104,14 @@ fn hidden_code(line: &str) -> Option<&'static str> {
     let is_lower_case_opcode = sass::is_opcode(&before(mnemonic, ".").to_ascii_uppercase());
     (is_lower_case_opcode && names_register(operands.trim_ascii_start()))
         .then_some("an opcode must be in capitals")
+}
+
+/// As a row of Nsight Compute's CSV does: `"0x7f10","  EXIT"`.
+fn starts_with_address_cell(line: &str) -> bool {
+    let Some((cell, _)) = line.split_once([',', ';']) else {
+        return false;
+    };
+    hex(cell.trim_matches('"')).is_some()
 }
 
 /// Takes the rest of a line, and what stands before it.
