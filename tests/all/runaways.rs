@@ -105,6 +105,20 @@ fn the_peak_among_many_spills_is_shown_with_no_search_for_each() {
         .shows("[R1+0x0]");
 }
 
+/// As in a kernel where every division calls the same slow path.
+#[test]
+fn a_value_is_followed_through_many_calls_of_one_subroutine() {
+    let calls = "CALL.REL.NOINC `(slow_path);\n".repeat(100_000);
+    let body = format!(
+        "S2R R2, SR_CLOCKLO;\n{calls}STS [RZ], R2;\nEXIT;\nslow_path:\nRET.REL.NODEC R6 `(k);\n"
+    );
+    let folder = Folder::new();
+    let path = folder.write("k.sass", listing_of(&body));
+    let mut pty = explore_within(HALF_A_MINUTE, &[&path]);
+    pty.shows("S2R").send("l>").shows("R2: written by S2R");
+    pty.send("<").shows("R2: written here; next read by STS");
+}
+
 const NEVER_WAITING: &str = "[B------:R-:W0:-:S06]";
 const NO_BARRIER: &str = "[B------:R-:W-:-:S06]";
 

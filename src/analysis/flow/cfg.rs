@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::model::{BlockId, Caveat, Extent, FlowKind, IdRange, InstId, Kernel};
 
-type Edges = SmallVec<[BlockId; 2]>;
+pub type Edges = SmallVec<[BlockId; 2]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::stack::SpillKind;
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::cfg::Cfg;
+use crate::analysis::flow::cfg::{Cfg, Edges};
 use crate::model::{BlockId, Effect, IdRange, InstId, Reg};
 
 /// A place that holds a value.
@@ -120,6 +120,36 @@ struct Visit {
     call: Option<BlockId>,
 }
 
+impl Visit {
+    /// The blocks that can run next. A subroutine can have thousands of callers and is visited once
+    /// for each, so a visit that knows its call looks at none of the others.
+    fn succs(&self, cfg: &Cfg) -> Edges {
+        let block = &cfg.blocks[self.block];
+        let Some(call) = self.call.filter(|_| !block.returns_from.is_empty()) else {
+            return block.interproc_succs.clone();
+        };
+        let mut succs = block.succs.clone();
+        succs.extend(cfg.block_after(call).filter(|&next| block.returns_to(next)));
+        succs
+    }
+
+    /// The blocks that can run just before, likewise.
+    fn preds(&self, cfg: &Cfg) -> Edges {
+        let block = &cfg.blocks[self.block];
+        let is_call = |&pred: &BlockId| cfg.blocks[pred].callee.is_some();
+        let is_return_point = block.preds.iter().any(is_call);
+        let Some(call) = self.call.filter(|_| !is_return_point) else {
+            return block.interproc_preds.clone();
+        };
+        let mut preds = block.preds.clone();
+        if cfg.blocks[call].callee == Some(self.block) {
+            preds.push(call);
+            preds.sort_unstable();
+        }
+        preds
+    }
+}
+
 /// The queue of a breadth-first search, which takes each block once for each call that leads into it.
 struct Frontier<'a> {
     cfg: &'a Cfg,
@@ -188,11 +218,10 @@ fn search_backward(
                 continue 'visits;
             }
         }
-        let preds = &cfg.blocks[visit.block].interproc_preds;
-        if visit.block == BlockId::FIRST || preds.is_empty() {
+        if visit.block == BlockId::FIRST || cfg.blocks[visit.block].interproc_preds.is_empty() {
             writers.from_entry = true;
         }
-        for &pred in preds {
+        for pred in visit.preds(cfg) {
             if cfg.blocks[pred].callee == Some(visit.block) {
                 // Out of a subroutine through its entry, and only to the call that led into it.
                 if visit.call.is_none_or(|call| call == pred) {
@@ -228,15 +257,12 @@ fn search_forward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) 
             }
         }
         let block = &cfg.blocks[visit.block];
-        for &succ in &block.interproc_succs {
+        for succ in visit.succs(cfg) {
             if !place.may_be_live_in(facts, succ) {
                 continue;
             }
             if block.returns_to(succ) {
-                // Out of a subroutine, and only to the block after the call that led into it.
-                if visit.call.is_none_or(|call| succ == call + 1) {
-                    frontier.push(succ, None);
-                }
+                frontier.push(succ, None);
             } else if block.callee == Some(succ) {
                 frontier.push(succ, Some(visit.block));
             } else {
