@@ -1,11 +1,10 @@
 //! What follows from a kernel's instructions. Each analysis is written once, for every vendor.
 //!
-//! There are three layers. `Facts` holds what every view needs, worked out at once in near-linear time.
-//! The passes read those facts: some look for findings, and others search on demand for links between
-//! single instructions (writers, producers, windows). `Analysis` holds the facts with the findings.
+//! `Facts` holds what every view needs, worked out at once in near-linear time. The passes read those
+//! facts, and some search on demand for links between single instructions (writers, producers, windows).
+//! `Analysis` holds the facts with the passes' results.
 
-mod costs;
-mod dataflow;
+pub mod dataflow;
 mod facts;
 pub mod flow;
 pub mod registers;
@@ -13,7 +12,7 @@ pub mod schedule;
 pub mod values;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
@@ -22,16 +21,14 @@ use index_vec::IndexVec;
 pub use self::facts::Facts;
 use self::flow::frames::Frames;
 use self::flow::roles::Roles;
-use self::registers::dead_writes;
 use self::registers::tensor_memory::TensorMemory;
 use self::schedule::mbarriers::Mbarriers;
 use self::schedule::pairs::{self, Pair};
 use self::schedule::pipes::{self, LoopBound};
-use self::schedule::{reuse, shared_copies, short_stalls};
-use self::values::lanes::Lanes;
+use self::values::copies;
+use self::values::lanes::{self, Lanes};
 use self::values::uniformity::Uniformity;
-use self::values::{carries, copies, redundant_copies};
-use crate::model::{Caveat, Finding, FindingKind, IdRange, InstId, Kernel, LoopId, Rank, Unit};
+use crate::model::{Caveat, InstId, Kernel, LoopId, SearchLimit};
 
 /// Whether the compiler recorded a fact, or the code only suggests it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,13 +41,9 @@ pub enum Certainty {
 #[derive(Debug)]
 pub struct Analysis {
     pub facts: Facts,
-    /// In address order. `explain::spills::with_details` completes those of spills.
-    pub findings: Vec<Finding>,
     /// `None` for optimised code.
     pub debug_build: Option<Certainty>,
     pub lanes: Lanes,
-    /// The cycles that each finding of a cost could save.
-    estimates: BTreeMap<(InstId, FindingKind), f64>,
     /// These are worked out on first use, since most commands never ask.
     pairs: OnceLock<Vec<Pair>>,
     roles: OnceLock<Roles>,
@@ -72,42 +65,14 @@ impl Deref for Analysis {
 
 impl Analysis {
     pub fn of(kernel: Kernel) -> Analysis {
-        Analysis::with_findings(kernel, leftovers)
-    }
-
-    /// Quicker, for a table of figures, which does not count the compiler's leftovers.
-    pub fn without_leftovers(kernel: Kernel) -> Analysis {
-        Analysis::with_findings(kernel, |_| Vec::new())
-    }
-
-    /// With the faults, the costs, and whatever `more` finds.
-    fn with_findings(kernel: Kernel, more: fn(&Facts) -> Vec<Finding>) -> Analysis {
-        let facts = Facts::of(kernel);
-        let mut findings = unknown_instructions(&facts.kernel);
-        findings.extend(facts.waits.missing.iter().cloned());
-        findings.extend(short_stalls::findings(&facts));
-        findings.extend(shared_copies::early_reads(&facts.kernel, &facts.cfg));
-        findings.extend(facts.spills.findings());
-        findings.extend(carries::findings(&facts));
-        findings.extend(more(&facts));
+        let mut facts = Facts::of(kernel);
         let lanes = Lanes::of(&facts);
-        let mut estimates = BTreeMap::new();
-        for cost in costs::of(&facts, &lanes) {
-            estimates.insert((cost.finding.at, cost.finding.kind), cost.cycles);
-            findings.push(cost.finding);
-        }
-        // A word that llvm-objdump gave up on may read or write anything. Waits are safe from that,
-        // since nothing counts as in flight after it.
-        if facts.kernel.caveats.contains(&Caveat::UndecodedByLlvm) {
-            findings.retain(|finding| finding.kind == FindingKind::MissingWait);
-        }
-        findings.sort_by_key(|finding| (finding.at, finding.kind));
+        let limits = lanes.limits.iter().copied().map(Caveat::Limit);
+        facts.kernel.caveats.extend(limits);
         Analysis {
             debug_build: debug_build(&facts.kernel),
             facts,
-            findings,
             lanes,
-            estimates,
             pairs: OnceLock::new(),
             roles: OnceLock::new(),
             frames: OnceLock::new(),
@@ -152,37 +117,28 @@ impl Analysis {
         }
     }
 
-    /// Whether a finding is shown without being asked for. A debug build is full of waste by
-    /// design, so of its costs only the spills are.
-    pub fn is_notable(&self, finding: &Finding) -> bool {
-        match finding.kind.rank() {
-            Rank::Fault => true,
-            Rank::Cost => self.debug_build.is_none() || finding.kind == FindingKind::Spill,
-            Rank::Leftover => false,
+    /// The kernel's caveats, with the limits that were reached by the searches which run on first use.
+    pub fn all_caveats(&self) -> BTreeSet<Caveat> {
+        let mut loops = self.loops.all.indices();
+        let reached = [
+            (
+                SearchLimit::Divergence,
+                lanes::covers(self) && self.uniformity().is_none(),
+            ),
+            (
+                SearchLimit::Chain,
+                loops.any(|id| self.bound(id).is_some_and(|it| it.is_chain_unknown)),
+            ),
+            (SearchLimit::WarpIndex, self.roles().is_cut_short),
+            (SearchLimit::BarrierAddress, self.mbarriers().is_cut_short),
+        ];
+        let mut caveats = self.kernel.caveats.clone();
+        for (limit, is_reached) in reached {
+            if is_reached {
+                caveats.insert(Caveat::Limit(limit));
+            }
         }
-    }
-
-    /// The cycles that one warp could save without a finding. It is rough, and serves to rank them.
-    pub fn estimated_cost(&self, finding: &Finding) -> f64 {
-        const SPILL_CYCLES: f64 = 16.0;
-        if let Some(&cycles) = self.estimates.get(&(finding.at, finding.kind)) {
-            return cycles;
-        }
-        let each_time = match finding.kind {
-            FindingKind::Spill => SPILL_CYCLES,
-            _ => 1.0,
-        };
-        each_time * costs::loop_weight(self, finding.at)
-    }
-
-    /// Every finding by its rank, and within that the costliest first.
-    pub fn ranked_findings(&self) -> Vec<&Finding> {
-        let mut ranked: Vec<&Finding> = self.findings.iter().collect();
-        ranked.sort_by_cached_key(|finding| {
-            let cost = self.estimated_cost(finding) as u64;
-            (finding.kind.rank(), Reverse(cost), finding.kind)
-        });
-        ranked
+        caveats
     }
 
     /// A lower bound on the time of one iteration; `None` where the chip's rates are not known.
@@ -198,11 +154,6 @@ impl Analysis {
         self.uniformity
             .get_or_init(|| Uniformity::of(self))
             .as_ref()
-    }
-
-    pub fn findings_in(&self, insts: IdRange<InstId>) -> &[Finding] {
-        let count_before = |at: InstId| self.findings.partition_point(|finding| finding.at < at);
-        &self.findings[count_before(insts.start)..count_before(insts.end)]
     }
 
     /// The adjacent independent pairs, in address order.
@@ -246,30 +197,4 @@ fn debug_build(kernel: &Kernel) -> Option<Certainty> {
         .filter(|inst| copies::is_self_copy(inst));
     let threshold = MIN_SELF_COPIES.max(kernel.code().len() / MAX_INSTS_PER_SELF_COPY);
     (self_copies.count() >= threshold).then_some(Certainty::Likely)
-}
-
-fn leftovers(facts: &Facts) -> Vec<Finding> {
-    let mut findings = reuse::bank_conflicts(&facts.kernel, &facts.cfg);
-    findings.extend(dead_writes::findings(facts));
-    findings.extend(redundant_copies::findings(facts));
-    findings
-}
-
-fn unknown_instructions(kernel: &Kernel) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (at, inst) in kernel.insts.iter_enumerated() {
-        if inst.unit == Unit::Unknown {
-            findings.push(Finding {
-                kind: FindingKind::UnknownInstruction,
-                at,
-                related: Vec::new(),
-                message: format!(
-                    "this {}, or a register in it, is not understood; \
-                     it is taken to read all that it names and to end no range",
-                    inst.name()
-                ),
-            });
-        }
-    }
-    findings
 }

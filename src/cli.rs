@@ -19,6 +19,7 @@ pub use self::explore::demo;
 use crate::config::Config;
 use crate::explain::findings::Listed;
 use crate::process;
+use crate::report::explain;
 
 /// The exit code after an error. As with diff and grep, 0 means yes and 1 means no.
 const EXIT_ERROR: u8 = 2;
@@ -29,6 +30,7 @@ pub fn main() -> ExitCode {
     match result {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::FAILURE,
+        Ok(Answer::Unknown) => ExitCode::from(EXIT_ERROR),
         // The reader has seen enough, as in `cubinscope dump FILE | head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -78,6 +80,10 @@ fn run(cli: Cli) -> anyhow::Result<Answer> {
                 DumpFormat::Text(Listed::with_leftovers_if(leftovers))
             };
             batch::dump(&input, format)?;
+        }
+        Command::Explain { kind } => {
+            let text = kind.map_or_else(explain::index, explain::page);
+            io::stdout().write_all(text.as_bytes())?;
         }
         Command::Completions { shell } => {
             // clap_complete panics if a write fails, so it writes to memory.

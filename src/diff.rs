@@ -38,5 +38,5 @@ mod rows;
 mod ssa;
 mod values;
 
-pub use self::compare::Diff;
+pub use self::compare::{BlindSpot, Diff};
 pub use self::rows::{Change, Counts, Row};

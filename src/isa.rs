@@ -24,9 +24,12 @@ pub use self::listing::{Line, Listing};
 pub use self::sass::arithmetic::{exists as has_arithmetic, of as arithmetic};
 pub use self::sass::cooperation::{barrier_address, opens_mma_group, tensor_memory_request};
 pub use self::sass::idioms::{
-    branch_condition, involves_other_lanes, is_compilers_routine, thread_axes,
+    branch_condition, calls_unnamed_routine, involves_other_lanes, is_compilers_routine,
+    thread_axes,
 };
-pub use self::sass::memory_access::{is_same_for_same_sources, of as memory_accesses};
+pub use self::sass::memory_access::{
+    has_address_per_lane, is_same_for_same_sources, of as memory_accesses,
+};
 pub use self::sass::work::of as pipe_work;
 pub use self::text::{Match, hex, normalise};
 use crate::model::{Access, Inst, InstId, Kernel, RegSet, Unit, Vendor};
@@ -180,6 +183,24 @@ pub fn is_poll(inst: &Inst) -> bool {
 /// Whether it closes a loop that goes round until each active lane has had its turn.
 pub fn repeats_for_lanes(branch: &Inst) -> bool {
     branch.opcode.vendor == Vendor::Nvidia && sass::cooperation::repeats_for_lanes(branch)
+}
+
+/// Whether it stands for a word that nothing could decode.
+pub fn is_undecoded(inst: &Inst) -> bool {
+    matches!(
+        inst.name(),
+        sass::kernel::UNDECODED | amdgcn::parse::UNDECODED
+    )
+}
+
+/// Whether it is waited for in a way that the analysis of waits does not follow.
+pub fn has_unfollowed_counter(inst: &Inst) -> bool {
+    inst.opcode.vendor == Vendor::Amd && amdgcn::waits::is_unfollowed(inst)
+}
+
+/// Whether it puts a scalar in one lane of a vector register, as the spill of an SGPR does.
+pub fn writes_one_lane(inst: &Inst) -> bool {
+    inst.opcode.vendor == Vendor::Amd && inst.name().starts_with("v_writelane")
 }
 
 /// Whether it multiplies matrices.

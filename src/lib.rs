@@ -13,6 +13,8 @@ pub mod isa;
 
 pub mod analysis;
 
+pub mod rules;
+
 pub mod diff;
 
 pub mod config;
@@ -22,6 +24,8 @@ pub mod process;
 pub mod load;
 
 pub mod explain;
+
+pub mod words;
 
 pub mod watch;
 

@@ -2,9 +2,9 @@
 
 mod access;
 mod arithmetic;
+mod caveat;
 mod demangle;
 mod effect;
-mod finding;
 mod flow;
 mod ids;
 mod inst;
@@ -27,13 +27,13 @@ mod timing_class;
 
 pub use access::{Access, Hazard, Role};
 pub use arithmetic::{Arithmetic, Input, Op, Sign, Step, WARP_LANES};
+pub use caveat::{Caveat, SearchLimit};
 pub use demangle::{base_name, demangle, short_name};
 pub use effect::{Effect, Space, Unit};
-pub use finding::{Finding, FindingKind, Rank};
 pub use flow::{Flow, FlowKind};
 pub use ids::{BlockId, IdRange, InstId, LoopId};
 pub use inst::{Copied, Encoding, Guard, Inst, Opcode};
-pub use kernel::{Caveat, Extent, Kernel};
+pub use kernel::{Extent, Kernel};
 pub use launch::{LaunchTotals, MeasuredLaunch};
 pub use launch_shape::{Argument, BlockShape, Gpu};
 pub use memory_access::{AccessKind, MemoryAccess};

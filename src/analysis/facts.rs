@@ -7,7 +7,7 @@ use super::registers::liveness::{Live, Liveness};
 use super::registers::spills::Spills;
 use super::schedule::distances::Distances;
 use super::schedule::waits::Waits;
-use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId};
+use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId, SearchLimit};
 
 #[derive(Debug)]
 pub struct Facts {
@@ -17,7 +17,7 @@ pub struct Facts {
     pub structure: Structure,
     pub liveness: Liveness,
     pub waits: Waits,
-    pub(super) distances: Distances,
+    pub distances: Distances,
     pub spills: Spills,
 }
 
@@ -27,7 +27,9 @@ impl Facts {
         let loops = Loops::of(&cfg);
         let waits = Waits::of(&kernel, &cfg);
         if waits.is_incomplete {
-            kernel.caveats.insert(Caveat::TooMuchInFlight);
+            kernel
+                .caveats
+                .insert(Caveat::Limit(SearchLimit::OperandsInFlight));
         }
         Facts {
             structure: Structure::of(&kernel, &cfg, &loops),

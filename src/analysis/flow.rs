@@ -3,6 +3,7 @@
 pub mod cfg;
 pub mod frames;
 pub mod loops;
+pub mod rare;
 pub mod reconvergence;
 pub mod roles;
 pub mod structure;

@@ -2,7 +2,6 @@
 
 mod condition;
 mod condition_list;
-pub(super) mod dead_writes;
 pub mod def_use;
 mod guards;
 mod live_flow;

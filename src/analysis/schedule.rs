@@ -3,7 +3,7 @@
 mod branch_facts;
 mod cover;
 mod dependence;
-pub(super) mod distances;
+pub mod distances;
 mod in_flight;
 pub mod loads;
 pub mod mbarriers;
@@ -16,7 +16,6 @@ mod recurrence;
 pub mod reuse;
 mod saving;
 pub mod shared_copies;
-pub mod short_stalls;
 mod swap;
 pub mod verdict;
 mod wait_flow;

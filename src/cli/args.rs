@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use strum::VariantArray;
 
 use crate::config::{self, Config, ConfigError};
 use crate::load::{DecoderChoice, Launch, Options, Tool};
-use crate::model::{Argument, BlockShape, FindingKind, Target};
+use crate::model::{Argument, BlockShape, Target};
+use crate::rules::FindingKind;
 use crate::theme::Depth;
 
 /// A terminal explorer for GPU machine code
@@ -59,7 +59,7 @@ pub enum Command {
     },
     /// Compare two builds; exit 0 if they are the same, and 1 if not
     Diff(Diff),
-    /// Print findings; exit 1 if a limit is broken
+    /// Print findings; exit 1 if a limit is broken, and 2 if one could not be checked
     Check(Check),
     /// Print the instructions that match a regular expression; exit 1 if there is none
     Find(Find),
@@ -70,6 +70,11 @@ pub enum Command {
         /// Print a line of JSON for each kernel
         #[arg(long)]
         json: bool,
+    },
+    /// Print what a kind of finding means, with an example and its fix; with no kind, list them all
+    Explain {
+        #[arg(value_parser = finding_kind())]
+        kind: Option<FindingKind>,
     },
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -266,6 +271,6 @@ fn parse_target(name: &str) -> Result<Target, &'static str> {
 
 /// Reads the name of a kind of finding, and gives clap the names for the help and completions.
 fn finding_kind() -> impl TypedValueParser<Value = FindingKind> {
-    let names = FindingKind::VARIANTS.iter().map(|kind| kind.name());
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<FindingKind>())
+    let names = FindingKind::all().map(FindingKind::name);
+    PossibleValuesParser::new(names).try_map(|name| FindingKind::named(&name).ok_or("no such kind"))
 }

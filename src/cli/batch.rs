@@ -1,6 +1,7 @@
 //! The commands that print and exit.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
@@ -9,22 +10,26 @@ use rustc_hash::FxHashSet;
 use super::args::{Check, Diff, Find, Input};
 use super::kernels::{self, Coverage, Launches, open, select, with_loader};
 use super::stderr::complain;
-use crate::analysis::Analysis;
 use crate::explain::findings::Listed;
 use crate::load::{Entry, LoadError, Loader, Module, Search};
-use crate::model::{Caveat, FindingKind};
-use crate::report::compare::{self, Form};
+use crate::report::compare::{self, Form, Verdict};
 use crate::report::find::Detail;
 use crate::report::pairing::{self, Pairing};
 use crate::report::subject::Subject;
-use crate::report::words::count;
+use crate::report::unchecked::Unchecked;
+use crate::report::undecoded::Undecoded;
 use crate::report::{self, check, dot, json, listing};
+use crate::rules::Checked;
+use crate::rules::{FindingKind, Rank};
+use crate::words::text::count;
 
 /// The answer to a command's question: are the builds the same, are the limits kept, is there a match?
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Yes,
     No,
+    /// It could not be told, and a message has said why.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,13 +39,17 @@ pub enum DumpFormat {
     Dot,
 }
 
+const FIGURES_UNKNOWN: &str = "their figures and findings are not known";
+
 pub fn summary(input: &Input, as_json: bool) -> anyhow::Result<()> {
+    let undecoded = Undecoded::default();
     let digest = |loader: &Loader, entry: &Entry| {
         let kernel = loader.read(entry)?;
+        undecoded.note(&kernel);
         Ok(if as_json {
-            json::summary(entry, &Analysis::of(kernel))
+            json::summary(entry, &Checked::of(kernel))
         } else {
-            report::summary::row(entry, &Analysis::without_leftovers(kernel))
+            report::summary::row(entry, &Checked::without_leftovers(kernel))
         })
     };
     // The heading waits for the first kernel, so that it never stands above an error alone.
@@ -48,26 +57,21 @@ pub fn summary(input: &Input, as_json: bool) -> anyhow::Result<()> {
     kernels::for_each(input, Launches::Grouped, digest, |row| {
         print(heading.take().unwrap_or_default() + &row)
     })?;
+    warn_of(&undecoded, &input.file, FIGURES_UNKNOWN);
     Ok(())
 }
 
 pub fn overview(input: &Input) -> anyhow::Result<()> {
-    let digest = |loader: &Loader, entry: &Entry| {
-        Ok(report::overview::text(
-            entry,
-            &Subject::read(loader, entry)?,
-        ))
-    };
-    kernels::for_each(input, Launches::Grouped, digest, print)?;
+    let digest = |entry: &Entry, subject: &Subject| Ok(report::overview::text(entry, subject));
+    for_each_subject(input, Launches::Grouped, digest, print)?;
     Ok(())
 }
 
 pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
-    let digest = |loader: &Loader, entry: &Entry| {
-        let subject = Subject::read(loader, entry)?;
+    let digest = |_: &Entry, subject: &Subject| {
         Ok(match format {
-            DumpFormat::Text(listed) => listing::dump(&subject, listed),
-            DumpFormat::Json => json::dump(&subject),
+            DumpFormat::Text(listed) => listing::dump(subject, listed),
+            DumpFormat::Json => json::dump(subject),
             DumpFormat::Dot => dot::graph(&subject.analysis),
         })
     };
@@ -75,14 +79,13 @@ pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
         DumpFormat::Json => Launches::Singly,
         DumpFormat::Text(_) | DumpFormat::Dot => Launches::Grouped,
     };
-    kernels::for_each(input, launches, digest, print)?;
+    for_each_subject(input, launches, digest, print)?;
     Ok(())
 }
 
 /// Prints the causes of each profiled kernel's samples.
 pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
-    let digest = |loader: &Loader, entry: &Entry| {
-        let subject = Subject::read(loader, entry)?;
+    let digest = |entry: &Entry, subject: &Subject| {
         let measured = subject.measured.as_ref().ok_or(LoadError::NoCounters)?;
         Ok(if as_json {
             json::hot(entry, &subject.analysis, measured)
@@ -90,8 +93,42 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
             report::hot::text(entry, &subject.analysis, measured)
         })
     };
-    kernels::for_each(input, Launches::CostliestFirst, digest, print)?;
+    for_each_subject(input, Launches::CostliestFirst, digest, print)?;
     Ok(())
+}
+
+/// Analyses each chosen kernel for `digest`, and warns once of all the words that could not be decoded.
+fn for_each_subject<T: Send>(
+    input: &Input,
+    launches: Launches,
+    digest: impl Fn(&Entry, &Subject) -> Result<T, LoadError> + Sync,
+    sink: impl FnMut(T) -> anyhow::Result<()>,
+) -> anyhow::Result<Coverage> {
+    let undecoded = Undecoded::default();
+    let read_and_digest = |loader: &Loader, entry: &Entry| {
+        let subject = Subject::read(loader, entry)?;
+        undecoded.note(&subject.analysis.kernel);
+        digest(entry, &subject)
+    };
+    let coverage = kernels::for_each(input, launches, read_and_digest, sink)?;
+    warn_of(&undecoded, &input.file, FIGURES_UNKNOWN);
+    Ok(coverage)
+}
+
+fn warn_of(undecoded: &Undecoded, path: &Path, consequence: &str) {
+    if let Some(warning) = undecoded.warning(consequence) {
+        complain(&format!("warning: {}: {warning}", path.display()));
+    }
+}
+
+/// What `check` has learnt of some kernels.
+#[derive(Default)]
+struct Checks {
+    breaks_limit: bool,
+    without_register_count: usize,
+    /// The gaps in the kinds that are denied, and in those that are only printed.
+    denied: Unchecked,
+    printed: Unchecked,
 }
 
 /// Prints the findings, and answers whether every kernel keeps the limits.
@@ -100,52 +137,59 @@ pub fn check(args: &Check) -> anyhow::Result<Answer> {
         deny: args.deny.clone(),
         max_registers: args.max_registers,
     };
-    let digest = |loader: &Loader, entry: &Entry| {
-        let subject = Subject::read(loader, entry)?;
-        let violations = check::violations(&subject.analysis, &limits);
+    let is_denied = |kind| limits.deny.contains(&kind);
+    let is_listed = |kind: FindingKind| args.leftovers || kind.rank() != Rank::Leftover;
+    let digest = |entry: &Entry, subject: &Subject| {
+        let checked = &subject.analysis;
+        let violations = check::violations(checked, &limits);
         let text = if args.json {
-            json::check(&entry.module, &subject.analysis, &violations)
+            json::check(&entry.module, checked, &violations)
         } else {
-            check::text(&subject, &limits, Listed::with_leftovers_if(args.leftovers))
+            check::text(subject, &limits, Listed::with_leftovers_if(args.leftovers))
         };
-        let caveats = subject.analysis.kernel.caveats.clone();
-        Ok((text, violations, caveats))
+        // The JSON has every gap, and code that was not decoded has its own warning.
+        let needs_notes = !args.json && checked.kernel.is_decoded();
+        let checks = Checks {
+            breaks_limit: !violations.is_empty(),
+            without_register_count: check::has_no_register_count(checked).into(),
+            denied: Unchecked::of(checked, is_denied),
+            printed: Unchecked::of(checked, |kind| {
+                needs_notes && is_listed(kind) && !is_denied(kind)
+            }),
+        };
+        Ok((text, checks))
     };
-    let mut answer = Answer::Yes;
-    let mut undecoded_kernels = 0;
-    let mut has_unfollowed_waits = false;
-    let coverage = kernels::for_each(
-        &args.input,
-        Launches::Grouped,
-        digest,
-        |(text, violations, caveats)| {
-            if !violations.is_empty() {
-                answer = Answer::No;
-            }
-            if caveats.contains(&Caveat::Undecoded) {
-                undecoded_kernels += 1;
-            }
-            has_unfollowed_waits |= caveats.contains(&Caveat::TooMuchInFlight);
-            print_for_verdict(text)
-        },
-    )?;
+    let mut all = Checks::default();
+    let coverage = for_each_subject(&args.input, Launches::Grouped, digest, |(text, checks)| {
+        all.breaks_limit |= checks.breaks_limit;
+        all.without_register_count += checks.without_register_count;
+        all.denied.add(checks.denied);
+        all.printed.add(checks.printed);
+        print_for_verdict(text)
+    })?;
+
+    let file = args.input.file.display();
+    for line in all.printed.lines() {
+        complain(&format!("note: {file}: {line}"));
+    }
+    for line in all.denied.lines() {
+        complain(&format!("{file}: --deny has no verdict: {line}"));
+    }
+    let lacks_registers = limits.max_registers.is_some() && all.without_register_count > 0;
+    if lacks_registers {
+        let kernels = count(all.without_register_count, "kernel");
+        complain(&format!(
+            "{file}: --max-registers has no verdict: the registers of {kernels} are not known"
+        ));
+    }
     coverage.require_whole(&args.input.file)?;
-    if answer == Answer::Yes && !limits.deny.is_empty() && undecoded_kernels > 0 {
-        bail!(
-            "{}: some words of {} could not be decoded, so --deny has no verdict; \
-             nvdisasm may read them, if it is installed and --decoder is not built-in",
-            args.input.file.display(),
-            count(undecoded_kernels, "kernel")
-        );
-    }
-    let denies_missing_waits = limits.deny.contains(&FindingKind::MissingWait);
-    if answer == Answer::Yes && denies_missing_waits && has_unfollowed_waits {
-        bail!(
-            "{}: a kernel has too many operations in flight to follow, so --deny has no verdict",
-            args.input.file.display()
-        );
-    }
-    Ok(answer)
+    Ok(if all.breaks_limit {
+        Answer::No
+    } else if lacks_registers || !all.denied.is_empty() {
+        Answer::Unknown
+    } else {
+        Answer::Yes
+    })
 }
 
 /// Prints the matches, and answers whether there is any.
@@ -168,14 +212,14 @@ pub fn find(args: &Find) -> anyhow::Result<Answer> {
         Ok((text, found.is_partial))
     };
     let mut answer = Answer::No;
-    let mut partial_kernels = 0;
+    let undecoded = Undecoded::default();
     let coverage = kernels::for_each(
         &args.input,
         Launches::Grouped,
         digest,
         |(text, is_partial)| {
             if is_partial {
-                partial_kernels += 1;
+                undecoded.add_kernel();
             }
             if let Some(text) = text {
                 answer = Answer::Yes;
@@ -184,16 +228,12 @@ pub fn find(args: &Find) -> anyhow::Result<Answer> {
             Ok(())
         },
     )?;
-    if partial_kernels > 0 {
-        complain(&format!(
-            "warning: {}: some words of {} could not be decoded, so matches may be missing; \
-             nvdisasm may read them, if it is installed and --decoder is not built-in",
-            args.input.file.display(),
-            count(partial_kernels, "kernel")
-        ));
-    }
+    warn_of(&undecoded, &args.input.file, "matches may be missing");
     if answer == Answer::No {
         coverage.require_whole(&args.input.file)?;
+        if !undecoded.is_empty() {
+            return Ok(Answer::Unknown);
+        }
     }
     Ok(answer)
 }
@@ -211,17 +251,26 @@ pub fn diff(args: &Diff) -> anyhow::Result<Answer> {
             json: args.json,
             exact: args.exact,
         };
-        let differs =
-            compare::run(loader, &pairings, form, print_for_verdict).with_context(|| {
+        let undecoded = Undecoded::default();
+        let verdict = compare::run(loader, &pairings, form, &undecoded, print_for_verdict)
+            .with_context(|| {
                 format!(
                     "comparing {} with {}",
                     args.old.display(),
                     args.new.file.display()
                 )
             })?;
+        warn_of(&undecoded, &args.new.file, "only their bits are compared");
         Coverage::of(&old).require_whole(&args.old)?;
         Coverage::of(&new).require_whole(&args.new.file)?;
-        Ok(if differs { Answer::No } else { Answer::Yes })
+        match verdict {
+            Verdict::Same => Ok(Answer::Yes),
+            Verdict::Different => Ok(Answer::No),
+            Verdict::Unknown => bail!(
+                "registers were renamed where not all values can be followed, so there is no verdict; \
+                 --exact counts that as a difference"
+            ),
+        }
     })
 }
 

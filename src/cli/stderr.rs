@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use crate::report::words::printable;
+use crate::words::text::printable;
 
 /// Goes to the start of the line, and erases it.
 const CLEAR_LINE: &str = "\r\x1b[K";
@@ -19,7 +19,7 @@ pub fn complain(message: &str) {
 /// Rewrites one line of the terminal.
 pub fn show_progress(text: String) {
     if io::stderr().is_terminal() {
-        let _ = write!(io::stderr(), "{CLEAR_LINE}{text}");
+        let _ = write!(io::stderr(), "{CLEAR_LINE}{}", printable(&text));
     }
 }
 

@@ -8,16 +8,28 @@ use super::matcher;
 use super::matching::Matching;
 use super::rows::{Change, Counts, Row};
 use crate::analysis::Analysis;
-use crate::model::InstId;
+use crate::model::{InstId, Unit};
 
 /// This many moved rows are as much trouble to a reader as one changed row.
 const MOVES_PER_CHANGE: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlindSpot {
+    /// It is not known which registers some instructions read and write.
+    UnknownCode,
+    /// More writers reach a read than are compared.
+    ManyWriters,
+}
 
 #[derive(Clone, Debug)]
 pub struct Diff {
     /// In the new kernel's order, with each removed row where it used to stand. Padding is left out.
     pub rows: Vec<Row>,
     pub counts: Counts,
+    /// Why a change of a value may hide among the renamed registers.
+    pub blind_spot: Option<BlindSpot>,
+    /// Constants differ that only words which could not be decoded may read.
+    pub literals_differ: bool,
     /// For each instruction, its position in `rows`.
     row_of_old: IndexVec<InstId, usize>,
     row_of_new: IndexVec<InstId, usize>,
@@ -25,16 +37,34 @@ pub struct Diff {
 
 impl Diff {
     pub fn of(old: &Analysis, new: &Analysis) -> Diff {
-        let old = Graph::of(old);
-        let new = Graph::of(new);
-        let by_dataflow = || Diff::from_matching(&old, &new, &matcher::by_dataflow(&old, &new));
+        let is_decoded = old.kernel.is_decoded() && new.kernel.is_decoded();
+        let graphs = [Graph::of(old), Graph::of(new)];
+        let mut insts = old.kernel.insts.iter().chain(&new.kernel.insts);
+        let blind_spot = if insts.any(|inst| inst.unit == Unit::Unknown) {
+            Some(BlindSpot::UnknownCode)
+        } else {
+            graphs
+                .iter()
+                .any(Graph::has_dropped_origins)
+                .then_some(BlindSpot::ManyWriters)
+        };
+        let [old_literals, new_literals] = [old, new].map(|it| &it.kernel.resources.literals);
+        Diff {
+            blind_spot,
+            literals_differ: !is_decoded && old_literals != new_literals,
+            ..Diff::of_graphs(&graphs[0], &graphs[1])
+        }
+    }
+
+    fn of_graphs(old: &Graph, new: &Graph) -> Diff {
+        let by_dataflow = || Diff::from_matching(old, new, &matcher::by_dataflow(old, new));
         if old.nodes.len() != new.nodes.len() {
             return by_dataflow();
         }
 
         // Kernels of equal length often line up row for row. That is quick to try, and with one
         // change at most it is good enough.
-        let by_position = Diff::from_matching(&old, &new, &matcher::by_position(&old, &new));
+        let by_position = Diff::from_matching(old, new, &matcher::by_position(old, new));
         if by_position.cost() <= 1 {
             return by_position;
         }
@@ -63,6 +93,8 @@ impl Diff {
         Diff {
             rows,
             counts,
+            blind_spot: None,
+            literals_differ: false,
             row_of_old,
             row_of_new,
         }

@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 
 use super::ssa::{Node, Operand, Ssa, hash};
-use super::values::{Copies, Origin, OriginTable};
+use super::values::{Copies, MAX_ORIGINS, Origin, OriginTable};
 use crate::analysis::Analysis;
 use crate::model::{BlockId, Inst, InstId};
 
@@ -32,6 +32,12 @@ pub enum Towards {
 }
 
 impl<'a> Graph<'a> {
+    /// Whether more definitions reach some use than are kept.
+    pub fn has_dropped_origins(&self) -> bool {
+        let mut operands = self.nodes.iter().flat_map(|node| &node.operands);
+        operands.any(|operand| self.origins(operand, Copies::Keep).len() == MAX_ORIGINS)
+    }
+
     pub fn of(analysis: &'a Analysis) -> Graph<'a> {
         let ssa = Ssa::of(analysis);
         Graph {

@@ -1,9 +1,7 @@
 //! Which costs came or went from one build to the next, and how the main loop's bound moved.
 
-use strum::VariantArray;
-
-use crate::analysis::Analysis;
-use crate::model::{FindingKind, Rank};
+use crate::rules::Checked;
+use crate::rules::{FindingKind, Rank};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CostChange {
@@ -39,7 +37,7 @@ pub struct MainBound {
 }
 
 impl MainBound {
-    fn of(analysis: &Analysis) -> Option<MainBound> {
+    fn of(analysis: &Checked) -> Option<MainBound> {
         let bound = analysis.bound(analysis.structure.main_loop?)?;
         (!bound.has_unknown_work).then(|| MainBound {
             cycles: bound.cycles,
@@ -49,16 +47,21 @@ impl MainBound {
 }
 
 impl CostChange {
-    pub fn between(old: &Analysis, new: &Analysis) -> CostChange {
+    pub fn between(old: &Checked, new: &Checked) -> CostChange {
         let mut change = CostChange::default();
-        for &kind in FindingKind::VARIANTS {
+        if !old.kernel.is_decoded() || !new.kernel.is_decoded() {
+            return change;
+        }
+        for kind in FindingKind::all() {
             // Spills have a figure of their own, in bytes.
             if kind.rank() == Rank::Leftover || kind == FindingKind::Spill {
                 continue;
             }
             let before = count(old, kind);
             let after = count(new, kind);
-            if before != after {
+            // A finding has not gone, or come, where the other build could not be searched for it.
+            let with_fewer = if after < before { new } else { old };
+            if before != after && with_fewer.was_checked(kind) {
                 change.kinds.push(KindChange {
                     kind,
                     before,
@@ -75,9 +78,9 @@ impl CostChange {
     }
 }
 
-fn count(analysis: &Analysis, kind: FindingKind) -> usize {
+fn count(analysis: &Checked, kind: FindingKind) -> usize {
     let findings = analysis.findings.iter();
     findings
-        .filter(|it| it.kind == kind && analysis.is_notable(it))
+        .filter(|it| it.kind() == kind && analysis.is_notable(it))
         .count()
 }

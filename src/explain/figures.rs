@@ -1,8 +1,8 @@
 //! The few numbers that sum a kernel up, and how they change from one build to another.
 
-use crate::analysis::Analysis;
 use crate::analysis::registers::liveness::Pressure;
 use crate::analysis::registers::occupancy::Occupancy;
+use crate::rules::Checked;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Figures {
@@ -11,42 +11,56 @@ pub struct Figures {
     pub unpadded: usize,
     /// The registers that the compiler allocated.
     pub registers: Option<u32>,
-    pub peak: Pressure,
-    pub spill_store_bytes: u32,
-    pub spill_load_bytes: u32,
-    /// The most spill slots that are live at once.
-    pub spill_slots: u16,
-    /// The input does not mark spills, so they were told from the use of the stack.
-    pub spills_inferred: bool,
     pub stack_bytes: Option<u32>,
     pub occupancy: Option<Occupancy>,
+    /// The rest come from the code, and are `None` where some of it could not be decoded.
+    pub peak: Option<Pressure>,
+    pub spills: Option<SpillFigures>,
     /// How many findings are notable.
-    pub findings: usize,
+    pub findings: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpillFigures {
+    pub store_bytes: u32,
+    pub load_bytes: u32,
+    /// The most slots that are live at once.
+    pub slots: u16,
+    /// The input does not mark spills, so they were told from the use of the stack.
+    pub is_inferred: bool,
 }
 
 impl Figures {
-    pub fn of(analysis: &Analysis) -> Figures {
+    pub fn of(analysis: &Checked) -> Figures {
         let kernel = &analysis.kernel;
+        let is_decoded = kernel.is_decoded();
         let spill_bytes = analysis.spills.bytes(kernel);
         let findings = analysis.findings.iter();
         Figures {
             instructions: kernel.insts.len(),
             unpadded: kernel.code().len(),
             registers: kernel.resources.registers,
-            peak: analysis.liveness.peak,
-            spill_store_bytes: spill_bytes.stores,
-            spill_load_bytes: spill_bytes.reloads,
-            spill_slots: analysis.spills.peak(),
-            spills_inferred: analysis.spills.is_inferred,
             stack_bytes: kernel.resources.stack_bytes,
             occupancy: Occupancy::of(analysis),
-            findings: findings.filter(|it| analysis.is_notable(it)).count(),
+            peak: is_decoded.then_some(analysis.liveness.peak),
+            spills: is_decoded.then(|| SpillFigures {
+                store_bytes: spill_bytes.stores,
+                load_bytes: spill_bytes.reloads,
+                slots: analysis.spills.peak(),
+                is_inferred: analysis.spills.is_inferred,
+            }),
+            findings: is_decoded.then(|| findings.filter(|it| analysis.is_notable(it)).count()),
         }
     }
 
+    pub fn peak_live(&self) -> Option<u32> {
+        Some(self.peak?.live.into())
+    }
+
     /// Stores and reloads together.
-    pub fn spill_bytes(&self) -> u32 {
-        self.spill_store_bytes + self.spill_load_bytes
+    pub fn spill_bytes(&self) -> Option<u32> {
+        self.spills
+            .map(|spills| spills.store_bytes + spills.load_bytes)
     }
 }
 
@@ -58,13 +72,6 @@ pub struct FigureChange {
 }
 
 impl FigureChange {
-    fn known(before: u32, after: u32) -> FigureChange {
-        FigureChange {
-            before: Some(before),
-            after: Some(after),
-        }
-    }
-
     /// By how much the figure has grown; `None` where it is the same or unknown.
     pub fn difference(self) -> Option<i64> {
         let difference = i64::from(self.after?) - i64::from(self.before?);
@@ -84,18 +91,16 @@ pub struct FigureChanges {
 
 impl FigureChanges {
     pub fn between(old: &Figures, new: &Figures) -> FigureChanges {
+        let change = |figure: fn(&Figures) -> Option<u32>| FigureChange {
+            before: figure(old),
+            after: figure(new),
+        };
         FigureChanges {
-            registers: FigureChange {
-                before: old.registers,
-                after: new.registers,
-            },
-            peak: FigureChange::known(old.peak.live.into(), new.peak.live.into()),
-            spill_bytes: FigureChange::known(old.spill_bytes(), new.spill_bytes()),
-            stack_bytes: FigureChange {
-                before: old.stack_bytes,
-                after: new.stack_bytes,
-            },
-            instructions: FigureChange::known(old.unpadded as u32, new.unpadded as u32),
+            registers: change(|it| it.registers),
+            peak: change(Figures::peak_live),
+            spill_bytes: change(Figures::spill_bytes),
+            stack_bytes: change(|it| it.stack_bytes),
+            instructions: change(|it| Some(it.unpadded as u32)),
         }
     }
 }

@@ -4,7 +4,8 @@ use super::findings::{self, Listed};
 use super::hot::Measured;
 use crate::analysis::Analysis;
 use crate::explain::blame::Cause;
-use crate::model::{Finding, FindingKind, InstId, LoopId, Rank, StallGroup};
+use crate::model::{InstId, LoopId, StallGroup};
+use crate::rules::{Checked, Finding, FindingKind, Rank};
 
 /// How many costs the overview names.
 pub const WORST_COUNT: usize = 3;
@@ -32,22 +33,26 @@ impl Worst {
 }
 
 /// Faults come first. Costs follow as a profile measured them or, with no samples, as they are estimated.
-pub fn worst(analysis: &Analysis, measured: Option<&Measured>) -> Vec<Worst> {
+pub fn worst(analysis: &Checked, measured: Option<&Measured>) -> Vec<Worst> {
     let sampled = measured.filter(|it| it.launch.samples.is_some_and(|samples| samples > 0));
     let ranked = findings::ranked(analysis, measured, Listed::Notable);
     let mut worst = Vec::new();
     let mut kinds_seen = Vec::new();
     for finding in &ranked {
-        if worst.len() == WORST_COUNT || (sampled.is_some() && finding.kind.rank() != Rank::Fault) {
+        if worst.len() == WORST_COUNT || (sampled.is_some() && finding.kind().rank() != Rank::Fault)
+        {
             break;
         }
         let mut of_its_kind = 1;
-        if finding.kind.is_fault() || finding.kind == FindingKind::Spill {
-            if kinds_seen.contains(&finding.kind) {
+        if finding.kind().is_fault() || finding.kind() == FindingKind::Spill {
+            if kinds_seen.contains(&finding.kind()) {
                 continue;
             }
-            kinds_seen.push(finding.kind);
-            of_its_kind = ranked.iter().filter(|it| it.kind == finding.kind).count();
+            kinds_seen.push(finding.kind());
+            of_its_kind = ranked
+                .iter()
+                .filter(|it| it.kind() == finding.kind())
+                .count();
         }
         worst.push(Worst::Found {
             finding: (*finding).clone(),

@@ -7,63 +7,59 @@ use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::def_use;
 use crate::analysis::registers::spills::{Spill, SpillKind};
-use crate::model::{Finding, FindingKind, InstId, LoopId, RegSet, Role, SourceLine};
+use crate::model::{InstId, LoopId, RegSet, Role, SourceLine};
 
-/// A finding names this many partners, and counts the rest.
-const LISTED_PARTNERS: usize = 3;
 /// A kernel's spills share this many steps in the searches for their values' writers. Each of 4,000
 /// spills can look through 25,000 instructions.
 const SEARCH_EFFORT: usize = 100_000_000;
 
 /// The reloads of a store, or the stores that a reload can see. Nearest first.
-pub fn partners(analysis: &Analysis, spill: &Spill) -> Vec<InstId> {
+pub fn partners<'a>(analysis: &'a Analysis, spill: &Spill) -> &'a [InstId] {
     let spills = &analysis.spills;
     let position = spills.all.partition_point(|other| other.at < spill.at);
-    spills.partners(&analysis.kernel, &analysis.cfg)[position].clone()
+    &spills.partners(&analysis.kernel, &analysis.cfg)[position]
 }
 
-/// Completes the finding of a spill with the spilled value and the spill's partners. Any other
-/// finding comes back as it is.
-pub fn with_details(analysis: &Analysis, finding: &Finding) -> Finding {
-    let mut finding = finding.clone();
-    if finding.kind != FindingKind::Spill {
-        return finding;
-    }
-    let Some(spill) = analysis.spills.at(finding.at) else {
-        return finding;
-    };
+/// What a spill's slot holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpilledValue {
+    pub lifetime: Lifetime,
+    pub origin: Origin,
+}
+
+/// What a spilled value is to a loop that reloads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    Temporary,
+    LoopInvariant,
+    LoopCarried,
+}
+
+/// Where the data of a spill store comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Zero,
+    Writer(InstId),
+    Caller,
+    /// The search ran out of steps.
+    TooFar,
+}
+
+/// `None` for a reload that sees no store.
+pub fn value(analysis: &Analysis, spill: &Spill) -> Option<SpilledValue> {
     let partners = partners(analysis, spill);
     let own = [spill.at];
-    let (stores, reloads, verb) = match spill.kind {
-        SpillKind::Store => (&own[..], &partners[..], "reloaded"),
-        SpillKind::Reload => (&partners[..], &own[..], "stored"),
+    let (stores, reloads) = match spill.kind {
+        SpillKind::Store => (&own[..], partners),
+        SpillKind::Reload => (partners, &own[..]),
     };
-    if let Some(&store) = stores.first() {
-        finding.message += ": ";
-        if let Some(role) = role_in_loop(analysis, stores, reloads) {
-            finding.message += &format!("{role}, ");
-        }
-        finding.message += &describe_origin(analysis, store);
-    }
-    if !partners.is_empty() {
-        finding.message += &format!("; {verb} at");
-        for &at in partners.iter().take(LISTED_PARTNERS) {
-            finding.message += &format!(" {}", analysis.kernel.addr_text(at));
-        }
-    }
-    if partners.len() > LISTED_PARTNERS {
-        finding.message += &format!(" and {} more", partners.len() - LISTED_PARTNERS);
-    }
-    finding.related = partners;
-    finding
+    Some(SpilledValue {
+        origin: origin(analysis, *stores.first()?),
+        lifetime: lifetime(analysis, stores, reloads),
+    })
 }
 
-/// What a spilled value is to a loop that reloads it, where that is more than a temporary.
-fn role_in_loop(
-    analysis: &Analysis,
-    stores: &[InstId],
-    reloads: &[InstId],
-) -> Option<&'static str> {
+fn lifetime(analysis: &Analysis, stores: &[InstId], reloads: &[InstId]) -> Lifetime {
     for &reload in reloads {
         let Some(in_loop) = analysis.loops.innermost(analysis.cfg.block_of(reload)) else {
             continue;
@@ -73,16 +69,15 @@ fn role_in_loop(
             around.any(|id| id == in_loop)
         };
         match stores.iter().copied().filter(is_in_loop).max() {
-            None => return Some("loop-invariant"),
-            Some(last_store) if last_store > reload => return Some("loop-carried"),
+            None => return Lifetime::LoopInvariant,
+            Some(last_store) if last_store > reload => return Lifetime::LoopCarried,
             Some(_) => {}
         }
     }
-    None
+    Lifetime::Temporary
 }
 
-/// Where the data of a spill store comes from: `computed at k.cu:22`, `loaded by LDG at 00e0`.
-fn describe_origin(analysis: &Analysis, store: InstId) -> String {
+fn origin(analysis: &Analysis, store: InstId) -> Origin {
     let kernel = &analysis.kernel;
     let data = kernel.insts[store].accesses.iter().find(|access| {
         access.role == Role::Read
@@ -91,25 +86,14 @@ fn describe_origin(analysis: &Analysis, store: InstId) -> String {
     });
     // The zero register is the only data that counts as no read.
     let Some(data) = data else {
-        return "zero".into();
+        return Origin::Zero;
     };
     let steps = SEARCH_EFFORT / analysis.spills.all.len();
     let found = def_use::nearest_writer_within(analysis, store, data.first.into(), steps);
-    let writer = match found.insts.first() {
-        Some(&writer) => writer,
-        None if found.is_cut_short => return "a value from far above".into(),
-        None => return "a caller's register".into(),
-    };
-    let verb = match kernel.insts[writer].effect.reads() {
-        Some(_) => "loaded",
-        None => "computed",
-    };
-    match analysis
-        .frames()
-        .line_of(analysis, writer, FrameShift::NONE)
-    {
-        Some(line) => format!("{verb} at {line}"),
-        None => format!("{verb} by {}", kernel.mention(writer)),
+    match found.insts.first() {
+        Some(&writer) => Origin::Writer(writer),
+        None if found.is_cut_short => Origin::TooFar,
+        None => Origin::Caller,
     }
 }
 

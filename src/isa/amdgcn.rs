@@ -20,7 +20,7 @@ mod modifiers;
 pub(super) mod opcodes;
 mod operands;
 mod padding;
-mod parse;
+pub(super) mod parse;
 mod places;
 pub(super) mod print;
 mod registers;
@@ -32,7 +32,7 @@ mod split;
 mod table;
 pub(super) mod vopd;
 mod vopd3;
-mod waits;
+pub(super) mod waits;
 
 pub use self::conditions::{scalar_test, taken_if_flag_is};
 pub use self::convention::ABI;

@@ -22,7 +22,7 @@ pub mod generation;
 pub(super) mod help;
 pub(super) mod idioms;
 mod jump_tables;
-mod kernel;
+pub(super) mod kernel;
 mod link;
 mod logic;
 mod machine_code;

@@ -11,7 +11,7 @@ use super::nvidia::disassembly::decoder_for;
 use super::read;
 use crate::isa::sass::WordSearch;
 use crate::isa::{self, Match};
-use crate::model::{Caveat, Kernel};
+use crate::model::Kernel;
 
 #[derive(Debug, thiserror::Error)]
 #[error("bad regular expression `{pattern}`: {problem}")]
@@ -138,7 +138,7 @@ impl Searcher {
         Found {
             matches,
             addrs_are_indices: kernel.addrs_are_indices,
-            is_partial: kernel.caveats.contains(&Caveat::Undecoded),
+            is_partial: !kernel.is_decoded(),
         }
     }
 }

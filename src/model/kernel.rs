@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use index_vec::IndexVec;
 
+use super::caveat::Caveat;
 use super::ids::{IdRange, InstId};
 use super::inst::Inst;
 use super::resources::Resources;
@@ -27,86 +28,6 @@ pub struct Kernel {
     pub sources: Vec<SourceChain>,
     pub ptx: Option<Ptx>,
     pub caveats: BTreeSet<Caveat>,
-}
-
-/// A fact that the input does not give, and what the analysis does for lack of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Caveat {
-    Undecoded,
-    Fragment,
-    Gap,
-    SkippedAddresses,
-    HiddenTable,
-    TangledStack,
-    TooMuchInFlight,
-    InferredDescriptor,
-    AbiCall,
-    IndexedRegisters,
-    IndirectCall,
-    UnknownBank,
-    UnplacedBranch,
-    UndecodedByLlvm,
-    NoEncodings,
-    NoArchitecture,
-    UnlistedChip,
-}
-
-impl Caveat {
-    pub fn text(self) -> &'static str {
-        match self {
-            Caveat::Undecoded => {
-                "Some words could not be decoded, so their registers and branches are left out. nvdisasm may read \
-                 them: install it with `pip install nvidia-cuda-nvdisasm`, and do not pass --decoder built-in."
-            }
-            Caveat::Fragment => "This is part of a kernel; nothing counts as live past its end.",
-            Caveat::Gap => {
-                "Addresses are left out of the listing, and nothing is followed across them."
-            }
-            Caveat::SkippedAddresses => {
-                "Some addresses are missing, and the code is read as running on. Put a line of ... where rows were cut out."
-            }
-            Caveat::HiddenTable => {
-                "The listing hides a jump table, so its targets are a superset. The cubin has the exact ones."
-            }
-            Caveat::TangledStack => {
-                "The reconvergence stack has too many states to follow, so some targets are a superset."
-            }
-            Caveat::TooMuchInFlight => {
-                "Too many operations are in flight to follow them all, so a missing wait may go unreported."
-            }
-            Caveat::InferredDescriptor => {
-                "With no encodings, the descriptor that global accesses read is inferred from its load."
-            }
-            Caveat::AbiCall => {
-                "Code that is not in view is taken to follow the ABI, and to read every argument register \
-                 that holds a value."
-            }
-            Caveat::IndexedRegisters => {
-                "An indexed register is taken to be any of the 32 from the one that is named."
-            }
-            Caveat::IndirectCall => {
-                "A call through a register is taken to reach any subroutine whose address the kernel works out."
-            }
-            Caveat::UnknownBank => {
-                "In places the code does not tell which bank s_set_vgpr_msb has picked, so there the VGPRs are \
-                 taken as the listing names them."
-            }
-            Caveat::UnplacedBranch => {
-                "A branch gives its target as a distance, and the listing has no addresses, so it is not followed."
-            }
-            Caveat::UndecodedByLlvm => {
-                "llvm-objdump could not decode some words, so nothing is followed across them, and only waits \
-                 are checked. A newer LLVM may read them."
-            }
-            Caveat::NoEncodings => {
-                "The listing has no encodings, so stalls and barriers are unknown. Dump it with -hex."
-            }
-            Caveat::NoArchitecture => "The listing names no architecture; pass --arch to name it.",
-            Caveat::UnlistedChip => {
-                "This chip is not in the tables, so waits, stalls, swaps and register banks are not judged."
-            }
-        }
-    }
 }
 
 /// How much of a kernel the input holds.
@@ -138,6 +59,12 @@ impl Kernel {
             Some(gpu) => Target::Sm(gpu.sm, None),
             None => self.target,
         }
+    }
+
+    /// False where some words could not be decoded. No figure can then be worked out from the code.
+    pub fn is_decoded(&self) -> bool {
+        let undecoded = [Caveat::Undecoded, Caveat::UndecodedByLlvm];
+        !undecoded.iter().any(|caveat| self.caveats.contains(caveat))
     }
 
     pub fn has_control_codes(&self) -> bool {

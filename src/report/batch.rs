@@ -25,7 +25,17 @@ pub fn for_each<T: Send, E: From<LoadError>>(
     digest: impl Fn(&Loader, &Entry) -> Result<T, LoadError> + Sync,
     mut sink: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
+    let total = instruction_count(entries);
+    let is_long = total > MAX_SHARE || entries.iter().any(|it| it.needs_tool(loader.options));
+    let mut done = 0;
     for round in rounds(shares(entries, loader.options)) {
+        if is_long {
+            (loader.progress)(format!("reading kernels: {}%", 100 * done / total.max(1)));
+        }
+        done += round
+            .iter()
+            .map(|share| instruction_count(share))
+            .sum::<usize>();
         // The largest go first, so that no core is left with one at the end.
         let mut by_size: Vec<usize> = (0..round.len()).collect();
         by_size.sort_by_key(|&position| Reverse(instruction_count(round[position])));
@@ -34,6 +44,8 @@ pub fn for_each<T: Send, E: From<LoadError>>(
             .par_bridge()
             .map(|position| (position, digest_share(round[position], loader, &digest)))
             .collect();
+        // The results may go to the same terminal.
+        (loader.progress)(String::new());
         for results in by_position.into_values() {
             for result in results? {
                 sink(result)?;
@@ -51,6 +63,7 @@ fn digest_share<T: Send>(
     // With a cache of its own, the share's disassembly is freed as soon as it is done.
     let loader = Loader {
         cache: &Cache::default(),
+        progress: &|_| {},
         ..*loader
     };
     loader.prepare(share)?;

@@ -2,17 +2,20 @@
 //!
 //! `least` is everywhere the slightest change that counts as a difference.
 
-use super::bound_words;
-use super::comparison::{Comparison, SharedMemoryChange, shared_memory_change};
-use super::measured_words::change_phrases;
-use super::words::{count, loop_title, or_unknown, printable_lines};
-use crate::analysis::Analysis;
+use super::comparison::{
+    Comparison, SharedMemoryChange, Verdict, is_decoded, shared_memory_change,
+};
 use crate::diff::loops::{self, LoopChange};
-use crate::diff::{Change, Counts, Diff, Row};
+use crate::diff::{BlindSpot, Change, Counts, Diff, Row};
 use crate::explain::cost_change::CostChange;
 use crate::explain::figures::{FigureChange, FigureChanges, Figures};
 use crate::isa;
 use crate::model::{InstId, demangle};
+use crate::rules::Checked;
+use crate::words;
+use crate::words::kernel::loop_title;
+use crate::words::measured::change_phrases;
+use crate::words::text::{count, or_unknown, printable_lines};
 
 /// In the order in which they are listed.
 const CHANGE_WORDS: [(Change, &str); 6] = [
@@ -37,6 +40,31 @@ pub fn describe_counts(counts: Counts, least: Change) -> String {
     } else {
         parts.join(", ")
     }
+}
+
+/// The counts of a whole kernel, as far as they are known.
+pub fn describe_diff(old: &Checked, new: &Checked, diff: &Diff, least: Change) -> String {
+    let is_renamed = diff.counts.any_at_least(Change::Renamed);
+    if !is_decoded(old, new) && (is_renamed || diff.literals_differ) {
+        "other bits, of which some could not be decoded".into()
+    } else if diff.blind_spot.is_some() && is_renamed && !diff.counts.any_at_least(least) {
+        "renamed registers, and perhaps other values".into()
+    } else {
+        describe_counts(diff.counts, least)
+    }
+}
+
+/// Why the rows may leave out a changed value. That takes a register with a new name.
+fn blind_spot(diff: &Diff) -> Option<&'static str> {
+    let blind_spot = diff
+        .blind_spot
+        .filter(|_| diff.counts.of(Change::Renamed) > 0)?;
+    Some(match blind_spot {
+        BlindSpot::UnknownCode => {
+            "values are not followed through unknown instructions, so a rename may hide a change"
+        }
+        BlindSpot::ManyWriters => "over 32 writers reach some reads, so a rename may hide a change",
+    })
 }
 
 /// `LDL.64 -7, IMAD.WIDE -4`
@@ -72,20 +100,24 @@ pub fn text(name: &str, comparison: Comparison, least: Change) -> String {
             measured,
         } => {
             let measured_changes = change_phrases(measured);
-            if !comparison.differs(least) && measured_changes.is_empty() {
+            let verdict = comparison.verdict(least);
+            if verdict == Verdict::Same && measured_changes.is_empty() {
                 return String::new();
             }
             let mut lines = heading_lines(name, old, new, diff, least);
             lines.extend(measured_changes.iter().map(|phrase| format!("  {phrase}")));
-            lines.extend(loop_lines(old, new, diff, least));
-            lines.extend(row_lines(old, new, diff, least));
+            if is_decoded(old, new) {
+                lines.extend(blind_spot(diff).map(|note| format!("  note: {note}")));
+                lines.extend(loop_lines(old, new, diff, least));
+                lines.extend(row_lines(old, new, diff, least));
+            }
             lines
         }
     };
     printable_lines(&lines)
 }
 
-fn whole_kernel_line(name: &str, analysis: &Analysis, verb: &str) -> String {
+fn whole_kernel_line(name: &str, analysis: &Checked, verb: &str) -> String {
     let size = count(analysis.kernel.code().len(), "instruction");
     format!("{name}: kernel {verb}, {size}")
 }
@@ -93,12 +125,12 @@ fn whole_kernel_line(name: &str, analysis: &Analysis, verb: &str) -> String {
 /// The kernel's name, how many instructions changed, and its figures.
 fn heading_lines(
     name: &str,
-    old: &Analysis,
-    new: &Analysis,
+    old: &Checked,
+    new: &Checked,
     diff: &Diff,
     least: Change,
 ) -> Vec<String> {
-    let mut lines = vec![format!("{name}: {}", describe_counts(diff.counts, least))];
+    let mut lines = vec![format!("{name}: {}", describe_diff(old, new, diff, least))];
     if old.kernel.name != new.kernel.name {
         lines.push(format!("  was {}", demangle(&old.kernel.name)));
     }
@@ -123,7 +155,7 @@ fn heading_lines(
         }
     }
     lines.push(format!("  {}", figures.join(", ")));
-    let costs = bound_words::changes(&CostChange::between(old, new));
+    let costs = words::bounds::changes(&CostChange::between(old, new));
     if !costs.is_empty() {
         lines.push(format!("  {}", costs.join(", ")));
     }
@@ -134,7 +166,7 @@ fn heading_lines(
 }
 
 /// A line for each loop that changed, each before the loops inside it.
-fn loop_lines(old: &Analysis, new: &Analysis, diff: &Diff, least: Change) -> Vec<String> {
+fn loop_lines(old: &Checked, new: &Checked, diff: &Diff, least: Change) -> Vec<String> {
     let mut lines = Vec::new();
     for (id, change) in loops::changes(old, new, diff).iter_enumerated().rev() {
         if !change.counts.any_at_least(least) {
@@ -154,7 +186,7 @@ fn loop_lines(old: &Analysis, new: &Analysis, diff: &Diff, least: Change) -> Vec
 
 /// A line for each instruction that changed. Between two of those, the instructions that were only
 /// reordered or retimed share one line.
-fn row_lines(old: &Analysis, new: &Analysis, diff: &Diff, least: Change) -> Vec<String> {
+fn row_lines(old: &Checked, new: &Checked, diff: &Diff, least: Change) -> Vec<String> {
     let has_own_line = |row: &Row| match row.change {
         Change::Changed | Change::Added | Change::Removed => true,
         Change::Renamed => least == Change::Renamed,
@@ -174,7 +206,7 @@ fn row_lines(old: &Analysis, new: &Analysis, diff: &Diff, least: Change) -> Vec<
     lines
 }
 
-fn row_line(old: &Analysis, new: &Analysis, row: &Row) -> Option<String> {
+fn row_line(old: &Checked, new: &Checked, row: &Row) -> Option<String> {
     let mark = if row.change == Change::Renamed {
         '='
     } else {
@@ -193,7 +225,7 @@ fn row_line(old: &Analysis, new: &Analysis, row: &Row) -> Option<String> {
 }
 
 /// Sums up a run of rows, from the first that differs; `None` where none does.
-fn run_line(new: &Analysis, run: &[Row], least: Change) -> Option<String> {
+fn run_line(new: &Checked, run: &[Row], least: Change) -> Option<String> {
     let first = run.iter().position(|row| row.change >= least)?;
     let counts: Counts = run.iter().map(|row| row.change).collect();
     Some(format!(
@@ -204,7 +236,7 @@ fn run_line(new: &Analysis, run: &[Row], least: Change) -> Option<String> {
     ))
 }
 
-fn addr_and_text(analysis: &Analysis, at: InstId) -> String {
+fn addr_and_text(analysis: &Checked, at: InstId) -> String {
     let kernel = &analysis.kernel;
     format!("{}  {}", kernel.addr_text(at), isa::shown_text(kernel, at))
 }

@@ -1,15 +1,16 @@
 //! Findings in the form that editors and CI read, and the limits that a kernel must keep.
 
-use strum::VariantArray;
-
-use super::measured_words::{share, whole_launch};
 use super::subject::Subject;
-use super::words::{count, debug_note, printable_lines, scalar_spills};
-use crate::analysis::Analysis;
 use crate::analysis::registers::occupancy::registers_named;
+use crate::explain::findings;
 use crate::explain::findings::Listed;
-use crate::explain::{findings, spills};
-use crate::model::{Finding, FindingKind, demangle, short_name};
+use crate::model::{demangle, short_name};
+use crate::rules::{Checked, Detail};
+use crate::rules::{Finding, FindingKind};
+use crate::words;
+use crate::words::kernel::{debug_note, scalar_spills};
+use crate::words::measured::{share, whole_launch};
+use crate::words::text::{count, printable_lines};
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -18,16 +19,16 @@ pub struct Limits {
 }
 
 /// A sentence for each limit that the kernel breaks.
-pub fn violations(analysis: &Analysis, limits: &Limits) -> Vec<String> {
+pub fn violations(analysis: &Checked, limits: &Limits) -> Vec<String> {
     let mut violations = Vec::new();
-    for &kind in FindingKind::VARIANTS {
+    for kind in FindingKind::all() {
         if !limits.deny.contains(&kind) {
             continue;
         }
         let found = analysis
             .findings
             .iter()
-            .filter(|finding| finding.kind == kind)
+            .filter(|finding| finding.kind() == kind)
             .count();
         if found > 0 {
             let name = kind.name();
@@ -51,7 +52,13 @@ pub fn violations(analysis: &Analysis, limits: &Limits) -> Vec<String> {
     violations
 }
 
-fn register_violation(analysis: &Analysis, limit: u32) -> Option<String> {
+/// Whether `--max-registers` has neither a stated count nor all of the code to go by.
+pub fn has_no_register_count(analysis: &Checked) -> bool {
+    let kernel = &analysis.kernel;
+    kernel.resources.registers.is_none() && !kernel.is_decoded()
+}
+
+fn register_violation(analysis: &Checked, limit: u32) -> Option<String> {
     let kernel = &analysis.kernel;
     let stated = kernel.resources.registers;
     let registers = stated.unwrap_or_else(|| registers_named(analysis));
@@ -75,24 +82,23 @@ pub fn text(subject: &Subject, limits: &Limits, listed: Listed) -> String {
         lines.push(format!("{module}: note: {name}: {note}"));
     }
     for finding in listed_findings(subject, limits, listed) {
-        let finding = spills::with_details(analysis, finding);
         let place = match kernel.source_of(finding.at).last() {
             Some(line) => format!("{}:{}", line.file, line.line),
             None => format!("{module}:{:#x}", kernel.insts[finding.at].addr),
         };
-        let kind = finding.kind.name();
+        let kind = finding.kind().name();
         let addr = kernel.addr_text(finding.at);
         let mut cost = String::new();
         if let Some(measured) = &subject.measured {
             let share = share(
-                findings::measured_cost(measured, &finding),
+                findings::measured_cost(measured, finding),
                 measured.launch.weight(),
             );
             cost = format!(", {share} of {}", whole_launch(measured));
         }
         lines.push(format!(
             "{place}: {kind}: {} [{name} at {addr}{cost}]",
-            finding.message
+            words::findings::message(analysis, finding)
         ));
     }
     for violation in violations(analysis, limits) {
@@ -109,6 +115,15 @@ pub fn text(subject: &Subject, limits: &Limits, listed: Listed) -> String {
 fn listed_findings<'a>(subject: &'a Subject, limits: &Limits, listed: Listed) -> Vec<&'a Finding> {
     let analysis = &subject.analysis;
     let mut findings = findings::ranked(analysis, subject.measured.as_ref(), Listed::All);
-    findings.retain(|it| listed.includes(analysis, it) || limits.deny.contains(&it.kind));
+    findings.retain(|it| {
+        // One warning for the file stands for all the words that could not be decoded.
+        let is_warned_of = matches!(
+            it.detail,
+            Detail::UnknownInstruction {
+                undecoded_words: Some(_)
+            }
+        );
+        (listed.includes(analysis, it) && !is_warned_of) || limits.deny.contains(&it.kind())
+    });
     findings
 }

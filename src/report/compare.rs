@@ -5,14 +5,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::comparison::Comparison;
+pub use super::comparison::Verdict;
 use super::pairing::Pairing;
 use super::subject::Subject;
-use super::words::labelled_name;
+use super::undecoded::Undecoded;
 use super::{changes, json};
-use crate::analysis::Analysis;
 use crate::diff::{Change, Diff};
 use crate::explain::measured_change::MeasuredChange;
 use crate::load::{Cache, Entry, LoadError, Loader};
+use crate::rules::Checked;
+use crate::words::kernel::labelled_name;
 
 /// Pairs whose disassembly and reports are held in memory at once.
 const PAIRS_PER_ROUND: usize = 64;
@@ -38,18 +40,23 @@ impl Form {
 #[derive(Default)]
 struct Report {
     text: String,
-    differs: bool,
+    verdict: Verdict,
 }
 
-/// Hands each report to `sink` in order, and tells whether any pair differs.
+/// Hands each report to `sink` in order, and gives the verdict on all pairs together.
 pub fn run<E: From<LoadError>>(
     loader: &Loader,
     pairings: &[Pairing],
     form: Form,
+    undecoded: &Undecoded,
     mut sink: impl FnMut(String) -> Result<(), E>,
-) -> Result<bool, E> {
-    let mut any_differs = false;
-    for round in pairings.chunks(PAIRS_PER_ROUND) {
+) -> Result<Verdict, E> {
+    let mut verdict = Verdict::Same;
+    for (position, round) in pairings.chunks(PAIRS_PER_ROUND).enumerate() {
+        if pairings.len() > PAIRS_PER_ROUND {
+            let percent = 100 * position * PAIRS_PER_ROUND / pairings.len();
+            (loader.progress)(format!("comparing kernels: {percent}%"));
+        }
         let loader = Loader {
             cache: &Cache::default(),
             ..*loader
@@ -69,19 +76,30 @@ pub fn run<E: From<LoadError>>(
 
         let reports: Vec<Result<Report, LoadError>> = round
             .par_iter()
-            .map(|pairing| compare(&loader, pairing, form))
+            .map(|pairing| compare(&loader, pairing, form, undecoded))
             .collect();
+        (loader.progress)(String::new());
         for report in reports {
             let report = report?;
-            any_differs |= report.differs;
+            verdict = verdict.max(report.verdict);
             sink(report.text)?;
         }
     }
-    Ok(any_differs)
+    Ok(verdict)
 }
 
-fn compare(loader: &Loader, pairing: &Pairing, form: Form) -> Result<Report, LoadError> {
-    let analyse = |entry: &Arc<Entry>| loader.read(entry).map(Analysis::of);
+fn compare(
+    loader: &Loader,
+    pairing: &Pairing,
+    form: Form,
+    undecoded: &Undecoded,
+) -> Result<Report, LoadError> {
+    let analyse = |entry: &Arc<Entry>| {
+        loader
+            .read(entry)
+            .map(Checked::of)
+            .inspect(|it| undecoded.note(&it.kernel))
+    };
     Ok(match (&pairing.old, &pairing.new) {
         (Some(old_entry), Some(new_entry)) => {
             let (old, new) = rayon::join(
@@ -90,6 +108,8 @@ fn compare(loader: &Loader, pairing: &Pairing, form: Form) -> Result<Report, Loa
             );
             let old = old?;
             let new = new?;
+            undecoded.note(&old.analysis.kernel);
+            undecoded.note(&new.analysis.kernel);
             let comparison = Comparison::InBoth {
                 old: &old.analysis,
                 new: &new.analysis,
@@ -121,6 +141,6 @@ fn report(entry: &Entry, comparison: Comparison, form: Form) -> Report {
     };
     Report {
         text,
-        differs: comparison.differs(least),
+        verdict: comparison.verdict(least),
     }
 }

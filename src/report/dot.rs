@@ -1,10 +1,11 @@
 //! The control-flow graph for Graphviz.
 
-use super::words::{loop_title, printable};
 use crate::analysis::Analysis;
 use crate::analysis::flow::cfg::Reach;
 use crate::isa;
 use crate::model::{BlockId, FlowKind, demangle};
+use crate::words::kernel::loop_title;
+use crate::words::text::printable;
 
 /// Ends a line of a label, and aligns that line to the left.
 const LINE_END: &str = "\\l";

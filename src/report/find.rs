@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use super::words::{labelled_name, printable};
 use crate::load::{Entry, Found};
+use crate::words::kernel::labelled_name;
+use crate::words::text::printable;
 
 /// How much is told of a kernel's matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

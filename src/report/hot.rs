@@ -1,12 +1,13 @@
 //! Where a profiled kernel spends its time, by cause.
 
-use super::cause_words;
-use super::measured_words::{elsewhere_note, launch_note, main_stalls, share, whole_launch};
-use super::words::{count, labelled_name, printable_lines};
 use crate::analysis::Analysis;
 use crate::explain::blame::Cause;
 use crate::explain::hot::Measured;
 use crate::load::{Entry, Recording};
+use crate::words;
+use crate::words::kernel::labelled_name;
+use crate::words::measured::{elsewhere_note, launch_note, main_stalls, share, whole_launch};
+use crate::words::text::{count, printable_lines};
 
 /// Further causes are only counted, as are those with less than one part in `LEAST_PART`.
 const MAX_CAUSES: usize = 8;
@@ -33,7 +34,7 @@ pub fn text(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
     for cause in shown {
         lines.push(format!(
             "  {}",
-            cause_words::sentence(analysis, measured, cause)
+            words::causes::sentence(analysis, measured, cause)
         ));
         if let Some(source) = recording.and_then(|it| source_text(it, analysis, cause)) {
             lines.push(format!("      {source}"));

@@ -1,22 +1,22 @@
 //! The annotated listing as plain text.
 
-use super::bound_words;
-use super::measured_words::{elsewhere_note, heat_words, launch_note};
 use super::subject::Subject;
-use super::words::{
-    block_exits, control_fields, count, kernel_notes, loop_title, printable_lines, spill_figure,
-    subroutine_title,
-};
 use crate::analysis::Analysis;
 use crate::analysis::flow::cfg::Reach;
 use crate::analysis::registers::liveness::Pressure;
 use crate::analysis::schedule::pairs::Swap;
 use crate::explain::figures::Figures;
 use crate::explain::findings::Listed;
+use crate::explain::flow;
 use crate::explain::mix::Mixes;
-use crate::explain::{flow, spills};
 use crate::isa;
 use crate::model::{BlockId, Control, IdRange, InstId, Kernel, Profile, demangle};
+use crate::words;
+use crate::words::kernel::{
+    block_exits, control_fields, kernel_notes, loop_title, spill_figure, subroutine_title,
+};
+use crate::words::measured::{elsewhere_note, heat_words, launch_note};
+use crate::words::text::{count, printable_lines};
 
 /// An instruction is padded to this width before a comment follows it.
 const TEXT_WIDTH: usize = 56;
@@ -36,12 +36,8 @@ pub fn dump(subject: &Subject, listed: Listed) -> String {
             lines.push(instruction_line(analysis, profile, at));
             for finding in analysis.findings_in(IdRange::single(at)) {
                 if listed.includes(analysis, finding) {
-                    let finding = spills::with_details(analysis, finding);
-                    lines.push(format!(
-                        "    ! {}: {}",
-                        finding.kind.name(),
-                        finding.message
-                    ));
+                    let message = words::findings::message(analysis, finding);
+                    lines.push(format!("    ! {}: {message}", finding.kind().name()));
                 }
             }
         }
@@ -54,7 +50,7 @@ fn kernel_heading(subject: &Subject) -> Vec<String> {
     let module = subject.module;
     let analysis = &subject.analysis;
     let kernel = &analysis.kernel;
-    let Pressure { live, needed } = analysis.liveness.peak;
+    let [live, needed] = pressure_figures(analysis, analysis.liveness.peak);
     let figures = format!(
         "{module}  {}  {}  {} regs  peak {live} ({needed} needed)  spills {}",
         kernel.target,
@@ -102,7 +98,7 @@ fn block_heading(analysis: &Analysis, mixes: &Mixes, id: BlockId) -> String {
     if let Some(innermost) = analysis.loops.innermost(id)
         && analysis.loops.all[innermost].header == id
     {
-        parts.extend(bound_words::headline(analysis, innermost));
+        parts.extend(words::bounds::headline(analysis, innermost));
     }
     parts.join("; ")
 }
@@ -110,7 +106,7 @@ fn block_heading(analysis: &Analysis, mixes: &Mixes, id: BlockId) -> String {
 fn instruction_line(analysis: &Analysis, profile: Option<&Profile>, at: InstId) -> String {
     let kernel = &analysis.kernel;
     let addr = kernel.addr_text(at);
-    let Pressure { live, needed } = analysis.liveness.pressure[at];
+    let [live, needed] = pressure_figures(analysis, analysis.liveness.pressure[at]);
     let control = if kernel.target.is_amd() {
         String::new()
     } else {
@@ -124,6 +120,11 @@ fn instruction_line(analysis: &Analysis, profile: Option<&Profile>, at: InstId) 
     };
     let text = commented_text(kernel, profile, at);
     format!("  {addr}  {live:>4} {needed:>4}  {control}{pair:<7} {text}")
+}
+
+fn pressure_figures(analysis: &Analysis, pressure: Pressure) -> [String; 2] {
+    [pressure.live, pressure.needed]
+        .map(|registers| words::kernel::live_figure(analysis, registers))
 }
 
 /// The wait mask, the two barriers, and the stall with its yield flag.

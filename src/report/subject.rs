@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::analysis::Analysis;
 use crate::explain::hot::Measured;
 use crate::explain::measured_change::Side;
 use crate::load::{Entry, LoadError, Loader, Recording};
 use crate::model::{Kernel, Profile};
+use crate::rules::Checked;
 
 pub struct Subject<'a> {
     pub module: &'a str,
-    pub analysis: Analysis,
+    pub analysis: Checked,
     pub recording: Option<&'a Recording>,
     /// `None` where no profile counted anything in it.
     pub measured: Option<Measured>,
@@ -26,7 +26,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn new(module: &'a str, kernel: Kernel, profile: Option<Arc<Profile>>) -> Subject<'a> {
-        let analysis = Analysis::of(kernel);
+        let analysis = Checked::of(kernel);
         Subject {
             module,
             recording: None,

@@ -1,10 +1,11 @@
 //! A row of figures for each kernel.
 
-use super::measured_words::{launches_title, shape, time_words};
-use super::words::{labelled_name, occupancy_figure, or_unknown, printable, spill_figure};
-use crate::analysis::Analysis;
 use crate::explain::figures::Figures;
 use crate::load::{Entry, Part};
+use crate::rules::Checked;
+use crate::words::kernel::{labelled_name, occupancy_figure, spill_figure};
+use crate::words::measured::{launches_title, shape, time_words};
+use crate::words::text::{or_unknown, printable};
 
 /// The title and the width of each column before the kernel's name.
 const COLUMNS: [(&str, usize); 10] = [
@@ -24,19 +25,19 @@ pub fn heading() -> String {
     line(COLUMNS.map(|(title, _)| title.into()), "kernel")
 }
 
-pub fn row(entry: &Entry, analysis: &Analysis) -> String {
+pub fn row(entry: &Entry, analysis: &Checked) -> String {
     let figures = Figures::of(analysis);
     let cells = [
         analysis.kernel.target.to_string(),
         figures.instructions.to_string(),
         analysis.kernel.resources.register_words(),
-        figures.peak.live.to_string(),
-        figures.peak.needed.to_string(),
+        or_unknown(figures.peak_live()),
+        or_unknown(figures.peak.map(|peak| peak.needed)),
         occupancy_figure(&figures),
         spill_figure(&figures),
         or_unknown(figures.stack_bytes),
-        analysis.pair_count().to_string(),
-        figures.findings.to_string(),
+        or_unknown(analysis.kernel.is_decoded().then(|| analysis.pair_count())),
+        or_unknown(figures.findings),
     ];
     line(cells, &name_with_launches(entry))
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use crate::analysis::Analysis;
 use crate::diff::Diff;
 use crate::diff::loops::{self, LoopChange};
 use crate::explain::cost_change::CostChange;
@@ -17,6 +16,7 @@ use crate::explain::overview::{self, Worst};
 use crate::explain::{peak, ptx};
 use crate::load::Entry;
 use crate::model::{Extent, LoopId, Profile, short_name};
+use crate::rules::Checked;
 
 #[derive(Clone, Debug)]
 pub struct Analysed {
@@ -24,7 +24,7 @@ pub struct Analysed {
     /// Demangled, without its parameters.
     pub short_name: String,
     /// Shared by all profiles of the kernel.
-    pub analysis: Arc<Analysis>,
+    pub analysis: Arc<Checked>,
     pub mixes: Mixes,
     pub outline: Arc<Tree>,
     pub figures: Figures,
@@ -37,7 +37,7 @@ pub struct Analysed {
 }
 
 impl Analysed {
-    pub fn of(entry: Arc<Entry>, analysis: Analysis, profile: Option<Arc<Profile>>) -> Analysed {
+    pub fn of(entry: Arc<Entry>, analysis: Checked, profile: Option<Arc<Profile>>) -> Analysed {
         analysis.work_out_all();
         let measured = profile.map(|it| Arc::new(Measured::of(&analysis, it)));
         Analysed {

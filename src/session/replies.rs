@@ -9,7 +9,7 @@ use super::follow;
 use super::jobs::Job;
 use super::message::{Loaded, Message, Outcome, Update};
 use super::state::{Baseline, Build, ModuleState, Session};
-use super::survey::{Learnt, has_figures};
+use super::survey::Learnt;
 use super::triggers::Edit;
 use crate::load::{Entry, LoadError, Module};
 use crate::process::Cancel;
@@ -204,7 +204,7 @@ impl Session {
             self.remember(&comparison.old);
         }
         self.remember(&kernel);
-        let figures = has_figures(&kernel.analysis.kernel).then(|| kernel.figures.clone());
+        let figures = Some(kernel.figures.clone());
         self.figures.insert(kernel.entry.key, figures);
         self.in_view = Some(kernel);
         Some(Update::Shown(shown))

@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Analysis;
 use crate::explain::figures::Figures;
 use crate::load::{Cache, Entry, Loader, Search};
-use crate::model::{Caveat, Kernel};
+use crate::rules::Checked;
 
 /// More kernels than one job gets through.
 pub const MAX_QUEUE: usize = 4096;
@@ -167,17 +166,12 @@ fn hits(loader: &Loader, entry: &Entry, search: &Search) -> Hits {
     }
 }
 
-/// Raw words would give a peak of 1 and no spills, and the list has no room for a caveat.
-pub fn has_figures(kernel: &Kernel) -> bool {
-    !kernel.caveats.contains(&Caveat::Undecoded)
-}
-
 fn figures(loader: &Loader, entry: &Entry) -> Option<Figures> {
     let kernel = loader.read(entry).ok()?;
     // The user may have opened a kernel meanwhile, and is waiting for this core.
-    if loader.cancel.is_cancelled() || !has_figures(&kernel) {
+    if loader.cancel.is_cancelled() {
         return None;
     }
-    let analyse = || Figures::of(&Analysis::without_leftovers(kernel));
+    let analyse = || Figures::of(&Checked::without_leftovers(kernel));
     loader.cancel.interrupting(analyse).ok()
 }

@@ -11,10 +11,10 @@ use super::analysed::{Analysed, Comparison, Shown};
 use super::message::{Loaded, Message, Outcome};
 use super::settings::{Input, Settings};
 use super::triggers::Edit;
-use crate::analysis::Analysis;
 use crate::interrupt;
 use crate::load::{Cache, Entry, LoadError, Loader, Module};
 use crate::process::{self, Cancel, Printed};
+use crate::rules::Checked;
 use crate::watch::Watcher;
 
 pub struct LoadRequest {
@@ -214,7 +214,7 @@ impl Worker {
             return Ok(Arc::new(analysed.with_profile(entry, profile)));
         }
         let kernel = self.with_loader(cancel, |loader| loader.read(&entry))?;
-        Ok(Arc::new(Analysed::of(entry, Analysis::of(kernel), profile)))
+        Ok(Arc::new(Analysed::of(entry, Checked::of(kernel), profile)))
     }
 }
 

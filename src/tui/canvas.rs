@@ -9,8 +9,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::areas::right_of_divider;
 use super::text::Symbol;
-use crate::report::words::printable;
 use crate::theme::{Role, Theme};
+use crate::words::text::printable;
 
 /// Each stand-in with the symbols that it replaces where the terminal has only ASCII.
 const ASCII: [(&str, &str); 19] = [

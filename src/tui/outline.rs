@@ -10,9 +10,9 @@ use super::text::{Styled, styled};
 use super::totals::Totals;
 use crate::explain::outline::{NodeId, NodeKind, Tree, is_landmark};
 use crate::model::{BlockId, InstId};
-use crate::report::words::role_title;
 use crate::session::{Analysed, Comparison};
 use crate::theme::Role;
+use crate::words::kernel::role_title;
 
 pub struct Row {
     pub node: NodeId,

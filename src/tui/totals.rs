@@ -3,7 +3,8 @@
 use crate::diff::Change;
 use crate::explain::findings;
 use crate::explain::hot::Total;
-use crate::model::{FindingKind, IdRange, InstId};
+use crate::model::{IdRange, InstId};
+use crate::rules::FindingKind;
 use crate::session::{Analysed, Comparison};
 
 #[derive(Clone, Debug, Default)]

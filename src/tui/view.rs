@@ -9,12 +9,12 @@ use super::lists::list::{Item, List};
 use super::outline::Outline;
 use super::rows::Rows;
 use super::totals::Totals;
-use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Diff;
 use crate::explain::bundles::Bundles;
 use crate::model::{Access, IdRange, InstId, Reg};
+use crate::rules::Checked;
 use crate::session::{Analysed, Comparison};
 
 /// How many jumps the user can go back.
@@ -140,7 +140,7 @@ impl View {
         (kernel.padding_from + distance).min(kernel.insts.last_idx())
     }
 
-    pub fn analysis(&self) -> &Analysis {
+    pub fn analysis(&self) -> &Checked {
         &self.kernel.analysis
     }
 

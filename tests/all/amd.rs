@@ -1,15 +1,16 @@
 //! AMD code: what it touches, its waits, carries, copies and VOPD pairs, and the compiler's own figures.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::schedule::verdict::{self, Verdict};
 use cubinscope::analysis::schedule::wait_links;
 use cubinscope::diff::{Change, Diff};
 use cubinscope::explain::figures::Figures;
 use cubinscope::isa::Dual;
 use cubinscope::load::{Options, Tool};
-use cubinscope::model::FindingKind::{BrokenCarry, MissingWait, RedundantCopy};
-use cubinscope::model::{Caveat, FindingKind, InstId};
+use cubinscope::model::{Caveat, InstId};
 use cubinscope::report::check::{Limits, violations};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
+use cubinscope::rules::FindingKind::{BrokenCarry, MissingWait, RedundantCopy};
 
 use crate::inputs::{dumped, facts, savings};
 use crate::support::{
@@ -29,7 +30,7 @@ const CHIPS: [&str; 9] = [
 ];
 
 /// A whole kernel, from instructions parted by `|`.
-pub fn kernel(chip: &str, body: &str) -> Analysis {
+pub fn kernel(chip: &str, body: &str) -> Checked {
     analyse(&format!(
         ".amdgcn_target \"amdgcn-amd-amdhsa--{chip}\"\nk:\n{}\ns_endpgm\n",
         body.replace('|', "\n")
@@ -196,7 +197,7 @@ fn figures_equal_the_compilers_own() {
                     );
                 }
                 assert_eq!(
-                    figures.spill_bytes() > 0,
+                    figures.spill_bytes() > Some(0),
                     stated("; ScratchSize:") > 0,
                     "{chip} {name}"
                 );
@@ -204,7 +205,7 @@ fn figures_equal_the_compilers_own() {
             let faults: Vec<_> = analysis
                 .findings
                 .iter()
-                .filter(|finding| finding.kind.is_fault())
+                .filter(|finding| finding.kind().is_fault())
                 .collect();
             assert!(faults.is_empty(), "{chip} {name}: {faults:?}");
         }
@@ -249,7 +250,7 @@ fn the_compilers_listing_the_disassembly_and_the_code_object_agree() {
     );
     for mut kernel in [dump, object] {
         kernel.insts.truncate(kernel.code().len());
-        let analysis = Analysis::of(kernel);
+        let analysis = Checked::of(kernel);
         assert_eq!(facts(&analysis), facts(&compiled));
     }
     for (name, bytes) in savings(&text) {
@@ -497,7 +498,7 @@ fn a_clobbered_carry_names_its_clobber() {
         let broken = analysis
             .findings
             .iter()
-            .filter(|finding| finding.kind == BrokenCarry);
+            .filter(|finding| finding.kind() == BrokenCarry);
         let broken: Vec<_> = broken
             .map(|finding| {
                 (
@@ -611,7 +612,7 @@ fn the_diff_sees_through_renames() {
         );
         kernel("gfx90a", &body)
     };
-    let changes = |new| {
+    let changes = |new: Checked| {
         Diff::of(&with("v1", "v2", "2.0"), &new)
             .rows
             .iter()
@@ -687,7 +688,7 @@ fn a_write_of_an_untracked_register_is_neither_dead_nor_movable() {
 
 #[test]
 fn block_comments_and_numbered_labels_are_read() {
-    let opcodes = |analysis: &Analysis| {
+    let opcodes = |analysis: &Checked| {
         analysis
             .kernel
             .insts
@@ -704,6 +705,7 @@ fn block_comments_and_numbered_labels_are_read() {
             && commented.kernel.insts[0].uses().is_empty()
     );
     let numbered = kernel("gfx900", "1:|s_cbranch_vccz 1f|s_cbranch_scc1 1b|1:")
+        .analysis
         .facts
         .kernel
         .insts;
@@ -726,12 +728,9 @@ fn spills_in_a_clause_have_no_marks_and_are_inferred() {
     let stores = "scratch_store_b32 off, v1, off offset:4 ; 4-byte Folded Spill|scratch_store_b32 off, v2, off offset:8 ; 4-byte Folded Spill";
     let loads = "s_clause 0x1|scratch_load_b32 v1, off, off offset:4|scratch_load_b32 v2, off, off offset:8";
     let figures = Figures::of(&kernel("gfx1100", &format!("{stores}|{loads}")));
+    let spills = figures.spills.unwrap();
     assert_eq!(
-        (
-            figures.spill_store_bytes,
-            figures.spill_load_bytes,
-            figures.spills_inferred
-        ),
+        (spills.store_bytes, spills.load_bytes, spills.is_inferred),
         (8, 8, true)
     );
 }
@@ -772,6 +771,7 @@ fn the_distance_to_another_function_is_no_change() {
 #[test]
 fn a_word_of_zeros_after_the_end_is_padding() {
     let kernel = analyse("k:\ns_endpgm\nv_cndmask_b32_e32 v0, s0, v0, vcc\ns_nop 0\n")
+        .analysis
         .facts
         .kernel;
     assert!(kernel.padding_from == 1 && !kernel.caveats.contains(&Caveat::Fragment));

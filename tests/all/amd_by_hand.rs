@@ -1,11 +1,11 @@
 //! Hand-written AMD kernels, as far as they need no LLVM: symbols, descriptors, banks, jumps and waits.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::explain::figures::Figures;
 use cubinscope::isa::{self, Dual};
 use cubinscope::load::{Options, Tool};
-use cubinscope::model::FindingKind::{BrokenCarry, DeadWrite, MissingWait, UnknownInstruction};
 use cubinscope::model::{Caveat, Kernel, Target};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind::{BrokenCarry, DeadWrite, MissingWait, UnknownInstruction};
 
 use crate::amd::kernel;
 use crate::support::{
@@ -134,7 +134,7 @@ fn lds_is_allocated_in_granules() {
         let fields = format!("next_free_vgpr 8|group_segment_fixed_size {bytes}");
         let mut kernel = read(described(chip, "s_nop 0", &fields)).unwrap().remove(0);
         kernel.resources.block_size = kernel.resources.wave_size.map(|lanes| 4 * lanes);
-        let occupancy = Figures::of(&Analysis::of(kernel)).occupancy.unwrap();
+        let occupancy = Figures::of(&Checked::of(kernel)).occupancy.unwrap();
         assert_eq!(occupancy.now.warps, 2, "{chip}");
     }
 }
@@ -367,7 +367,8 @@ fn words_that_llvm_could_not_decode_raise_no_alarm() {
         texts(&analysis.kernel)[2..4],
         [".long 0xd3ff0000, 0x7e040301", "s_mov_b32 s4, 2"]
     );
-    assert!(analysis.findings.is_empty());
+    assert_eq!(found(&analysis, UnknownInstruction), [2]);
+    assert_eq!(analysis.findings.len(), 1);
     assert!(analysis.kernel.caveats.contains(&Caveat::UndecodedByLlvm));
 }
 

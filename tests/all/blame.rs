@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::explain::hot::Measured;
 use cubinscope::explain::{findings, loads, pairs};
 use cubinscope::model::{Heat, InstId, Profile, StallReason, Traffic};
-use cubinscope::report::cause_words;
+use cubinscope::rules::Checked;
+use cubinscope::words;
 use proptest::prelude::*;
 
 use crate::sample_report;
@@ -27,7 +27,7 @@ fn heat(executed: u64, stalls: &[(&str, u64)]) -> Heat {
     heat
 }
 
-fn measure_with(rows: &[Row], adjust: impl Fn(&mut [Heat])) -> (Analysis, Measured) {
+fn measure_with(rows: &[Row], adjust: impl Fn(&mut [Heat])) -> (Checked, Measured) {
     let lines: Vec<String> = rows.iter().map(|(text, ..)| format!("{text} ;")).collect();
     let analysis = kernel_of("sm_86", &lines.join("\n"));
     let mut heats: Vec<Heat> = rows
@@ -97,7 +97,7 @@ fn loads_share_a_wait_by_how_often_each_came_before_it_and_that_is_said() {
     let (analysis, measured) = measure_with(&rows, |_| {});
     assert_eq!(costs_of(&measured), [100, 0, 0, 0, 900, 0]);
     assert_eq!(
-        cause_words::sentence(&analysis, &measured, &measured.blame.causes[0]),
+        words::causes::sentence(&analysis, &measured, &measured.blame.causes[0]),
         "about 90% of all samples wait for the LDG at 0040, which could move up 1 place \
          (100% of this is split with other causes)"
     );

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use cubinscope::analysis::Analysis;
-use cubinscope::model::{FindingKind, FlowKind, Inst, InstId, Reg, RegFile, RegSet, Target, Unit};
+use cubinscope::model::{FlowKind, Inst, InstId, Reg, RegFile, RegSet, Target, Unit};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 
 use crate::edges;
 use crate::support::{LIFE_RANGES, Outcome, analyse_all, found};
@@ -103,7 +104,7 @@ struct Tally {
 }
 
 impl Tally {
-    fn add_listing(&mut self, listing: &str) -> Vec<Analysis> {
+    fn add_listing(&mut self, listing: &str) -> Vec<Checked> {
         let (analyses, tables) = (analyse_all(listing), tables(listing));
         assert_eq!(analyses.len(), tables.len());
         analyses
@@ -113,7 +114,7 @@ impl Tally {
         analyses
     }
 
-    fn add(&mut self, analysis: &Analysis, table: &BTreeMap<u32, Marks>) {
+    fn add(&mut self, analysis: &Checked, table: &BTreeMap<u32, Marks>) {
         let kernel = &analysis.kernel;
         let charted = [
             RegFile::General,

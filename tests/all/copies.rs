@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use cubinscope::analysis::Certainty;
 use cubinscope::analysis::values::copies;
 use cubinscope::explain::findings::{self, Listed};
-use cubinscope::model::{Finding, FindingKind, InstId};
+use cubinscope::model::InstId;
+use cubinscope::rules::{Detail, Finding, FindingKind};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
@@ -61,10 +62,14 @@ fn interpret(program: &[Step], seed: u32) -> Vec<u32> {
 /// Removes the instruction, and has its readers read the register that the message names.
 fn act_on(program: &[Step], finding: &Finding) -> Vec<Step> {
     let mut changed = program.to_vec();
-    if let Some((_, rest)) = finding.message.split_once("could read R") {
+    if let Detail::RedundantCopy {
+        substitute: Some(substitute),
+        ..
+    } = finding.detail
+    {
         let (from, to) = (
             program[finding.at.index()].writes()[0],
-            rest.split(',').next().unwrap().parse().unwrap(),
+            substitute.number().try_into().unwrap(),
         );
         let rename = |name: u8| if name == from { to } else { name };
         for &reader in &finding.related {
@@ -89,10 +94,10 @@ fn acting_on_any_one_finding_changes_no_result() {
         for finding in analyse(&listing(&program))
             .findings
             .iter()
-            .filter(|finding| finding.kind != FindingKind::RegisterBankConflict)
+            .filter(|finding| finding.kind() != FindingKind::RegisterBankConflict)
         {
             seen.borrow_mut()
-                .insert((finding.kind, finding.related.is_empty()));
+                .insert((finding.kind(), finding.related.is_empty()));
             let changed = act_on(&program, finding);
             for seed in 0..12 {
                 prop_assert_eq!(

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::isa::{self, sass::Decoder};
 use cubinscope::load::{DecoderChoice, Options};
-use cubinscope::model::{Caveat, Counter, FindingKind, FlowKind, Inst, Kernel, Target};
+use cubinscope::model::{Caveat, Counter, FlowKind, Inst, Kernel, Target};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 
 use crate::cubins::{CUBINS, Cubin, PrintedKernel, PrintedLine, cubin, newest_toolkit};
 use crate::support::{DEMO, found, in_repository, read, read_with};
@@ -296,7 +297,7 @@ fn a_call_to_another_section_has_no_target_here() {
 #[test]
 fn compiled_code_has_no_unknown_instruction_and_no_missing_wait() {
     for cubin in CUBINS.iter() {
-        for analysis in decoded(&cubin.bytes).into_iter().map(Analysis::of) {
+        for analysis in decoded(&cubin.bytes).into_iter().map(Checked::of) {
             for kind in [FindingKind::UnknownInstruction, FindingKind::MissingWait] {
                 assert_eq!(
                     found(&analysis, kind),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::registers::def_use;
 use cubinscope::diff::{Change, Diff};
 use cubinscope::model::{Inst, InstId, Kernel, Reg, RegFile, Role};
+use cubinscope::rules::Checked;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -57,7 +57,7 @@ fn reprint(kernel: &Kernel, rename: impl Fn(usize, usize, Reg) -> Reg) -> String
 }
 
 /// Kernels whose vectors all lie within aligned groups of four, and that name every register they touch.
-fn renamable() -> Vec<&'static Analysis> {
+fn renamable() -> Vec<&'static Checked> {
     let fits = |inst: &Inst| {
         let mut general = inst
             .accesses
@@ -67,7 +67,7 @@ fn renamable() -> Vec<&'static Analysis> {
             access.operand.is_some() && access.first.number() % 4 + u16::from(access.count) <= 4
         })
     };
-    let is_plain = |analysis: &&Analysis| {
+    let is_plain = |analysis: &&Checked| {
         analysis.kernel.insts.iter().all(fits) && analysis.kernel.caveats.is_empty()
     };
     COMPILED.iter().filter(is_plain).collect()
@@ -127,7 +127,10 @@ proptest! {
 
 #[test]
 fn the_command_exits_zero_for_renames_unless_exact() {
-    let (folder, gemm) = (Folder::new(), analyse_all(DEMO).pop().unwrap().facts.kernel);
+    let (folder, gemm) = (
+        Folder::new(),
+        analyse_all(DEMO).pop().unwrap().analysis.facts.kernel,
+    );
     let (old, new) = (
         folder.write("old", permuted(&gemm, &[])),
         folder.write("new", permuted(&gemm, &[3, 1, 2])),

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cubinscope::analysis::Analysis;
 use cubinscope::model::{FlowKind, InstId};
+use cubinscope::rules::Checked;
 use regex::Regex;
 
 /// The instructions that can run next, with each call taken to return.
-pub fn successors(analysis: &Analysis, at: InstId) -> Vec<InstId> {
+pub fn successors(analysis: &Checked, at: InstId) -> Vec<InstId> {
     let block = analysis.cfg.block_around(at);
     if at != block.last() {
         return vec![at + 1];
@@ -63,7 +63,7 @@ fn drawn_edges(dot: &str) -> BTreeMap<&str, Edges> {
 }
 
 /// Returns how many block ends were compared, and adds a line to `faults` for each that differs.
-pub fn compare(analyses: &[Analysis], dot: &str, faults: &mut Vec<String>) -> usize {
+pub fn compare(analyses: &[Checked], dot: &str, faults: &mut Vec<String>) -> usize {
     let drawn = drawn_edges(dot);
     let mut compared = 0;
     for analysis in analyses {

@@ -75,7 +75,15 @@ fn matches_are_those_of_the_dump_for_every_kind_of_input() {
             let expected = grep(&dump, pattern);
             let found = run(["find", "--json", "--decoder", "built-in", pattern, path]);
             assert_eq!(found.json(), expected, "{pattern} in {path}");
-            assert_eq!(found.code, i32::from(expected.is_empty()), "{}", found.err);
+            let code = match (
+                expected.is_empty(),
+                found.err.contains("could not be decoded"),
+            ) {
+                (false, _) => 0,
+                (true, false) => 1,
+                (true, true) => 2,
+            };
+            assert_eq!(found.code, code, "{}", found.err);
             *matched.entry(pattern).or_insert(0) += expected.len();
         }
     }
@@ -168,7 +176,7 @@ fn words_that_stay_undecoded_bring_a_warning() {
     assert_eq!(whole.err, "");
 
     let old_chip = find("tests/fixtures/walk.sm_52.cubin");
-    assert_eq!(old_chip.code, 1);
+    assert_eq!(old_chip.code, 2);
     assert!(old_chip.err.contains("matches may be missing"));
 
     // No instruction is all ones. The other words of the kernel are still searched.

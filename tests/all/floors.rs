@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use cubinscope::analysis::Analysis;
 use cubinscope::isa;
 use cubinscope::model::{Guard, Hazard, Inst, InstId, Kernel, Reg, RegFile, Role};
+use cubinscope::rules::Checked;
 
 /// Longer distances are not followed.
 pub const HORIZON: u32 = 20;
@@ -61,7 +61,7 @@ fn share_no_lane(a: &Inst, b: &Inst) -> bool {
 }
 
 /// The dependences that no barrier covers, among instructions that run in this order.
-pub fn dependences(analysis: &Analysis, order: &[InstId]) -> Vec<Dependence> {
+pub fn dependences(analysis: &Checked, order: &[InstId]) -> Vec<Dependence> {
     let insts = &analysis.kernel.insts;
     let mut found = Vec::new();
     let mut now = 0;
@@ -138,7 +138,7 @@ pub fn dependences(analysis: &Analysis, order: &[InstId]) -> Vec<Dependence> {
 }
 
 /// Every dependence inside a block.
-pub fn dependences_of(analysis: &Analysis) -> Vec<Dependence> {
+pub fn dependences_of(analysis: &Checked) -> Vec<Dependence> {
     let blocks = analysis.cfg.blocks.iter();
     let orders = blocks.map(|block| block.insts.iter().collect::<Vec<_>>());
     orders
@@ -158,7 +158,7 @@ impl IssueGaps {
         )
     }
 
-    fn learn(analyses: &[Analysis]) -> IssueGaps {
+    fn learn(analyses: &[Checked]) -> IssueGaps {
         let mut gaps = HashMap::new();
         for kernel in analyses.iter().map(|analysis| &analysis.kernel) {
             for second in kernel.code().iter().skip(1) {
@@ -180,7 +180,7 @@ impl IssueGaps {
 
 /// For each kind of dependence, the fewest cycles that the code ever leaves. That counts as a floor only
 /// where ptxas, in several different places, idles just long enough to meet it.
-pub fn learn(analyses: &[Analysis]) -> HashMap<Kind, u32> {
+pub fn learn(analyses: &[Checked]) -> HashMap<Kind, u32> {
     const WITNESSES: usize = 3;
     let gaps = IssueGaps::learn(analyses);
     let mut fewest: HashMap<Kind, (u32, BTreeSet<String>)> = HashMap::new();

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::flow::cfg::Reach;
 use cubinscope::isa;
-use cubinscope::model::{BlockId, Caveat, FindingKind, FlowKind, InstId, LoopId};
+use cubinscope::model::{BlockId, Caveat, FlowKind, InstId, LoopId};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 
 use proptest::prelude::*;
 
 use crate::support::{COMPILED, DEMO, LIFE_RANGES, analyse, analyse_all, found, kernel_of, seeded};
 
-fn edges(analysis: &Analysis) -> Vec<(usize, Vec<usize>)> {
+fn edges(analysis: &Checked) -> Vec<(usize, Vec<usize>)> {
     let blocks = &analysis.cfg.blocks;
     blocks
         .iter()
@@ -202,6 +203,7 @@ fn operands_that_nvdisasm_misprints_are_right() {
     ];
     for (arch, text, defs, uses) in cases {
         let inst = kernel_of(arch, &format!("{text};"))
+            .analysis
             .facts
             .kernel
             .insts
@@ -229,7 +231,7 @@ fn an_unknown_instruction_reads_all_and_ends_no_range() {
 
 #[test]
 fn help_names_parameters_and_truth_tables() {
-    let gemm = analyse_all(DEMO).pop().unwrap().facts.kernel;
+    let gemm = analyse_all(DEMO).pop().unwrap().analysis.facts.kernel;
     let at = gemm
         .insts
         .position(|inst| isa::text(inst).contains("c[0x0][0x17c]"))
@@ -240,13 +242,14 @@ fn help_names_parameters_and_truth_tables() {
         isa::explain(&gemm, at)
     );
     let logic = kernel_of("sm_86", "LOP3.LUT R0, R2, R3, R4, 0xf8, !PT;")
+        .analysis
         .facts
         .kernel;
     assert_eq!(
         isa::explain(&logic, InstId::new(0))[1],
         "Computes R2 | (R3 & R4)."
     );
-    let explained = |analysis: &Analysis| {
+    let explained = |analysis: &Checked| {
         analysis
             .kernel
             .insts
@@ -259,7 +262,7 @@ fn help_names_parameters_and_truth_tables() {
 type Blocks = BTreeSet<BlockId>;
 
 /// The blocks of `within` that one or more edges lead to from `start`, without leaving it.
-fn reached(analysis: &Analysis, start: BlockId, within: &Blocks) -> Blocks {
+fn reached(analysis: &Checked, start: BlockId, within: &Blocks) -> Blocks {
     let mut seen = Blocks::new();
     let mut to_visit = vec![start];
     while let Some(block) = to_visit.pop() {
@@ -274,7 +277,7 @@ fn reached(analysis: &Analysis, start: BlockId, within: &Blocks) -> Blocks {
 
 /// Holds a loop's children to the definition: they are the cycles that are left without its header.
 /// Which entry of an irreducible loop is its header is the analysis's choice.
-fn assert_nest(analysis: &Analysis, within: &Blocks, parent: Option<LoopId>) {
+fn assert_nest(analysis: &Checked, within: &Blocks, parent: Option<LoopId>) {
     let loops = &analysis.loops;
     let mut cycles = BTreeSet::new();
     for &block in within {

@@ -1,12 +1,12 @@
 //! Dialects, files as people save them, and bad input.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::diff::Diff;
 use cubinscope::explain::findings::Listed;
 use cubinscope::load::{Options, Tool};
 use cubinscope::model::{Control, Inst, InstId, Kernel};
 use cubinscope::report::subject::Subject;
 use cubinscope::report::{json, listing};
+use cubinscope::rules::Checked;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -16,7 +16,7 @@ use crate::support::{
 };
 
 /// Blocks and liveness, by position.
-pub fn facts(analysis: &Analysis) -> String {
+pub fn facts(analysis: &Checked) -> String {
     let blocks = analysis
         .cfg
         .blocks
@@ -198,7 +198,7 @@ fn one_kernel_gives_the_same_facts_in_every_dialect() {
             .map(|(name, text)| (name, text.into_bytes()))
             .chain(files)
         {
-            let analysis = Analysis::of(read_with(bytes, &options).unwrap().remove(0));
+            let analysis = Checked::of(read_with(bytes, &options).unwrap().remove(0));
             assert_eq!(facts(&analysis), facts(&reference), "{name} for {arch}");
             let agrees = |(ours, theirs): (&Inst, &Inst)| {
                 ours.addr == theirs.addr

@@ -103,8 +103,8 @@ fn kernels_that_cannot_be_read_are_counted() {
     let mut settings = settings(Input::Path(fixture("fat/zstd.fatbin")));
     settings.options.decoder = DecoderChoice::BuiltIn;
     let mut screen = Screen::new(settings, preferences(), SMALL);
-    screen.is_at("sm_52").is_at("?      ?");
-    screen.press("Enter F").is_at("?      ?");
+    screen.is_at("sm_52").is_at("?  ≤100%           ?");
+    screen.press("Enter F").is_at("?  ≤100%           ?");
     screen.press("f EXIT Enter");
     screen.shows("1 of 2, with EXIT; 1 could not be read in full");
     screen.press("f UNDECODED Enter").is_at("≥");

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::values::lanes::{Basis, Memory, Moment, SAMPLE, Samples};
-use cubinscope::model::{FindingKind, InstId, Reg, RegFile};
+use cubinscope::model::{InstId, Reg, RegFile};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 use proptest::prelude::*;
 
 use crate::support::{found, kernel_of, read, seeded};
@@ -15,14 +16,14 @@ fn block_width() -> impl Strategy<Value = u32> {
     prop::sample::select(vec![96, 32, 8, 12, 1])
 }
 
-fn analyse(program: &Program, ending: &[String], width: u32) -> Analysis {
+fn analyse(program: &Program, ending: &[String], width: u32) -> Checked {
     let listing = format!(
         "code for sm_86\nFunction : k\n{}......\n",
         program.body(ending)
     );
     let mut kernel = read(listing).unwrap().remove(0);
     kernel.resources.block_shape = Some(format!("{width},{}", 96 / width).parse().unwrap());
-    Analysis::of(kernel)
+    Checked::of(kernel)
 }
 
 fn traces(program: &Program, width: u32, parameter: u32) -> Vec<Vec<Thread>> {
@@ -106,7 +107,7 @@ proptest! {
         let listing = format!("code for sm_86\nFunction : k\n{}......\n", program.body(&ending));
         let mut kernel = read(listing).unwrap().remove(0);
         kernel.resources.block_shape = Some("32".parse().unwrap());
-        let analysis = Analysis::of(kernel);
+        let analysis = Checked::of(kernel);
         let threads = last_states(&traces(&program, 32, SAMPLE));
         let addresses = |offset: u32| -> Vec<u32> {
             threads.iter().map(|it| it.r[number].wrapping_mul(4).wrapping_add(offset)).collect()

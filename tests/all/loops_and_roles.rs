@@ -1,8 +1,8 @@
 //! Which loops wait, which is the main one, what names them, and which warps run what.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::flow::frames::FrameShift;
 use cubinscope::model::InstId;
+use cubinscope::rules::Checked;
 use serde_json::{Value, json};
 
 use crate::support::{analyse, in_repository, kernel_of, run};
@@ -111,7 +111,7 @@ fn the_main_loop_holds_most_of_the_work_or_the_mmas() {
 }
 
 /// A kernel in which the branch after `condition` chooses between two loops.
-fn with_two_arms(condition: &str) -> Analysis {
+fn with_two_arms(condition: &str) -> Checked {
     let arms =
         "@P0 BRA b; a:\nFADD R2, R2, R3; @P1 BRA a; EXIT; b:\nFMUL R2, R2, R3; @P1 BRA b; EXIT;";
     kernel_of("sm_86", &format!("{condition} {arms}").replace("; ", ";\n"))

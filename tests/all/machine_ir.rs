@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::isa;
 use cubinscope::model::{IdRange, InstId, RegSet};
+use cubinscope::rules::Checked;
 use regex::Regex;
 
 use crate::support::{Folder, Outcome, analyse_all, in_repository};
@@ -135,7 +135,7 @@ fn parse_functions(dump: &str) -> BTreeMap<&str, Function> {
     functions
 }
 
-fn compare_registers(analysis: &Analysis, function: &Function) {
+fn compare_registers(analysis: &Checked, function: &Function) {
     for (ours, theirs) in analysis.kernel.insts.iter().zip(&function.insts) {
         // These stand for other code, or for a register that an index picks.
         if ["SI_CALL", "RETURN", "_return", "MOVREL", "_indirect"]
@@ -156,7 +156,7 @@ fn compare_registers(analysis: &Analysis, function: &Function) {
 }
 
 /// LLVM's blocks may end in two branches, so all edges that leave one of them are taken together.
-fn compare_edges(analysis: &Analysis, function: &Function) {
+fn compare_edges(analysis: &Checked, function: &Function) {
     let firsts: BTreeMap<&String, usize> = function
         .blocks
         .iter()

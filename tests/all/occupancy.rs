@@ -1,18 +1,18 @@
 //! What limits occupancy beside registers, and the advice on registers.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::registers::occupancy::Occupancy;
 use cubinscope::machine::Limit;
+use cubinscope::rules::Checked;
 
 use crate::support::{Folder, kernel_of};
 use crate::vendor::{nvcc, run, tool};
 
 /// The register count that is advised for a kernel that has 168 now.
 fn advice(arch: &str, body: &str) -> Option<u32> {
-    let mut kernel = kernel_of(arch, body).facts.kernel;
+    let mut kernel = kernel_of(arch, body).analysis.facts.kernel;
     kernel.resources.registers = Some(168);
     kernel.resources.block_size = Some(128);
-    let occupancy = Occupancy::of(&Analysis::of(kernel)).unwrap();
+    let occupancy = Occupancy::of(&Checked::of(kernel)).unwrap();
     occupancy.next_step.map(|step| step.registers)
 }
 
@@ -42,10 +42,10 @@ fn no_register_count_is_advised_that_the_accumulators_would_not_fit_in() {
 #[test]
 fn tensor_memory_admits_one_block_unless_the_kernel_gives_up_its_permit() {
     let occupancy = |body: &str| {
-        let mut kernel = kernel_of("sm_100a", body).facts.kernel;
+        let mut kernel = kernel_of("sm_100a", body).analysis.facts.kernel;
         kernel.resources.block_size = Some(128);
         kernel.resources.virtual_resources = Some(128);
-        Occupancy::of(&Analysis::of(kernel)).unwrap()
+        Occupancy::of(&Checked::of(kernel)).unwrap()
     };
     let keeping = occupancy("EXIT;").now;
     assert_eq!(

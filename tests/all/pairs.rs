@@ -1,10 +1,10 @@
 //! Applies swaps and judges the result with code of its own.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::schedule::pairs::Swap;
 use cubinscope::analysis::schedule::verdict::{self, Verdict};
 use cubinscope::isa::Dual;
 use cubinscope::model::{Access, Guard, IdRange, Inst, InstId, Reg, RegFile, RegSet, Unit};
+use cubinscope::rules::Checked;
 
 use proptest::prelude::*;
 
@@ -127,7 +127,7 @@ fn reuse_targets(order: &[&Inst], banks: u16) -> Vec<(Reg, Option<u8>, Option<u3
 }
 
 /// Why the exchange of `first` and the next breaks the code. With `is_cautious`, why it might.
-fn objection(analysis: &Analysis, first: usize, is_cautious: bool) -> Option<String> {
+fn objection(analysis: &Checked, first: usize, is_cautious: bool) -> Option<String> {
     let (kernel, block) = (
         &analysis.kernel,
         &analysis.cfg.block_around(InstId::new(first)).insts,
@@ -296,7 +296,7 @@ fn every_plain_pair_that_the_checker_accepts_is_safe() {
 }
 
 /// Arithmetic on a few registers, with the least stalls that its reads need and then some slack.
-fn scheduled(sm: u16, picks: &[(usize, [u8; 3], u32)]) -> Analysis {
+fn scheduled(sm: u16, picks: &[(usize, [u8; 3], u32)]) -> Checked {
     let text = |&(opcode, [to, a, b], _): &(usize, [u8; 3], u32)| {
         format!("{} R{to}, R{a}, R{b}, R30;\n", ["FFMA", "IADD3"][opcode])
     };
@@ -304,6 +304,7 @@ fn scheduled(sm: u16, picks: &[(usize, [u8; 3], u32)]) -> Analysis {
         &format!("sm_{sm}"),
         &picks.iter().map(text).collect::<String>(),
     )
+    .analysis
     .facts
     .kernel
     .insts;

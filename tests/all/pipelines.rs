@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::registers::tensor_memory::TensorMemory;
 use cubinscope::isa;
 use cubinscope::model::InstId;
+use cubinscope::rules::Checked;
 
 use crate::loops_and_roles::line_with;
 use crate::orientation::pipeline;
@@ -14,7 +14,7 @@ use crate::support::{Folder, fixture, kernel_of, read};
 #[test]
 fn each_wait_is_linked_to_what_its_source_signals() {
     let cubin = std::fs::read(fixture("pipeline.sm_90a.cubin")).unwrap();
-    for analysis in read(cubin).unwrap().into_iter().map(Analysis::of) {
+    for analysis in read(cubin).unwrap().into_iter().map(Checked::of) {
         let lines_of = |insts: &[InstId]| -> BTreeSet<u32> {
             let in_kernel_file = |&at: &InstId| {
                 let mut chain = analysis.kernel.source_of(at).iter();

@@ -18,6 +18,7 @@ const BASE: u64 = 0x7_00e7_d100;
 /// Instruction n has n samples, and was executed 1000 n times.
 fn rows() -> Vec<String> {
     let kernel = analyse(&fixture_text("walk.sm_86.cuobjdump.sass"))
+        .analysis
         .facts
         .kernel;
     let rows = kernel.insts.iter().enumerate().map(|(at, inst)| {

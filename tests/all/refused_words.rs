@@ -79,14 +79,17 @@ fn raw_addrs(kernel: &Value) -> Vec<u32> {
     assert_eq!(addrs, printed.iter().collect::<Vec<_>>());
 
     let mut raw = BTreeSet::new();
-    for finding in kernel["findings"].as_array().unwrap() {
-        if finding["kind"] == "unknown-instruction" {
-            let related = finding["related"].as_array().unwrap();
-            for addr in related.iter().chain([&finding["addr"]]) {
-                raw.insert(addr.as_u64().unwrap() as u32);
-            }
+    for inst in kernel["instructions"].as_array().unwrap() {
+        if inst["text"].as_str().unwrap().starts_with("UNDECODED") {
+            raw.insert(inst["addr"].as_u64().unwrap() as u32);
         }
     }
+    let findings = kernel["findings"].as_array().unwrap().iter();
+    let unknown = findings.filter(|it| it["kind"] == "unknown-instruction");
+    let addrs: Vec<u32> = unknown
+        .map(|it| it["addr"].as_u64().unwrap() as u32)
+        .collect();
+    assert_eq!(addrs, Vec::from_iter(raw.first().copied()));
     let has_caveat = kernel["caveats"].to_string().contains(HOW_TO_GET_NVDISASM);
     assert_eq!(has_caveat, !raw.is_empty());
     raw.into_iter().collect()

@@ -7,10 +7,10 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::diff::Diff;
 use cubinscope::load::{Cache, Loader, Options};
 use cubinscope::process::{self, Cancel, Printed};
+use cubinscope::rules::Checked;
 use notify::{RecursiveMode, Watcher};
 
 use crate::pty::{PATIENCE, Pty, eventually, explorer, program};
@@ -180,7 +180,7 @@ fn waits_that_could_not_all_be_followed_get_no_verdict() {
     assert_eq!(check_loads_over_branches(100).code, 1);
     let given_up = check_loads_over_branches(10_000);
     assert_eq!(given_up.code, 2);
-    assert!(given_up.err.contains("too many operations in flight"));
+    assert!(given_up.err.contains("too many operations are in flight"));
 }
 
 /// Waits until the program uses no processor time.
@@ -224,7 +224,7 @@ fn quick_saves_leave_no_work_behind() {
 fn a_cancelled_analysis_or_diff_stops() {
     let cancel = Cancel::default();
     let kernel = || read(DEMO).unwrap().remove(0);
-    let analysis = cancel.interrupting(|| Analysis::of(kernel())).unwrap();
+    let analysis = cancel.interrupting(|| Checked::of(kernel())).unwrap();
     assert!(
         cancel
             .interrupting(|| Diff::of(&analysis, &analyse(DEMO)))
@@ -233,7 +233,7 @@ fn a_cancelled_analysis_or_diff_stops() {
 
     let other = analyse(DEMO);
     cancel.cancel();
-    assert!(cancel.interrupting(|| Analysis::of(kernel())).is_err());
+    assert!(cancel.interrupting(|| Checked::of(kernel())).is_err());
     assert!(cancel.interrupting(|| Diff::of(&analysis, &other)).is_err());
 }
 

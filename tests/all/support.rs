@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use cubinscope::analysis::Analysis;
 use cubinscope::load::{Cache, LoadError, Loader, Options};
-use cubinscope::model::{FindingKind, Kernel, Profile};
+use cubinscope::model::{Kernel, Profile};
 use cubinscope::process::Cancel;
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 use cubinscope::session::{Input, Settings};
 use cubinscope::theme::{Depth, Theme};
 use cubinscope::tui::Preferences;
@@ -97,26 +98,26 @@ pub fn read(bytes: impl Into<Vec<u8>>) -> Result<Vec<Kernel>, LoadError> {
     read_with(bytes, &Options::default())
 }
 
-pub fn analyse_all(text: &str) -> Vec<Analysis> {
-    read(text).unwrap().into_iter().map(Analysis::of).collect()
+pub fn analyse_all(text: &str) -> Vec<Checked> {
+    read(text).unwrap().into_iter().map(Checked::of).collect()
 }
 
 /// The first kernel of a listing.
-pub fn analyse(text: &str) -> Analysis {
+pub fn analyse(text: &str) -> Checked {
     analyse_all(text).remove(0)
 }
 
 /// A whole kernel from bare lines.
-pub fn kernel_of(arch: &str, body: &str) -> Analysis {
+pub fn kernel_of(arch: &str, body: &str) -> Checked {
     analyse(&format!("code for {arch}\nFunction : k\n{body}\n......\n"))
 }
 
 /// The positions of the instructions with a finding of this kind.
-pub fn found(analysis: &Analysis, kind: FindingKind) -> Vec<usize> {
+pub fn found(analysis: &Checked, kind: FindingKind) -> Vec<usize> {
     analysis
         .findings
         .iter()
-        .filter(|finding| finding.kind == kind)
+        .filter(|finding| finding.kind() == kind)
         .map(|finding| finding.at.index())
         .collect()
 }
@@ -129,7 +130,7 @@ pub static LIFE_RANGES: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 /// Every kernel that ptxas compiled for the fixtures.
-pub static COMPILED: LazyLock<Vec<Analysis>> = LazyLock::new(|| {
+pub static COMPILED: LazyLock<Vec<Checked>> = LazyLock::new(|| {
     LIFE_RANGES
         .iter()
         .map(String::as_str)

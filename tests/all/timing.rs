@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::schedule::pairs::Swap;
 use cubinscope::load::folder::files_under;
 use cubinscope::load::{Options, Tool};
-use cubinscope::model::{Caveat, FindingKind, IdRange, InstId, Kernel};
+use cubinscope::model::{Caveat, IdRange, InstId, Kernel};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 
 use crate::floors::{self, HORIZON, Kind};
 use crate::support::{COMPILED, Folder, found, kernel_of, read_with};
@@ -17,7 +18,7 @@ use crate::waits::coded;
 static FLOORS: LazyLock<HashMap<Kind, u32>> = LazyLock::new(|| floors::learn(&COMPILED));
 
 /// Applies every safe swap. Gives their number, and each that goes below a floor.
-fn swaps_below_floors(analyses: &[Analysis], floors: &HashMap<Kind, u32>) -> (usize, Vec<String>) {
+fn swaps_below_floors(analyses: &[Checked], floors: &HashMap<Kind, u32>) -> (usize, Vec<String>) {
     let mut tried = 0;
     let mut wrong = Vec::new();
     for analysis in analyses {
@@ -55,7 +56,7 @@ fn swaps_below_floors(analyses: &[Analysis], floors: &HashMap<Kind, u32>) -> (us
 #[test]
 fn no_safe_swap_goes_below_a_distance_that_ptxas_keeps() {
     let (tried, wrong) = swaps_below_floors(&COMPILED, &FLOORS);
-    let pairs: usize = COMPILED.iter().map(Analysis::pair_count).sum();
+    let pairs: usize = COMPILED.iter().map(|it| it.pair_count()).sum();
     println!("{} floors; {tried} of {pairs} pairs are safe", FLOORS.len());
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert!(FLOORS.len() > 150 && 100 * tried >= 35 * pairs);
@@ -71,7 +72,7 @@ struct Catch {
 impl Catch {
     fn add(&mut self, kernel: Kernel, kind: FindingKind) {
         self.seeded += 1;
-        if !found(&Analysis::of(kernel), kind).is_empty() {
+        if !found(&Checked::of(kernel), kind).is_empty() {
             self.caught += 1;
         }
     }
@@ -89,7 +90,7 @@ fn pick<T: Copy>(places: &[T], seed: &mut u64) -> Option<T> {
 }
 
 /// In each kernel, takes one cycle from a dependence that sits on its floor, and clears one wait.
-fn seed_faults(analyses: &[Analysis], floors: &HashMap<Kind, u32>) -> (Catch, Catch) {
+fn seed_faults(analyses: &[Checked], floors: &HashMap<Kind, u32>) -> (Catch, Catch) {
     let mut seed = 0x5a55;
     let mut stalls = Catch::default();
     let mut waits = Catch::default();
@@ -168,14 +169,15 @@ fn a_folder_of_cubins_has_no_fault_and_keeps_its_own_floors() {
     for (path, _) in files_under(folder.as_ref()) {
         // A family that a target lacks gives a cubin with no code.
         let kernels = read_with(std::fs::read(path).unwrap(), &options).unwrap_or_default();
-        analyses.extend(kernels.into_iter().map(Analysis::of));
+        analyses.extend(kernels.into_iter().map(Checked::of));
     }
     for analysis in &analyses {
-        let fault = analysis.findings.iter().find(|it| it.kind.is_fault());
-        assert_eq!(
-            fault, None,
-            "{} {}",
-            analysis.kernel.target, analysis.kernel.name
+        let fault = analysis.findings.iter().find(|it| it.kind().is_fault());
+        assert!(
+            fault.is_none(),
+            "{} {} {fault:?}",
+            analysis.kernel.target,
+            analysis.kernel.name
         );
     }
     let floors = floors::learn(&analyses);
@@ -299,7 +301,8 @@ fn a_chip_that_is_not_in_the_tables_gets_a_caveat_and_no_verdicts() {
         ("- - - 1", "MOV R9, R11"),
         ("- - - 5", "EXIT"),
     ];
-    let is_judged = |finding: &&cubinscope::model::Finding| finding.kind != FindingKind::DeadWrite;
+    let is_judged =
+        |finding: &&cubinscope::rules::Finding| finding.kind() != FindingKind::DeadWrite;
     assert_eq!(
         coded("sm_120", &lines)
             .findings

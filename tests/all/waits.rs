@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::schedule::{reuse, wait_links};
 use cubinscope::explain::loads;
-use cubinscope::model::{Counter, FindingKind, FlowKind, Inst, InstId, Kernel, RegFile, RegSet};
+use cubinscope::model::{Counter, FlowKind, Inst, InstId, Kernel, RegFile, RegSet};
+use cubinscope::rules::Checked;
+use cubinscope::rules::FindingKind;
 
 use crate::support::{COMPILED, found, kernel_of};
 
@@ -19,7 +20,7 @@ fn barriers(inst: &Inst) -> u8 {
 
 /// Whether some path from `op` touches `regs` before any wait that could possibly cover it. A wait
 /// could if it is on a barrier that `op`, or a later operation of its unit, has set.
-fn is_uncovered(analysis: &Analysis, kernel: &Kernel, op: usize, is_read: bool) -> bool {
+fn is_uncovered(analysis: &Checked, kernel: &Kernel, op: usize, is_read: bool) -> bool {
     let issued = &kernel.insts[op];
     let regs = if is_read {
         issued.uses() & RegFile::General.regs()
@@ -71,7 +72,7 @@ fn is_uncovered(analysis: &Analysis, kernel: &Kernel, op: usize, is_read: bool) 
     false
 }
 
-fn has_uncovered_use(analysis: &Analysis, kernel: &Kernel) -> bool {
+fn has_uncovered_use(analysis: &Checked, kernel: &Kernel) -> bool {
     let ops = kernel
         .insts
         .iter()
@@ -128,7 +129,7 @@ fn clearing_a_wait_bit_is_caught_wherever_it_leaves_a_use_uncovered() {
                     kernel.addr_text(InstId::new(at))
                 );
                 assert!(
-                    !found(&Analysis::of(kernel), FindingKind::MissingWait).is_empty(),
+                    !found(&Checked::of(kernel), FindingKind::MissingWait).is_empty(),
                     "{place}"
                 );
                 caught += 1;
@@ -139,7 +140,7 @@ fn clearing_a_wait_bit_is_caught_wherever_it_leaves_a_use_uncovered() {
 }
 
 /// A kernel from lines with `WAIT READ WRITE STALL`, or with no codes for a label.
-pub fn coded(arch: &str, lines: &[(&str, &str)]) -> Analysis {
+pub fn coded(arch: &str, lines: &[(&str, &str)]) -> Checked {
     let line = |(codes, text): &(&str, &str)| match codes.split(' ').collect::<Vec<_>>()[..] {
         [wait, read, write, stall] => format!("[B{wait}:R{read}:W{write}:-:S{stall}] {text};\n"),
         _ => format!("{text}:\n"),

@@ -1,9 +1,9 @@
 //! A window, the verdict on two instructions and `swap` must tell one story.
 
-use cubinscope::analysis::Analysis;
 use cubinscope::analysis::schedule::pairs::{Obstacle, Swap};
 use cubinscope::analysis::schedule::verdict::{self, Verdict};
 use cubinscope::model::{IdRange, InstId};
+use cubinscope::rules::Checked;
 use proptest::prelude::*;
 
 use crate::support::{COMPILED, seeded};
@@ -12,21 +12,22 @@ use crate::waits::coded;
 /// Really exchanges the instruction at each place with the next, and analyses the result afresh, for as
 /// long as the two are a pair that `allows` accepts. Tells how many exchanges that were.
 fn exchanges(
-    analysis: &Analysis,
+    analysis: &Checked,
     places: impl Iterator<Item = InstId>,
     allows: impl Fn(Swap) -> bool,
 ) -> usize {
-    let mut moved = Analysis::of(analysis.kernel.clone());
+    let mut moved = Checked::of(analysis.kernel.clone());
     let mut count = 0;
     for place in places {
         if !moved.pair_at(place).is_some_and(|pair| allows(pair.swap)) {
             break;
         }
         let was_safe = moved.pair_at(place).unwrap().swap == Swap::Safe;
-        let has_fault = |analysis: &Analysis| analysis.findings.iter().any(|it| it.kind.is_fault());
+        let has_fault =
+            |analysis: &Checked| analysis.findings.iter().any(|it| it.kind().is_fault());
         let had_fault = has_fault(&moved);
-        moved.facts.kernel.insts.swap(place, place + 1);
-        moved = Analysis::of(moved.facts.kernel);
+        moved.analysis.facts.kernel.insts.swap(place, place + 1);
+        moved = Checked::of(moved.analysis.facts.kernel);
         assert!(
             had_fault || !was_safe || !has_fault(&moved),
             "a safe swap at {place:?} made a fault"

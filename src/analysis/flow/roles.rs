@@ -29,6 +29,8 @@ pub struct WarpRole {
 pub struct Roles {
     /// In the order of their entries. No two share a block.
     pub all: Vec<WarpRole>,
+    /// A branch to code that works with mbarriers had a condition that took too many steps to follow.
+    pub is_cut_short: bool,
 }
 
 /// Totals over a block and all that it dominates.
@@ -44,9 +46,10 @@ impl Roles {
     pub fn of(facts: &Facts) -> Roles {
         let budgets = budgets_by_block(facts);
         let regions = regions(facts, &budgets);
-        let entries = choose(facts, &regions, &candidates(facts, &regions, &budgets));
+        let (candidates, is_cut_short) = candidates(facts, &regions, &budgets);
+        let mut entries = choose(facts, &regions, &candidates);
         if !is_specialised(facts, &regions, &entries) {
-            return Roles::default();
+            entries.clear();
         }
         let mut members = vec![Vec::new(); entries.len()];
         for (block, entry) in nearest_above(facts, &entries).iter_enumerated() {
@@ -56,7 +59,10 @@ impl Roles {
         }
         let roles = entries.into_iter().zip(members);
         let all = roles.map(|(entry, blocks)| WarpRole::new(facts, &budgets, entry, blocks));
-        Roles { all: all.collect() }
+        Roles {
+            all: all.collect(),
+            is_cut_short,
+        }
     }
 
     /// The position in `all` of the role that a block belongs to.
@@ -159,22 +165,26 @@ fn branches_to(facts: &Facts, block: BlockId) -> Option<Vec<InstId>> {
     (!branches.is_empty()).then_some(branches)
 }
 
-/// In address order.
+/// In address order, and whether one may have been missed.
 fn candidates(
     facts: &Facts,
     regions: &IndexVec<BlockId, Region>,
     budgets: &Budgets,
-) -> Vec<BlockId> {
+) -> (Vec<BlockId>, bool) {
     let mut candidates = Vec::new();
+    let mut is_cut_short = false;
     for (id, block) in facts.cfg.blocks.iter_enumerated() {
         if block.reach != Reach::Reachable {
             continue;
         }
         if (regions[id].working_loops > 0 || regions[id].budgets > 0)
             && let Some(branches) = branches_to(facts, id)
-            && branches.iter().all(|&at| warp_index::decides(facts, at))
         {
-            candidates.push(id);
+            let mut verdicts = branches.iter().map(|&at| warp_index::decides(facts, at));
+            match verdicts.find(|&verdict| verdict != Some(true)) {
+                None => candidates.push(id),
+                Some(verdict) => is_cut_short |= verdict.is_none() && regions[id].uses_mbarrier,
+            }
         }
         // Budgets differ from warp to warp, so the branch before one goes by the warp however it is computed.
         if budgets[id].is_some() {
@@ -183,7 +193,7 @@ fn candidates(
     }
     candidates.sort_unstable();
     candidates.dedup();
-    candidates
+    (candidates, is_cut_short)
 }
 
 /// For each block, the nearest of some sorted `entries` that dominates it, which may be the block itself.

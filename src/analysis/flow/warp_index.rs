@@ -15,15 +15,19 @@ enum Origin {
     Constants,
     WarpIndex,
     ThreadIndex,
+    /// The search ran out of steps.
+    Unknown,
     Other,
 }
 
-pub fn decides(facts: &Facts, branch: InstId) -> bool {
+/// `None` where the condition takes too many steps to follow.
+pub fn decides(facts: &Facts, branch: InstId) -> Option<bool> {
     let mut walk = Walk {
         facts,
         insts_left: MAX_INSTS,
     };
-    walk.origin_of_sources(branch) == Origin::WarpIndex
+    let origin = walk.origin_of_sources(branch);
+    (origin != Origin::Unknown).then_some(origin == Origin::WarpIndex)
 }
 
 /// Goes back from an instruction through the writers of its sources.
@@ -37,7 +41,7 @@ impl Walk<'_> {
         let mut origin = Origin::Constants;
         for reg in self.facts.kernel.insts[at].uses().iter() {
             // AMD's mask of lanes is read by every vector instruction, and is no part of a value.
-            if reg != Reg::EXEC && reg != Reg::EXEC.plus(1) && origin != Origin::Other {
+            if reg != Reg::EXEC && reg != Reg::EXEC.plus(1) && origin < Origin::Unknown {
                 origin = origin.max(self.origin_of_register(at, reg));
             }
         }
@@ -61,8 +65,11 @@ impl Walk<'_> {
     fn origin_of_result(&mut self, at: InstId) -> Origin {
         let inst = &self.facts.kernel.insts[at];
         let loads_data = inst.effect.reads().is_some_and(|it| it != Space::ReadOnly);
-        if self.insts_left == 0 || loads_data || isa::is_poll(inst) {
+        if loads_data || isa::is_poll(inst) {
             return Origin::Other;
+        }
+        if self.insts_left == 0 {
+            return Origin::Unknown;
         }
         self.insts_left -= 1;
         match isa::index_use(inst) {

@@ -27,8 +27,12 @@ pub struct NextStep {
 impl Occupancy {
     /// `None` for a chip whose limits are not known.
     pub fn of(facts: &Facts) -> Option<Occupancy> {
-        let target = facts.kernel.target;
+        // It goes by the card that ran the code, which may be of a later chip.
+        let target = facts.kernel.running_chip();
         let mut resources = facts.kernel.resources.clone();
+        if resources.registers.is_none() && !facts.kernel.is_decoded() {
+            return None;
+        }
         if resources.accumulators.is_none() {
             let named = facts.liveness.ever_live & RegFile::Accumulator.regs();
             resources.accumulators = one_past_highest(named);
@@ -92,6 +96,9 @@ fn next_step(
 /// not for the operands of an MMA, nor for the accumulators that are live around it.
 fn can_do_with(facts: &Facts, registers: u32) -> bool {
     let kernel = &facts.kernel;
+    if !kernel.is_decoded() {
+        return false;
+    }
     // AMD's accumulation registers are counted apart.
     let counted = RegSet::PRESSURE - RegFile::Accumulator.regs();
     for block in &facts.cfg.blocks {

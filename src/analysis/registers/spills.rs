@@ -11,7 +11,7 @@ use super::stack::{self, Stack};
 pub use super::stack::{Slot, Spill, SpillKind};
 use super::{slot_liveness, spill_slots};
 use crate::analysis::flow::cfg::Cfg;
-use crate::model::{BlockId, Finding, FindingKind, IdRange, InstId, Kernel};
+use crate::model::{BlockId, IdRange, InstId, Kernel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SpillBytes {
@@ -112,23 +112,6 @@ impl Spills {
             }
         }
         bytes
-    }
-
-    /// A finding for each store and reload.
-    pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        let basis = if self.is_inferred { " (inferred)" } else { "" };
-        self.all.iter().map(move |spill| {
-            let verb = match spill.kind {
-                SpillKind::Store => "spills",
-                SpillKind::Reload => "reloads",
-            };
-            Finding {
-                kind: FindingKind::Spill,
-                at: spill.at,
-                related: Vec::new(),
-                message: format!("{verb} {} bytes{basis}", spill.bytes),
-            }
-        })
     }
 
     /// How many slots are live just before an instruction or just after it, whichever is more.

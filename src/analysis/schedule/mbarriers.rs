@@ -26,14 +26,18 @@ pub struct Mbarrier {
 pub struct Mbarriers {
     /// By offset. An instruction whose address does not tell is in none.
     pub all: Vec<Mbarrier>,
+    /// Some address took too many steps to follow.
+    pub is_cut_short: bool,
 }
 
 impl Mbarriers {
     pub fn of(facts: &Facts) -> Mbarriers {
-        let mut by_offset = group_by_offset(facts);
+        let mut offsets = Offsets::new(facts);
+        let mut by_offset = group_by_offset(facts, &mut offsets);
         merge_stages(&mut by_offset);
         Mbarriers {
             all: by_offset.into_values().collect(),
+            is_cut_short: offsets.is_cut_short,
         }
     }
 
@@ -46,8 +50,7 @@ impl Mbarriers {
     }
 }
 
-fn group_by_offset(facts: &Facts) -> BTreeMap<u32, Mbarrier> {
-    let mut offsets = Offsets::new(facts);
+fn group_by_offset(facts: &Facts, offsets: &mut Offsets) -> BTreeMap<u32, Mbarrier> {
     let mut by_offset: BTreeMap<u32, Mbarrier> = BTreeMap::new();
     for at in facts.kernel.code() {
         let inst = &facts.kernel.insts[at];

@@ -60,6 +60,8 @@ pub struct LoopBound {
     pub most: PipeCycles,
     /// Some instruction takes an unknown time, which may be the real limit.
     pub has_unknown_work: bool,
+    /// The loop is too long to search for a chain of dependences.
+    pub is_chain_unknown: bool,
     pub limit: Limit,
     /// The lower bound that the limit sets.
     pub cycles: u64,
@@ -93,7 +95,10 @@ impl Totals {
 pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBound>> {
     let Facts { cfg, loops, .. } = facts;
     let mut bounds = index_vec![None; loops.all.len()];
-    if !facts.kernel.running_chip().has_pipe_rates() || loops.all.is_empty() {
+    if !facts.kernel.running_chip().has_pipe_rates()
+        || !facts.kernel.is_decoded()
+        || loops.all.is_empty()
+    {
         return bounds;
     }
     let mut at_start = index_vec![Totals::default(); cfg.blocks.len()];
@@ -129,7 +134,7 @@ pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBou
     }
 
     let warps = Occupancy::of(facts).map_or(1, |it| it.now.warps.div_ceil(SCHEDULERS).max(1));
-    let mut recurrences = recurrence::of_loops(facts);
+    let recurrences = recurrence::of_loops(facts);
     for (id, a_loop) in loops.all.iter_enumerated() {
         if let Some(parent) = a_loop.parent {
             has_unknown_work[parent] |= has_unknown_work[id];
@@ -141,8 +146,8 @@ pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBou
         let Some((pipe, pipe_cycles)) = iteration.least.busiest() else {
             continue;
         };
-        let (limit, cycles) = match recurrences[id].take() {
-            Some(chain) if chain.cycles > pipe_cycles * u64::from(warps) => {
+        let (limit, cycles) = match recurrences[id].clone() {
+            Ok(Some(chain)) if chain.cycles > pipe_cycles * u64::from(warps) => {
                 let cycles = chain.cycles;
                 (Limit::Recurrence(chain), cycles)
             }
@@ -152,6 +157,7 @@ pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBou
             least: iteration.least,
             most: iteration.most,
             has_unknown_work: has_unknown_work[id],
+            is_chain_unknown: recurrences[id].is_err(),
             limit,
             cycles,
         });

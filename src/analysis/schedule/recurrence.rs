@@ -21,14 +21,22 @@ pub struct Recurrence {
     pub cycles: u64,
 }
 
+/// A loop is too long to search.
+#[derive(Clone, Copy, Debug)]
+pub struct TooLong;
+
 /// Only for loops with no other inside, where one iteration is one pass.
-pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Option<Recurrence>> {
+pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Result<Option<Recurrence>, TooLong>> {
     let loops = &facts.loops.all;
     let mut is_innermost = index_vec![true; loops.len()];
     for parent in loops.iter().filter_map(|it| it.parent) {
         is_innermost[parent] = false;
     }
-    let of_loop = |id: LoopId| is_innermost[id].then(|| longest(facts, id)).flatten();
+    let of_loop = |id: LoopId| match is_innermost[id].then(|| always_run(facts, id)).flatten() {
+        Some(insts) if insts.len() > LONGEST_BODY => Err(TooLong),
+        Some(insts) => Ok(longest(facts, id, insts)),
+        None => Ok(None),
+    };
     loops.indices().map(of_loop).collect()
 }
 
@@ -54,10 +62,10 @@ struct Link {
     previous: Option<usize>,
 }
 
-fn longest(facts: &Facts, id: LoopId) -> Option<Recurrence> {
+fn longest(facts: &Facts, id: LoopId, insts: Vec<InstId>) -> Option<Recurrence> {
     let mut body: Vec<Node> = Vec::new();
     let mut last_writer: FxHashMap<Reg, usize> = FxHashMap::default();
-    for at in always_run(facts, id)? {
+    for at in insts {
         let inst = &facts.kernel.insts[at];
         let source_of = |reg| match last_writer.get(&reg) {
             Some(&position) => Source::Earlier(position),
@@ -84,9 +92,6 @@ fn always_run(facts: &Facts, id: LoopId) -> Option<Vec<InstId>> {
     let mut block = a_loop.latch;
     loop {
         insts.extend(facts.cfg.blocks[block].insts.iter().rev());
-        if insts.len() > LONGEST_BODY {
-            return None;
-        }
         if block == a_loop.header {
             insts.reverse();
             return Some(insts);

@@ -1,12 +1,7 @@
-//! The operand reuse cache, and the register bank conflicts that it leaves.
-
-use smallvec::SmallVec;
+//! The operand reuse cache.
 
 use super::neighbours::Surroundings;
-use crate::analysis::flow::cfg::Cfg;
-use crate::model::{
-    Access, Finding, FindingKind, IdRange, Inst, InstId, Kernel, Reg, RegSet, Target, Unit,
-};
+use crate::model::{Access, IdRange, Inst, InstId, Kernel, Reg, Target};
 
 const SLOTS: usize = 3;
 const BANKS: usize = 4;
@@ -60,7 +55,7 @@ impl ReuseCache {
         cache
     }
 
-    fn holds(&self, target: Target, source: &Access) -> bool {
+    pub fn holds(&self, target: Target, source: &Access) -> bool {
         Entry::of(target, source)
             .is_some_and(|entry| self.regs[entry.slot][entry.bank] == Some(source.first))
     }
@@ -108,59 +103,6 @@ pub fn served_read(kernel: &Kernel, at: InstId, flagged: &Access) -> Option<Inst
             if Entry::of(kernel.target, source) == Some(entry) {
                 return (source.first == flagged.first).then_some(next);
             }
-        }
-    }
-    None
-}
-
-pub fn bank_conflicts(kernel: &Kernel, cfg: &Cfg) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for block in &cfg.blocks {
-        let mut cache = ReuseCache::default();
-        for at in block.insts {
-            if let Some(finding) = bank_conflict(kernel, at, &cache) {
-                findings.push(finding);
-            }
-            cache.run(kernel.target, &kernel.insts[at]);
-        }
-    }
-    findings
-}
-
-/// The finding for an instruction that needs more registers from one bank than it can give at once.
-fn bank_conflict(kernel: &Kernel, at: InstId, cache: &ReuseCache) -> Option<Finding> {
-    let inst = &kernel.insts[at];
-    let target = kernel.target;
-    if !matches!(inst.unit, Unit::Alu | Unit::Fma | Unit::Half) {
-        return None;
-    }
-    // The different registers that come from the banks, and not from the cache.
-    let mut fetched: SmallVec<[Reg; SLOTS]> = SmallVec::new();
-    for source in inst.reads() {
-        // Wider operands are fetched over several cycles, from each bank in turn.
-        let is_fetched = source.slot.is_some() && source.count == 1 && !cache.holds(target, source);
-        if is_fetched && !fetched.contains(&source.first) {
-            fetched.push(source.first);
-        }
-    }
-    if fetched.len() <= target.reads_per_bank() {
-        return None;
-    }
-    for bank in fetched.iter().filter_map(|&reg| target.bank(reg)) {
-        let in_bank = fetched
-            .iter()
-            .copied()
-            .filter(|&reg| target.bank(reg) == Some(bank));
-        if in_bank.clone().count() > target.reads_per_bank() {
-            let regs: RegSet = in_bank.collect();
-            return Some(Finding {
-                kind: FindingKind::RegisterBankConflict,
-                at,
-                related: Vec::new(),
-                message: format!(
-                    "{regs} are read from bank {bank} with no reuse, which can cost a cycle"
-                ),
-            });
         }
     }
     None

@@ -6,9 +6,10 @@
 
 use super::cover::Cover;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
+use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Cfg;
 use crate::model::{
-    BlockId, Effect, Event, Extent, Finding, FindingKind, FlowKind, Inst, InstId, Kernel, Space,
+    BlockId, CounterSet, Effect, Event, Extent, FlowKind, Inst, InstId, Kernel, Space,
 };
 
 /// What LDS holds. Where paths meet, the later of these states wins.
@@ -23,7 +24,8 @@ enum Contents {
     MayHoldData,
 }
 
-pub fn early_reads(kernel: &Kernel, cfg: &Cfg) -> Vec<Finding> {
+/// Each read with the first copy that it should have waited for.
+pub fn early_reads(kernel: &Kernel, cfg: &Cfg) -> Vec<(InstId, InstId)> {
     if !kernel.target.is_amd() || !kernel.insts.iter().any(is_copy_into_shared) {
         return Vec::new();
     }
@@ -34,34 +36,30 @@ pub fn early_reads(kernel: &Kernel, cfg: &Cfg) -> Vec<Finding> {
         others_may_store: has_stores || kernel.extent == Extent::Fragment,
     };
     let at_block_starts = dataflow::solve(cfg, &mut flow);
-    let mut findings = Vec::new();
+    let mut reads = Vec::new();
     for (block, mut contents) in cfg.blocks.iter().zip(at_block_starts) {
         for at in block.insts {
             if let Contents::Arriving { first_copy, .. } = contents
                 && reads_shared(&kernel.insts[at])
             {
-                findings.push(finding(kernel, at, first_copy));
+                reads.push((at, first_copy));
             }
             contents = flow.step(contents, at);
         }
     }
-    findings
+    reads
 }
 
-fn finding(kernel: &Kernel, at: InstId, copy: InstId) -> Finding {
-    let counters = kernel.insts[copy].scoreboard.signalled();
-    let names: Vec<String> = counters.iter().map(|it| it.to_string()).collect();
-    Finding {
-        kind: FindingKind::MissingWait,
-        at,
-        related: vec![copy],
-        message: format!(
-            "{} reads LDS, which {} may not have written yet; no wait on {} covers it",
-            kernel.insts[at].name(),
-            kernel.mention(copy),
-            names.join(" or ")
-        ),
+/// The reads of LDS at which a load into it may be in flight. They are right if they read another buffer.
+pub fn reads_beside_copies(facts: &Facts) -> impl Iterator<Item = InstId> {
+    let kernel = &facts.kernel;
+    let mut counters = CounterSet::EMPTY;
+    for copy in kernel.insts.iter().filter(|inst| is_copy_into_shared(inst)) {
+        counters |= copy.scoreboard.signalled();
     }
+    kernel.code().iter().filter(move |&at| {
+        reads_shared(&kernel.insts[at]) && facts.waits.outstanding[at].intersects(counters)
+    })
 }
 
 fn is_copy_into_shared(inst: &Inst) -> bool {

@@ -33,6 +33,16 @@ pub struct BlockNotes {
     pub waiting_for_unseen: Vec<InstId>,
     /// The instructions that race with operations in flight.
     pub races: Vec<(InstId, Vec<Race>)>,
+    /// Why operands that are in flight at the block's end are not followed on.
+    pub unfollowed: Option<Unfollowed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unfollowed {
+    /// Code that is not in view may or may not wait for them.
+    Call,
+    HiddenTable,
+    MergedExits,
 }
 
 /// `max_age` is that of `Cover::age`.
@@ -69,6 +79,12 @@ struct WaitFlow<'a> {
 }
 
 impl WaitFlow<'_> {
+    fn note_unfollowed(&mut self, edge: Edge, arriving: &InFlight, why: Unfollowed) {
+        if arriving.operand_count() > 0 {
+            self.arrivals.blocks[edge.from].unfollowed = Some(why);
+        }
+    }
+
     /// A guard that holds in every lane that takes an edge.
     fn guard_along(&self, edge: Edge) -> Option<Guard> {
         let last = &self.kernel.insts[self.cfg.blocks[edge.from].last()];
@@ -122,6 +138,11 @@ impl Dataflow for WaitFlow<'_> {
                     notes.waited_out.push((at, pending));
                 }
             }
+            let calls_unseen_code =
+                inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none();
+            if calls_unseen_code && state.operand_count() > state.waited_out_by(board).count() {
+                notes.unfollowed = Some(Unfollowed::Call);
+            }
             let races = state.step(at, inst, self.max_age);
             if !races.is_empty() {
                 notes.races.push((at, races));
@@ -156,6 +177,7 @@ impl Dataflow for WaitFlow<'_> {
             arriving.return_to(&self.at_call[call]);
         } else if self.kernel.insts[block.last()].flow.kind == FlowKind::HiddenTable {
             // The edge may not exist, and no fault is reported on a guess.
+            self.note_unfollowed(edge, &arriving, Unfollowed::HiddenTable);
             arriving.lose_sight();
         } else if let Some(guard) = self.guard_along(edge) {
             arriving.assume(guard);
@@ -163,6 +185,7 @@ impl Dataflow for WaitFlow<'_> {
         if let Some(facts) = &self.branch_facts {
             arriving.follow_scalars(|known| facts.along(edge, known));
             if facts.parts_merged_exits(edge.from) {
+                self.note_unfollowed(edge, &arriving, Unfollowed::MergedExits);
                 arriving.forget_operands();
             }
         }

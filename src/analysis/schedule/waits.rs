@@ -6,11 +6,34 @@ use index_vec::{IndexVec, index_vec};
 
 use super::in_flight::Race;
 use super::pending::Pending;
+pub use super::wait_flow::Unfollowed;
 use super::wait_flow::{self, BlockNotes};
 use crate::analysis::flow::cfg::Cfg;
-use crate::model::{
-    CounterSet, Finding, FindingKind, Generation, Hazard, InstId, Kernel, Queue, RegSet,
-};
+use crate::model::{Access, Counter, CounterSet, Generation, Hazard, InstId, Kernel, Queue};
+
+/// What an instruction should have waited for.
+#[derive(Clone, Copy, Debug)]
+pub enum MissingWait {
+    Operand {
+        hazard: Hazard,
+        op: InstId,
+        access: Access,
+        /// The counter that would cover it soonest, if the operation signals one.
+        counter: Option<Counter>,
+    },
+    /// A load into LDS.
+    SharedRead { copy: InstId },
+}
+
+/// An instruction that touches registers which operations in flight are not done with.
+#[derive(Clone, Debug)]
+pub struct Racer {
+    pub at: InstId,
+    /// Those operations, in address order.
+    pub with: Vec<InstId>,
+    /// The gravest hazard, with the latest operation.
+    pub gravest: MissingWait,
+}
 
 #[derive(Clone, Debug)]
 pub struct Waits {
@@ -22,8 +45,10 @@ pub struct Waits {
     waited_out: Vec<(InstId, Pending)>,
     /// The instructions that may wait for code that is not in view, in address order.
     waiting_for_unseen: Vec<InstId>,
-    /// A finding for each instruction that races with an operation in flight, in address order.
-    pub missing: Vec<Finding>,
+    /// In address order.
+    pub races: Vec<Racer>,
+    /// The instructions past which some operands in flight were not followed, in address order.
+    pub unfollowed: Vec<(InstId, Unfollowed)>,
     /// So much was in flight that not all of it was followed.
     pub is_incomplete: bool,
     /// The most operations that any wait leaves pending.
@@ -37,7 +62,8 @@ impl Waits {
             used: CounterSet::EMPTY,
             waited_out: Vec::new(),
             waiting_for_unseen: Vec::new(),
-            missing: Vec::new(),
+            races: Vec::new(),
+            unfollowed: Vec::new(),
             is_incomplete: false,
             max_allowed: 0,
         };
@@ -60,7 +86,10 @@ impl Waits {
             let arrivals = wait_flow::solve(kernel, cfg, max_age);
             waits.outstanding = arrivals.outstanding;
             waits.is_incomplete = arrivals.has_dropped_operands;
-            for notes in arrivals.blocks {
+            for (block, notes) in cfg.blocks.iter().zip(arrivals.blocks) {
+                waits
+                    .unfollowed
+                    .extend(notes.unfollowed.map(|why| (block.last(), why)));
                 waits.add_block(kernel, notes);
             }
         }
@@ -83,57 +112,33 @@ impl Waits {
     fn add_block(&mut self, kernel: &Kernel, notes: BlockNotes) {
         self.waited_out.extend(notes.waited_out);
         self.waiting_for_unseen.extend(notes.waiting_for_unseen);
-        if kernel.target.is_listed() {
-            for (at, races) in notes.races {
-                self.missing.extend(missing_wait(kernel, at, &races));
-            }
+        for (at, races) in notes.races {
+            self.races.extend(Racer::of(kernel, at, &races));
         }
     }
 }
 
-/// The finding for an instruction's races. Its message tells of the gravest, with the latest operation.
-fn missing_wait(kernel: &Kernel, at: InstId, races: &[Race]) -> Option<Finding> {
-    let gravest = races
-        .iter()
-        .min_by_key(|race| (race.hazard, Reverse(race.with.op)))?;
-    let mut related: Vec<InstId> = races.iter().map(|race| race.with.op).collect();
-    related.sort_unstable();
-    related.dedup();
-    let message = format!(
-        "{} {}; {}",
-        kernel.insts[at].name(),
-        describe_race(kernel, at, gravest),
-        describe_missing_cover(kernel, &gravest.with)
-    );
-    Some(Finding {
-        kind: FindingKind::MissingWait,
-        at,
-        related,
-        message,
-    })
-}
-
-fn describe_race(kernel: &Kernel, at: InstId, race: &Race) -> String {
-    let inst = &kernel.insts[at];
-    let in_flight: RegSet = race.with.access.regs().collect();
-    let read = in_flight & inst.uses();
-    let written = in_flight & inst.defs();
-    let op = kernel.mention(race.with.op);
-    match race.hazard {
-        Hazard::ReadAfterWrite => format!("reads {read}, which {op} may not have written yet"),
-        Hazard::WriteAfterWrite => format!("writes {written}, which {op} may still overwrite"),
-        Hazard::WriteAfterRead => format!("overwrites {written}, which {op} may not have read yet"),
-    }
-}
-
-/// Names the counter that would cover an operand soonest, if its operation signals one.
-fn describe_missing_cover(kernel: &Kernel, pending: &Pending) -> String {
-    let signals = &kernel.insts[pending.op].scoreboard.signals;
-    let covering = signals
-        .iter()
-        .filter(|signal| signal.event >= pending.cover.event);
-    match covering.min_by_key(|signal| signal.event) {
-        Some(signal) => format!("no wait on {} covers it", signal.counter),
-        None => "it sets no barrier, and no wait for a later operation covers it".into(),
+impl Racer {
+    fn of(kernel: &Kernel, at: InstId, races: &[Race]) -> Option<Racer> {
+        let gravest = races
+            .iter()
+            .min_by_key(|race| (race.hazard, Reverse(race.with.op)))?;
+        let mut with: Vec<InstId> = races.iter().map(|race| race.with.op).collect();
+        with.sort_unstable();
+        with.dedup();
+        let Pending {
+            op, access, cover, ..
+        } = gravest.with;
+        let signals = kernel.insts[op].scoreboard.signals.iter();
+        let covering = signals.filter(|signal| signal.event >= cover.event);
+        let gravest = MissingWait::Operand {
+            hazard: gravest.hazard,
+            op,
+            access,
+            counter: covering
+                .min_by_key(|signal| signal.event)
+                .map(|signal| signal.counter),
+        };
+        Some(Racer { at, with, gravest })
     }
 }

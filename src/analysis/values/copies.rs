@@ -8,13 +8,13 @@ use crate::model::{Access, Copied, FlowKind, Inst, InstId, Reg, RegSet};
 
 /// One register that a copy fills, and what with.
 #[derive(Clone, Copy)]
-pub(super) struct CopiedReg {
+pub struct CopiedReg {
     pub reg: Reg,
     pub source: Copied,
 }
 
 /// One for each register of a copy's result; none for any other instruction.
-pub(super) fn parts(inst: &Inst) -> SmallVec<[CopiedReg; 2]> {
+pub fn parts(inst: &Inst) -> SmallVec<[CopiedReg; 2]> {
     let mut parts = SmallVec::new();
     if let Some(source) = inst.copies {
         for (reg, index) in inst.writes().flat_map(Access::regs).zip(0..) {

@@ -15,18 +15,18 @@ mod traffic;
 mod value;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::basis::Basis;
 use self::launch::Warp;
-pub use self::launch::{SAMPLE, covers};
+pub use self::launch::{SAMPLE, Uncovered, covers, uncovered};
 pub use self::samples::{Moment, Sample, Samples};
 use self::slice::Slice;
 use self::traffic::Traffic;
 pub use self::traffic::{Memory, Prediction, Reach};
 use self::walk::Route;
 use crate::analysis::facts::Facts;
-use crate::model::{BlockShape, InstId, WARP_LANES};
+use crate::model::{BlockShape, Caveat, InstId, SearchLimit, WARP_LANES};
 
 /// How many of a block's warps are evaluated at most.
 const SAMPLED_WARPS: u32 = 4;
@@ -37,16 +37,24 @@ pub struct Lanes {
     pub block: Option<BlockShape>,
     /// An access that is not here has an unknown cost.
     predictions: BTreeMap<(InstId, Memory), Prediction>,
+    /// The generic accesses that go to local memory.
+    local: BTreeSet<InstId>,
+    /// Those at which the evaluation stopped short.
+    pub limits: BTreeSet<SearchLimit>,
 }
 
 impl Lanes {
     pub fn of(facts: &Facts) -> Lanes {
         let Some(block) = launch::evaluated_block(facts) else {
-            return Lanes::default();
+            let mut lanes = Lanes::default();
+            if let Some(Uncovered::Caveat(Caveat::Limit(limit))) = uncovered(facts) {
+                lanes.limits.insert(limit);
+            }
+            return lanes;
         };
         let route = Route::of(facts, Slice::for_addresses(facts));
         let mut traffic = Traffic::new(&facts.kernel);
-        route.walk(&Warp::new(&facts.kernel, block, 0), &mut traffic);
+        let mut limits = route.walk(&Warp::new(&facts.kernel, block, 0), &mut traffic);
         // Warps are nearly always alike. The others are asked only where the first would raise an
         // alarm that may be its own, or where the block's rows do not line up with its warps.
         let row = block.sizes()[0];
@@ -54,7 +62,7 @@ impl Lanes {
         if traffic.has_doubtful_alarm() || !lines_up {
             for number in other_warps(block) {
                 let before = traffic.means();
-                route.walk(&Warp::new(&facts.kernel, block, number), &mut traffic);
+                limits.extend(route.walk(&Warp::new(&facts.kernel, block, number), &mut traffic));
                 if lines_up && traffic.means() == before && traffic.reaches_every_alarm() {
                     break;
                 }
@@ -62,12 +70,20 @@ impl Lanes {
         }
         Lanes {
             block: Some(block),
+            limits,
+            local: std::mem::take(&mut traffic.local),
             predictions: traffic.into_predictions(),
         }
     }
 
     pub fn at(&self, at: InstId, memory: Memory) -> Option<&Prediction> {
         self.predictions.get(&(at, memory))
+    }
+
+    /// Whether it is known which memory a generic access goes to, and what it costs there.
+    pub fn is_resolved(&self, at: InstId) -> bool {
+        let has_cost_in = |memory| self.predictions.contains_key(&(at, memory));
+        has_cost_in(Memory::Global) || has_cost_in(Memory::Shared) || self.local.contains(&at)
     }
 
     /// In address order.

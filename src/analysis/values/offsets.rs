@@ -54,6 +54,8 @@ pub struct Offsets<'a> {
     /// which is right for a value that depends on itself round a loop.
     written: FxHashMap<(InstId, Reg), Offset>,
     depth: usize,
+    /// Some chain of writers was too long to follow.
+    pub is_cut_short: bool,
 }
 
 impl<'a> Offsets<'a> {
@@ -62,6 +64,7 @@ impl<'a> Offsets<'a> {
             facts,
             written: FxHashMap::default(),
             depth: 0,
+            is_cut_short: false,
         }
     }
 
@@ -102,6 +105,7 @@ impl<'a> Offsets<'a> {
             return known;
         }
         if self.depth == MAX_DEPTH {
+            self.is_cut_short = true;
             return Offset::Unknown;
         }
         self.written.insert((writer, reg), Offset::Unknown);

@@ -95,6 +95,8 @@ fn finish(mut listing: Listing, mut insts: IndexVec<InstId, Inst>, machine: Mach
     }
     if listing.target.gfx().is_none() {
         listing.caveats.insert(Caveat::NoArchitecture);
+    } else if listing.target.amd_chip().is_none() {
+        listing.caveats.insert(Caveat::UnlistedAmdChip);
     }
     let padding_from = InstId::new(padding::find_start(&mut insts.raw));
     let code = &mut insts[..padding_from];

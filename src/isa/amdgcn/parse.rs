@@ -21,11 +21,14 @@ pub fn instruction(addr: u32, text: &str, scratch: &mut String) -> Inst {
     inst
 }
 
+/// The opcode that is shown for words that llvm-objdump could not decode.
+pub const UNDECODED: &str = ".long";
+
 /// An unknown instruction that shows its words, as an assembler would take them.
 pub fn undecoded(addr: u32, encoding: &Encoding) -> Inst {
     let as_operand = |&word: &u32| Operand::from_integer(word.into());
     let operands = encoding.0.iter().map(as_operand).collect();
-    Inst::new(addr, opcodes::named(".long"), Modifiers::NONE, operands)
+    Inst::new(addr, opcodes::named(UNDECODED), Modifiers::NONE, operands)
 }
 
 /// The line has the opcode of its first half and the operands of both.

@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::effect;
 use super::row::{Path, Row, Traits, WaitsFor};
+use super::{effect, opcodes};
 use crate::machine::AmdFamily;
 use crate::model::{
     Counter, Effect, Event, Inst, Operand, Queue, Scoreboard, Signal, Space, Unit, Value, Wait,
@@ -44,6 +44,13 @@ pub fn scoreboard(inst: &Inst, row: &Row, family: AmdFamily) -> Scoreboard {
         }
     }
     board
+}
+
+/// Whether its late result is waited for on `bvhcnt`, or inside an interpolation.
+pub fn is_unfollowed(inst: &Inst) -> bool {
+    let path = opcodes::row(inst.opcode).path;
+    let loads = path == Path::RayTracing || matches!(inst.effect, Effect::Load(_));
+    loads && inst.scoreboard.ends_in.is_none() && inst.writes().next().is_some()
 }
 
 fn signal(counter: &str) -> Option<Signal> {

@@ -23,7 +23,7 @@ pub fn of(kernel: &Kernel, at: InstId) -> Option<Idiom> {
         "F2F" if modifiers.spellings().starts_with(&["F64", "F32"]) => Idiom::WidensFloat,
         "F2F" if modifiers.spellings().starts_with(&["F32", "F64"]) => Idiom::NarrowsDouble,
         "FSETP" if inst.operands.iter().any(is_large_angle) => Idiom::TestsLargeAngle,
-        "CALL" => Idiom::Divides(called_division(kernel, inst)?),
+        "CALL" | "CAL" => Idiom::Divides(called_division(kernel, inst)?),
         _ if row.path == Path::Warpgroup && row.unit == Unit::Tensor => Idiom::WarpgroupMma,
         _ => return None,
     })
@@ -50,6 +50,17 @@ fn called_division(kernel: &Kernel, call: &Inst) -> Option<Division> {
     } else {
         None
     }
+}
+
+/// Whether it calls a subroutine of NVIDIA's code that the listing gives no name.
+pub fn calls_unnamed_routine(kernel: &Kernel, inst: &Inst) -> bool {
+    let is_unnamed = |entry| {
+        kernel
+            .labels
+            .get(&entry)
+            .is_none_or(|it| it.starts_with(".L"))
+    };
+    !kernel.target.is_amd() && inst.flow.callee().is_some_and(is_unnamed)
 }
 
 /// Whether a subroutine is the compiler's own. One with no name may be.

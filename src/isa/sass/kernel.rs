@@ -13,6 +13,9 @@ use crate::model::{
     Caveat, Control, Encoding, Extent, Inst, InstId, Kernel, Modifiers, Operand, Target, Value,
 };
 
+/// The opcode that is shown for a word that nothing could decode.
+pub const UNDECODED: &str = "UNDECODED";
+
 pub fn from_listing(mut listing: Listing) -> Kernel {
     let mut insts: IndexVec<InstId, Inst> = IndexVec::with_capacity(listing.lines.len());
     for line in &listing.lines {
@@ -44,12 +47,7 @@ pub fn undecoded(addr: u32, encoding: Encoding) -> Inst {
         Operand::new(Value::Integer(u64::from(high) << 32 | u64::from(low)))
     };
     let operands = words.iter().map(as_operand).collect();
-    let mut inst = Inst::new(
-        addr,
-        opcodes::unknown("UNDECODED"),
-        Modifiers::NONE,
-        operands,
-    );
+    let mut inst = Inst::new(addr, opcodes::unknown(UNDECODED), Modifiers::NONE, operands);
     inst.encoding = encoding;
     inst
 }
@@ -98,7 +96,10 @@ pub fn finish(mut listing: Listing, mut insts: IndexVec<InstId, Inst>, places: &
     }
     listing.resources.marks_spills |= insts.iter().any(|inst| inst.spill_mark);
     let mut kernel = listing.into_kernel(insts, padding_from);
-    if kernel.resources.stack_bytes.is_none() && kernel.extent == Extent::Whole {
+    if kernel.resources.stack_bytes.is_none()
+        && kernel.extent == Extent::Whole
+        && kernel.is_decoded()
+    {
         kernel.resources.stack_bytes = frame::frame_bytes(&kernel.insts.raw, target);
     }
     kernel

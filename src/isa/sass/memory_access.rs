@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::arithmetic::{address_low_half, source_of};
 use super::mma::tile_registers;
-use super::opcodes;
 use super::operand_widths::type_bits;
+use super::{cooperation, opcodes};
 use crate::model::{
     Access, AccessKind, Address, Arithmetic, Effect, Input, Inst, MemoryAccess, Operand, OperandId,
     Space, Unit,
@@ -45,6 +45,14 @@ pub fn of(inst: &Inst) -> SmallVec<[MemoryAccess; 1]> {
         _ => {}
     }
     accesses
+}
+
+/// False for bulk copies and mbarriers, which the whole warp does at one address.
+pub fn has_address_per_lane(inst: &Inst) -> bool {
+    let is_for_warp =
+        cooperation::bulk_copy(inst).is_some() || cooperation::barrier_use(inst).is_some();
+    let has_address = inst.operands.iter().any(|it| it.address().is_some());
+    inst.unit == Unit::Memory && has_address && !is_for_warp
 }
 
 fn access(inst: &Inst, address: &Address, space: Space, kind: AccessKind) -> Option<MemoryAccess> {

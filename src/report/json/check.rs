@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::figures::Figures;
-use super::findings::{Finding, findings};
+use super::findings::{Finding, Unchecked, findings, unchecked};
 use super::line::{Identity, to_line};
-use crate::analysis::Analysis;
+use crate::rules::Checked;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -14,14 +14,16 @@ struct Line<'a> {
     #[serde(flatten)]
     figures: Figures,
     findings: Vec<Finding<'a>>,
+    unchecked: Vec<Unchecked>,
     violations: &'a [String],
 }
 
-pub fn check(module: &str, analysis: &Analysis, violations: &[String]) -> String {
+pub fn check(module: &str, analysis: &Checked, violations: &[String]) -> String {
     to_line(&Line {
         identity: Identity::of(module, &analysis.kernel),
         figures: Figures::of(analysis),
         findings: findings(analysis),
+        unchecked: unchecked(analysis),
         violations,
     })
 }

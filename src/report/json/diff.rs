@@ -6,17 +6,17 @@ use serde::Serialize;
 
 use super::figures::Figures;
 use super::line::{Identity, to_line};
-use crate::analysis::Analysis;
 use crate::diff::{Change, Diff};
 use crate::explain::measured_change::{MeasuredChange, StallChange};
-use crate::report::comparison::Comparison;
+use crate::report::comparison::{Comparison, Verdict, is_decoded};
+use crate::rules::Checked;
 
 #[derive(Serialize)]
 struct Line<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     old_name: Option<&'a str>,
-    status: &'static str,
+    status: Option<&'static str>,
     #[serde(flatten)]
     counts: Counts,
     before: Option<Figures>,
@@ -64,31 +64,42 @@ impl Measured {
     }
 }
 
-/// How many instructions changed in each way.
+/// How many instructions changed in each way. That is not known of words that could not be decoded.
 #[derive(Default, Serialize)]
 struct Counts {
-    added: usize,
-    removed: usize,
-    changed: usize,
-    moved: usize,
-    control_only: usize,
-    renamed: usize,
+    added: Option<usize>,
+    removed: Option<usize>,
+    changed: Option<usize>,
+    moved: Option<usize>,
+    control_only: Option<usize>,
+    renamed: Option<usize>,
 }
 
 impl Counts {
+    const ZERO: Counts = Counts {
+        added: Some(0),
+        removed: Some(0),
+        changed: Some(0),
+        moved: Some(0),
+        control_only: Some(0),
+        renamed: Some(0),
+    };
+
     fn of(diff: &Diff, least: Change) -> Counts {
-        let mut counts = Counts {
-            added: diff.counts.of(Change::Added),
-            removed: diff.counts.of(Change::Removed),
-            changed: diff.counts.of(Change::Changed),
-            moved: diff.counts.of(Change::Moved),
-            control_only: diff.counts.of(Change::Control),
-            renamed: diff.counts.of(Change::Renamed),
+        let count = |change| diff.counts.of(change);
+        let renames_as_changes = if least == Change::Renamed {
+            count(Change::Renamed)
+        } else {
+            0
         };
-        if least == Change::Renamed {
-            counts.changed += counts.renamed;
+        Counts {
+            added: Some(count(Change::Added)),
+            removed: Some(count(Change::Removed)),
+            changed: Some(count(Change::Changed) + renames_as_changes),
+            moved: Some(count(Change::Moved)),
+            control_only: Some(count(Change::Control)),
+            renamed: Some(count(Change::Renamed)),
         }
-        counts
     }
 }
 
@@ -106,10 +117,10 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
         Comparison::Added(new) => Line {
             identity: Identity::of(module, &new.kernel),
             old_name: None,
-            status: "added",
+            status: Some("added"),
             counts: Counts {
-                added: new.kernel.code().len(),
-                ..Counts::default()
+                added: Some(new.kernel.code().len()),
+                ..Counts::ZERO
             },
             before: None,
             after: Some(Figures::of(new)),
@@ -119,10 +130,10 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
         Comparison::Removed(old) => Line {
             identity: Identity::of(module, &old.kernel),
             old_name: Some(&old.kernel.name),
-            status: "removed",
+            status: Some("removed"),
             counts: Counts {
-                removed: old.kernel.code().len(),
-                ..Counts::default()
+                removed: Some(old.kernel.code().len()),
+                ..Counts::ZERO
             },
             before: Some(Figures::of(old)),
             after: None,
@@ -137,12 +148,16 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
         } => Line {
             identity: Identity::of(module, &new.kernel),
             old_name: Some(&old.kernel.name),
-            status: if comparison.differs(least) {
-                "different"
-            } else {
-                "same"
+            status: match comparison.verdict(least) {
+                Verdict::Same => Some("same"),
+                Verdict::Different => Some("different"),
+                Verdict::Unknown => None,
             },
-            counts: Counts::of(diff, least),
+            counts: if is_decoded(old, new) {
+                Counts::of(diff, least)
+            } else {
+                Counts::default()
+            },
             before: Some(Figures::of(old)),
             after: Some(Figures::of(new)),
             rows: differing_rows(old, new, diff, least),
@@ -152,8 +167,11 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
     to_line(&line)
 }
 
-fn differing_rows(old: &Analysis, new: &Analysis, diff: &Diff, least: Change) -> Vec<Row> {
+fn differing_rows(old: &Checked, new: &Checked, diff: &Diff, least: Change) -> Vec<Row> {
     let mut rows = Vec::new();
+    if !is_decoded(old, new) {
+        return rows;
+    }
     for row in &diff.rows {
         if row.change >= least {
             rows.push(Row {

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::counters::Counters;
 use super::figures::Figures;
-use super::findings::{Finding, Source, findings, inline_chain};
+use super::findings::{Finding, Source, Unchecked, findings, inline_chain, unchecked};
 use super::launch::SingleLaunch;
 use super::line::{Identity, addr_unit, to_line};
 use super::predicted::Predictions;
@@ -34,6 +34,7 @@ struct Line<'a> {
     structure: Structure<'a>,
     pairs: Vec<Pair>,
     findings: Vec<Finding<'a>>,
+    unchecked: Vec<Unchecked>,
 }
 
 pub fn dump(subject: &Subject) -> String {
@@ -43,13 +44,14 @@ pub fn dump(subject: &Subject) -> String {
     to_line(&Line {
         identity: Identity::of(subject.module, kernel),
         launch: SingleLaunch::of(subject.recording),
-        figures: Figures::of(analysis),
+        figures: Figures::with_all_caveats(analysis),
         addr_unit: addr_unit(kernel.addrs_are_indices),
         instructions: Instructions { analysis, profile },
         blocks: blocks(analysis),
         structure: Structure::of(analysis),
         pairs: pairs(analysis),
         findings: findings(analysis),
+        unchecked: unchecked(analysis),
     })
 }
 
@@ -71,10 +73,10 @@ impl Serialize for Instructions<'_> {
 struct Instruction<'a> {
     addr: u32,
     text: Cow<'a, str>,
-    defs: RegisterNames,
-    uses: RegisterNames,
-    live: RegisterNames,
-    needed: RegisterNames,
+    defs: Option<RegisterNames>,
+    uses: Option<RegisterNames>,
+    live: Option<RegisterNames>,
+    needed: Option<RegisterNames>,
     control: Option<Control>,
     /// On AMD, for each counter that is waited on, how many operations may stay pending.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,13 +98,14 @@ impl<'a> Instruction<'a> {
     ) -> Instruction<'a> {
         let kernel = &analysis.kernel;
         let inst = &kernel.insts[at];
+        let is_decoded = !isa::is_undecoded(inst);
         Instruction {
             addr: inst.addr,
             text: isa::text(inst),
-            defs: RegisterNames(inst.defs()),
-            uses: RegisterNames(inst.uses()),
-            live: RegisterNames(row.live),
-            needed: RegisterNames(row.needed),
+            defs: is_decoded.then(|| RegisterNames(inst.defs())),
+            uses: is_decoded.then(|| RegisterNames(inst.uses())),
+            live: kernel.is_decoded().then_some(RegisterNames(row.live)),
+            needed: kernel.is_decoded().then_some(RegisterNames(row.needed)),
             control: inst.control().map(Control::of),
             waits: kernel.target.is_amd().then(|| allowed_by_counter(inst)),
             counters: profile.map(|profile| Counters::of(profile.at(at))),

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use crate::analysis::Certainty;
 use crate::analysis::registers::occupancy;
-use crate::analysis::{Analysis, Certainty};
 use crate::explain::{figures, peak, ptx};
+use crate::rules::Checked;
+use crate::words::caveats;
 
 #[derive(Serialize)]
 pub struct Figures {
@@ -12,25 +14,25 @@ pub struct Figures {
     accumulator_registers: Option<u32>,
     scalar_registers: Option<u32>,
     scalar_spills: Option<u32>,
-    peak: u16,
-    peak_needed: u16,
-    spill_store_bytes: u32,
-    spill_load_bytes: u32,
-    spill_slots: u16,
-    spills_inferred: bool,
+    peak: Option<u16>,
+    peak_needed: Option<u16>,
+    spill_store_bytes: Option<u32>,
+    spill_load_bytes: Option<u32>,
+    spill_slots: Option<u16>,
+    spills_inferred: Option<bool>,
     stack_bytes: Option<u32>,
     shared_bytes: Option<u32>,
     dynamic_shared_bytes: Option<u32>,
     block_size: Option<u32>,
     occupancy: Option<Occupancy>,
-    register_budgets: Vec<u32>,
+    register_budgets: Option<Vec<u32>>,
     ptx_virtual_registers: Option<usize>,
     debug_build: Option<&'static str>,
     caveats: Vec<&'static str>,
 }
 
 impl Figures {
-    pub fn of(analysis: &Analysis) -> Figures {
+    pub fn of(analysis: &Checked) -> Figures {
         let figures = figures::Figures::of(analysis);
         let kernel = &analysis.kernel;
         let resources = &kernel.resources;
@@ -39,24 +41,41 @@ impl Figures {
             accumulator_registers: resources.accumulators,
             scalar_registers: resources.scalars,
             scalar_spills: resources.scalar_spills,
-            peak: figures.peak.live,
-            peak_needed: figures.peak.needed,
-            spill_store_bytes: figures.spill_store_bytes,
-            spill_load_bytes: figures.spill_load_bytes,
-            spill_slots: figures.spill_slots,
-            spills_inferred: figures.spills_inferred,
+            peak: figures.peak.map(|it| it.live),
+            peak_needed: figures.peak.map(|it| it.needed),
+            spill_store_bytes: figures.spills.map(|it| it.store_bytes),
+            spill_load_bytes: figures.spills.map(|it| it.load_bytes),
+            spill_slots: figures.spills.map(|it| it.slots),
+            spills_inferred: figures.spills.map(|it| it.is_inferred),
             stack_bytes: resources.stack_bytes,
             shared_bytes: resources.shared_bytes,
             dynamic_shared_bytes: resources.dynamic_shared_bytes,
             block_size: resources.block_size,
             occupancy: figures.occupancy.as_ref().map(Occupancy::of),
-            register_budgets: peak::budgets(analysis),
+            register_budgets: kernel.is_decoded().then(|| peak::budgets(analysis)),
             ptx_virtual_registers: ptx::virtual_registers(kernel),
             debug_build: analysis.debug_build.map(|certainty| match certainty {
                 Certainty::Stated => "stated",
                 Certainty::Likely => "likely",
             }),
-            caveats: kernel.caveats.iter().map(|caveat| caveat.text()).collect(),
+            caveats: kernel
+                .caveats
+                .iter()
+                .copied()
+                .map(caveats::sentence)
+                .collect(),
+        }
+    }
+
+    /// For a line that also has the results of the searches that run on demand.
+    pub fn with_all_caveats(analysis: &Checked) -> Figures {
+        Figures {
+            caveats: analysis
+                .all_caveats()
+                .into_iter()
+                .map(caveats::sentence)
+                .collect(),
+            ..Figures::of(analysis)
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::analysis::Analysis;
-use crate::explain::spills;
 use crate::model::{InstId, Kernel, SourceLine};
+use crate::rules::{Checked, FindingKind};
+use crate::{explain, words};
 
 #[derive(Serialize)]
 pub struct Finding<'a> {
@@ -17,25 +17,38 @@ pub struct Finding<'a> {
 }
 
 /// Every finding, notable or not, in address order.
-pub fn findings(analysis: &Analysis) -> Vec<Finding<'_>> {
+pub fn findings(analysis: &Checked) -> Vec<Finding<'_>> {
     let kernel = &analysis.kernel;
     let mut findings = Vec::new();
     for finding in &analysis.findings {
-        let finding = spills::with_details(analysis, finding);
         findings.push(Finding {
-            kind: finding.kind.name(),
+            kind: finding.kind().name(),
             addr: kernel.insts[finding.at].addr,
-            related: finding
-                .related
+            related: explain::findings::related(analysis, finding)
                 .iter()
                 .map(|&at| kernel.insts[at].addr)
                 .collect(),
-            message: finding.message,
+            message: words::findings::message(analysis, finding),
             loop_depth: analysis.loop_depth(finding.at),
             source: inline_chain(kernel, finding.at),
         });
     }
     findings
+}
+
+/// A kind of finding that may have been missed.
+#[derive(Serialize)]
+pub struct Unchecked {
+    kind: &'static str,
+    why: String,
+}
+
+pub fn unchecked(analysis: &Checked) -> Vec<Unchecked> {
+    let of_rule = |(kind, coverage): (FindingKind, _)| Unchecked {
+        kind: kind.name(),
+        why: words::caveats::why_unchecked(&analysis.kernel, coverage),
+    };
+    analysis.unchecked().map(of_rule).collect()
 }
 
 #[derive(Serialize)]

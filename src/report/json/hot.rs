@@ -11,7 +11,7 @@ use crate::explain::blame::Relation;
 use crate::explain::hot::Measured;
 use crate::load::Entry;
 use crate::model::{Event, InstId};
-use crate::report::cause_words;
+use crate::words;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -56,7 +56,7 @@ pub fn hot(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
             addrs: addrs(&cause.insts),
             waiters: addrs(&cause.waiters),
             source: inline_chain(kernel, cause.insts[0]),
-            message: cause_words::sentence(analysis, measured, cause),
+            message: words::causes::sentence(analysis, measured, cause),
         });
     }
     to_line(&Line {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::model::{Kernel, Target, demangle};
+use crate::words::text::is_obeyed_by_terminal;
 
 const SCHEMA: u32 = 1;
 
@@ -48,7 +49,7 @@ pub fn to_line(value: &impl Serialize) -> String {
     }
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
-        if c.is_control() {
+        if is_obeyed_by_terminal(c) {
             escaped += &format!("\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);

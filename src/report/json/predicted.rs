@@ -6,7 +6,7 @@ use crate::analysis::Analysis;
 use crate::analysis::schedule::pipes;
 use crate::analysis::values::lanes::{Memory, Prediction};
 use crate::model::{InstId, PipeCycles};
-use crate::report::lane_words;
+use crate::words;
 
 #[derive(Serialize)]
 pub struct Predictions {
@@ -56,8 +56,8 @@ impl Predicted {
             ideal_sectors: global.map(Prediction::ideal).map(Mean),
             wavefronts: shared.map(Prediction::actual).map(Mean),
             ideal_wavefronts: shared.map(Prediction::ideal).map(Mean),
-            assumes: lane_words::assumptions(analysis, at),
-            message: lane_words::costs(analysis, at).join("; "),
+            assumes: words::lanes::assumptions(analysis, at),
+            message: words::lanes::costs(analysis, at).join("; "),
         })
     }
 }

@@ -90,7 +90,7 @@ impl Loop<'_> {
 struct Role {
     entry: u32,
     register_budget: Option<u32>,
-    peak: u16,
+    peak: Option<u16>,
     main_loop: Option<u32>,
 }
 
@@ -99,7 +99,10 @@ impl Role {
         Role {
             entry: block_addr(analysis, role.entry),
             register_budget: role.register_budget,
-            peak: analysis.liveness.pressure[role.peak_at].live,
+            peak: analysis
+                .kernel
+                .is_decoded()
+                .then_some(analysis.liveness.pressure[role.peak_at].live),
             main_loop: role.main_loop.map(|id| loop_addr(analysis, id)),
         }
     }

@@ -7,12 +7,13 @@ use crate::analysis::flow::roles::WarpRole;
 use crate::diff::Change;
 use crate::explain::mix::Mix;
 use crate::model::{BlockId, LoopId};
-use crate::report::bound_words;
 use crate::report::changes::{describe_counts, describe_opcodes, describe_waits};
-use crate::report::words::{block_exits, count, loop_title_in, role_title};
 use crate::session::{Analysed, Comparison};
 use crate::theme::Role;
 use crate::tui::text::{Styled, styled};
+use crate::words;
+use crate::words::kernel::{block_exits, live_figure, loop_title_in, role_title};
+use crate::words::text::count;
 
 /// Loops further out than this are left out.
 const MAX_LOOPS: usize = 4;
@@ -26,7 +27,10 @@ pub fn describe(
 ) -> Vec<Styled> {
     let analysis = &kernel.analysis;
     let exits = block_exits(analysis, id);
-    let mut of_block = format!("bb{id} {exits}: {}", describe_mix(&kernel.mixes.blocks[id]));
+    let mut of_block = format!(
+        "bb{id} {exits}: {}",
+        describe_mix(analysis, &kernel.mixes.blocks[id])
+    );
     if let Some(dominator) = analysis.loops.dominator(id) {
         of_block += &format!(" Dominated by bb{dominator}.");
     }
@@ -36,12 +40,12 @@ pub fn describe(
     let mut sentences = vec![styled(Role::Text, of_block)];
     for around in analysis.loops.around(id).take(MAX_LOOPS) {
         let title = loop_title_in(analysis, around, shift);
-        let mut mix = describe_mix(&kernel.mixes.loops[around]);
+        let mut mix = describe_mix(analysis, &kernel.mixes.loops[around]);
         if let Some(measured) = kernel.measured() {
             mix += &measured::of_part(&measured.loops[around], measured);
         }
         sentences.push(styled(Role::Branch, format!("In the {title}: {mix}")));
-        let bound = bound_words::sentence(analysis, around);
+        let bound = words::bounds::sentence(analysis, around);
         sentences.extend(bound.map(|it| styled(Role::Text, it)));
         if let Some(comparison) = comparison {
             let notes = loop_change_notes(comparison, around);
@@ -59,7 +63,7 @@ pub fn describe(
 
 /// `Only some warps run this: MMAs, epilogue. Their peak is 158 of the 232 registers that setmaxnreg gives them.`
 fn describe_role(analysis: &Analysis, role: &WarpRole) -> String {
-    let peak = analysis.liveness.pressure[role.peak_at].live;
+    let peak = live_figure(analysis, analysis.liveness.pressure[role.peak_at].live);
     let of_budget = match role.register_budget {
         Some(budget) => format!(" of the {budget} registers that setmaxnreg gives them"),
         None => " registers".into(),
@@ -69,13 +73,14 @@ fn describe_role(analysis: &Analysis, role: &WarpRole) -> String {
 }
 
 /// `9 instructions (8 fma, 1 mem), 20 cycles of stalls, peak 31 (30 needed).`
-fn describe_mix(mix: &Mix) -> String {
+fn describe_mix(analysis: &Analysis, mix: &Mix) -> String {
     let mut text = format!("{} ({})", count(mix.insts, "instruction"), mix.describe());
     if let Some(cycles) = mix.cycles {
         text += &format!(", {}", count(cycles, "cycle") + " of stalls");
     }
-    let peak = mix.pressure;
-    format!("{text}, peak {} ({} needed).", peak.live, peak.needed)
+    let [live, needed] =
+        [mix.pressure.live, mix.pressure.needed].map(|it| live_figure(analysis, it));
+    format!("{text}, peak {live} ({needed} needed).")
 }
 
 /// How a loop differs from the baseline: in its rows, its opcodes and its waits.

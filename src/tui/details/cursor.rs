@@ -9,14 +9,14 @@ use crate::analysis::values::copies;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Change;
 use crate::explain::movement::Movement;
-use crate::explain::spills;
 use crate::explain::waits::WaitLinks;
 use crate::isa;
-use crate::model::{CounterSet, Finding, FindingKind, IdRange, InstId, Kernel, Reg, RegSet};
-use crate::report::lane_words;
+use crate::model::{CounterSet, IdRange, InstId, Kernel, Reg, RegSet};
+use crate::rules::{Finding, FindingKind};
 use crate::session::{Analysed, Comparison};
 use crate::theme::Role;
 use crate::tui::text::{Styled, styled};
+use crate::words;
 
 /// What the details depend on, apart from the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl CursorDetails {
             let live_range = registers::live_range(analysis, at, reg);
             details.sentences.push(live_range);
             let samples = samples.get_or_init(|| Samples::of(analysis));
-            let spread = lane_words::register(analysis, samples, at, reg);
+            let spread = words::lanes::register(analysis, samples, at, reg);
             details
                 .sentences
                 .extend(spread.map(|it| styled(Role::Accent, it)));
@@ -120,13 +120,13 @@ impl CursorDetails {
             FindingKind::UncoalescedAccess,
             FindingKind::SharedBankConflict,
         ];
-        let is_told = findings.iter().any(|it| access_kinds.contains(&it.kind));
+        let is_told = findings.iter().any(|it| access_kinds.contains(&it.kind()));
         if let Some(measured) = analysed.measured() {
             sentences.extend(measured::of_instruction(analysis, measured, at));
         }
         sentences.extend(lanes::sentences(analysis, at, is_told));
         sentences.push(styled(Role::Text, isa::explain(kernel, at).join(" ")));
-        sentences.extend(lane_words::branch(analysis, at).map(|it| styled(Role::Text, it)));
+        sentences.extend(words::lanes::branch(analysis, at).map(|it| styled(Role::Text, it)));
         sentences.extend(mbarriers::sentence(analysis, at));
         sentences.extend(schedule::waits(kernel, at, &self.links));
         if let Some(comparison) = comparison
@@ -165,13 +165,13 @@ impl CursorDetails {
 }
 
 fn describe_finding(analysis: &Analysis, finding: &Finding) -> Styled {
-    let role = if finding.kind.is_fault() {
+    let role = if finding.kind().is_fault() {
         Role::Fault
     } else {
         Role::Warning
     };
-    let message = spills::with_details(analysis, finding).message;
-    styled(role, format!("{}: {message}.", finding.kind.name()))
+    let message = words::findings::message(analysis, finding);
+    styled(role, format!("{}: {message}.", finding.kind().name()))
 }
 
 /// How an instruction differs from the baseline, if it does in more than its registers' names.

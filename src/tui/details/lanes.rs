@@ -4,10 +4,10 @@ use crate::analysis::Analysis;
 use crate::analysis::values::lanes::Memory;
 use crate::explain::lanes::{self, Footprint};
 use crate::model::{InstId, WARP_LANES};
-use crate::report::lane_words;
 use crate::theme::Role;
 use crate::tui::panes::marks::bar;
 use crate::tui::text::{Styled, styled};
+use crate::words;
 
 /// So many lanes fit a row of 80 cells.
 const LANES_PER_ROW: usize = 16;
@@ -16,7 +16,7 @@ const LANES_PER_ROW: usize = 16;
 pub fn sentences(analysis: &Analysis, at: InstId, is_told: bool) -> Vec<Styled> {
     let mut sentences = Vec::new();
     if !is_told {
-        sentences.extend(lane_words::access(analysis, at).map(|it| styled(Role::Text, it)));
+        sentences.extend(words::lanes::access(analysis, at).map(|it| styled(Role::Text, it)));
     }
     for footprint in lanes::footprints(analysis, at) {
         sentences.push(styled(Role::Accent, bars(&footprint)));

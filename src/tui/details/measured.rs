@@ -3,12 +3,12 @@
 use crate::analysis::Analysis;
 use crate::explain::hot::{Measured, Total};
 use crate::model::{Heat, InstId};
-use crate::report::measured_words::{
-    executions, main_stalls, share, traffic, wasteful_traffic, whole_launch,
-};
-use crate::report::words::count;
 use crate::theme::Role;
 use crate::tui::text::{Styled, stall_symbol, styled};
+use crate::words::measured::{
+    executions, main_stalls, share, traffic, wasteful_traffic, whole_launch,
+};
+use crate::words::text::count;
 
 pub fn of_instruction(analysis: &Analysis, measured: &Measured, at: InstId) -> Vec<Styled> {
     let heat = measured.profile.at(at);

@@ -4,12 +4,12 @@ use super::{block, fault, lanes, measured};
 use crate::explain::names::tree;
 use crate::isa;
 use crate::model::demangle;
-use crate::report::measured_words::{change_phrases, elsewhere_note, launch_note};
-use crate::report::words::kernel_notes;
 use crate::theme::Role;
 use crate::tui::state::State;
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
+use crate::words::kernel::kernel_notes;
+use crate::words::measured::{change_phrases, elsewhere_note, launch_note};
 
 /// Any fault and warnings, and then all about the open kernel or the one that is selected.
 pub fn sentences(state: &State) -> Vec<Styled> {

@@ -9,9 +9,9 @@ use crate::explain::movement::{Movement, Room};
 use crate::explain::waits::WaitLinks;
 use crate::isa::Dual;
 use crate::model::{Event, InstId, Kernel, Wait};
-use crate::report::words::count;
 use crate::theme::Role;
 use crate::tui::text::{Styled, styled};
+use crate::words::text::count;
 
 /// What keeps the two instructions of a verdict in their order.
 pub fn dependences_of(verdict: &Verdict) -> &[Dependence] {

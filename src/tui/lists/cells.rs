@@ -11,14 +11,15 @@ use crate::explain::hot::Measured;
 use crate::explain::movement;
 use crate::explain::peak::Value;
 use crate::explain::peak_groups::Group;
-use crate::explain::spills::{self, Region, SpillTotal};
+use crate::explain::spills::{Region, SpillTotal};
 use crate::isa;
-use crate::model::{Finding, InstId, RegSet, short_name};
-use crate::report::cause_words;
-use crate::report::measured_words::{mean, share, short_count};
-use crate::report::peak_words;
-use crate::report::words::{loop_title_in, occupancy_figure, or_unknown, spill_figure};
+use crate::model::{InstId, RegSet, short_name};
+use crate::rules::{Checked, Finding};
 use crate::session::{Analysed, Build};
+use crate::words;
+use crate::words::kernel::{loop_title_in, occupancy_figure, spill_figure};
+use crate::words::measured::{mean, share, short_count};
+use crate::words::text::or_unknown;
 
 /// Some cells take a search through the kernel, so this is asked only for the rows in view.
 pub fn of_item(item: &Item, kernel: &Analysed, shift: FrameShift) -> Vec<String> {
@@ -32,7 +33,7 @@ pub fn of_item(item: &Item, kernel: &Analysed, shift: FrameShift) -> Vec<String>
 }
 
 /// The cells that come from a profile, which stand first.
-fn measured_cells(item: &Item, analysis: &Analysis, measured: &Measured) -> Vec<String> {
+fn measured_cells(item: &Item, analysis: &Checked, measured: &Measured) -> Vec<String> {
     let cost_of = |at| share(measured.blame.cost_of(at), measured.launch.weight());
     match item {
         Item::Load(load) => vec![cost_of(load.at)],
@@ -47,7 +48,7 @@ fn measured_cells(item: &Item, analysis: &Analysis, measured: &Measured) -> Vec<
     }
 }
 
-fn static_cells(item: &Item, analysis: &Analysis, shift: FrameShift) -> Vec<String> {
+fn static_cells(item: &Item, analysis: &Checked, shift: FrameShift) -> Vec<String> {
     match item {
         Item::Load(load) => of_load(load, analysis, shift),
         Item::Pair(pair) => of_pair(pair, analysis),
@@ -101,8 +102,8 @@ fn of_finding(finding: &Finding, analysis: &Analysis) -> Vec<String> {
     vec![
         analysis.loop_depth(finding.at).to_string(),
         analysis.kernel.addr_text(finding.at),
-        finding.kind.name().into(),
-        spills::with_details(analysis, finding).message,
+        finding.kind().name().into(),
+        words::findings::message(analysis, finding),
     ]
 }
 
@@ -118,7 +119,7 @@ fn of_group(group: &Group, is_open: bool) -> Vec<String> {
     let places = group.values.iter().flat_map(|value| &value.places);
     let regs: RegSet = places.filter_map(|place| place.reg()).collect();
     vec![
-        format!("{mark} {}", peak_words::counted(group)),
+        format!("{mark} {}", words::peak::counted(group)),
         line.unwrap_or_default(),
         String::new(),
         String::new(),
@@ -166,7 +167,7 @@ fn of_cause(cause: &Cause, analysis: &Analysis, measured: &Measured) -> Vec<Stri
     vec![
         format!("{about}{}", share(cause.weight, measured.launch.weight())),
         cause.reason.map_or("-", |reason| reason.name()).into(),
-        cause_words::predicate(analysis, measured, cause),
+        words::causes::predicate(analysis, measured, cause),
     ]
 }
 
@@ -188,7 +189,7 @@ fn of_build(build: &Build) -> Vec<String> {
         build.number.to_string(),
         format!("{}:{:02}", seconds / 60, seconds % 60),
         or_unknown(figures.registers),
-        figures.peak.live.to_string(),
+        or_unknown(figures.peak_live()),
         figures.unpadded.to_string(),
         spill_figure(figures),
         occupancy_figure(figures),

@@ -2,7 +2,6 @@
 
 use super::kind::ListKind;
 use super::notes;
-use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::schedule::loads::Load;
 use crate::analysis::schedule::pairs::Pair;
@@ -13,12 +12,13 @@ use crate::explain::peak_groups::{self, Group};
 use crate::explain::spills::{self, SpillTotal};
 use crate::explain::{findings, loads, pairs};
 use crate::model::InstId;
+use crate::rules::Checked;
 use crate::session::{Analysed, Build, Session};
 
 pub enum Item {
     Load(Load),
     Pair(Pair),
-    /// A position in `Analysis::findings`.
+    /// A position in `Checked::findings`.
     Finding(usize),
     /// Some of the values at the peak. While it is open, they follow it.
     Group {
@@ -34,7 +34,7 @@ pub enum Item {
 
 impl Item {
     /// Where the cursor goes when the item is selected.
-    pub fn instruction(&self, analysis: &Analysis) -> Option<InstId> {
+    pub fn instruction(&self, analysis: &Checked) -> Option<InstId> {
         match self {
             Item::Load(load) => Some(load.at),
             Item::Pair(pair) => Some(pair.first),
@@ -118,6 +118,7 @@ fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift
             findings::ranked_positions(analysis, measured, Listed::Leftovers),
             Item::Finding,
         ),
+        ListKind::Peak if !analysis.kernel.is_decoded() => Vec::new(),
         ListKind::Peak => peak_items(kernel, shift),
         ListKind::Spills => {
             let mut totals = spills::totals_by_loop(analysis);

@@ -6,10 +6,12 @@ use crate::analysis::registers::occupancy::Occupancy;
 use crate::explain::peak::{self, Overhead};
 use crate::explain::peak_groups;
 use crate::report::hot::no_samples_note;
-use crate::report::measured_words::{elsewhere_note, whole_launch};
-use crate::report::peak_words;
-use crate::report::words::{count, debug_note, occupancy_note};
+use crate::rules::Rank;
 use crate::session::Analysed;
+use crate::words;
+use crate::words::kernel::{debug_note, occupancy_note};
+use crate::words::measured::{elsewhere_note, whole_launch};
+use crate::words::text::count;
 
 pub fn of_list(
     kind: ListKind,
@@ -21,6 +23,11 @@ pub fn of_list(
     let is_empty = item_count == 0;
     let mut notes = Vec::new();
     match kind {
+        ListKind::Loads | ListKind::Pairs | ListKind::Peak | ListKind::Spills
+            if !analysis.kernel.is_decoded() =>
+        {
+            notes.push("Some words could not be decoded, so this is not known in full.".into());
+        }
         ListKind::Loads if is_empty => notes.push("No loop has a load.".into()),
         ListKind::Loads => {
             let unit = analysis.kernel.target.distance_unit();
@@ -39,10 +46,19 @@ pub fn of_list(
             } else if kernel.measured().is_none() {
                 notes.push("The costliest come first, by a rough estimate.".into());
             }
+            notes.extend(words::caveats::unchecked_notes(
+                analysis,
+                &[Rank::Fault, Rank::Cost],
+            ));
+            notes.extend(words::caveats::inapplicable_notes(analysis));
         }
-        ListKind::Leftovers if is_empty => notes.push("The compiler left no waste.".into()),
         ListKind::Leftovers => {
-            notes.push("Waste that the compiler left, and that the source cannot remove.".into());
+            notes.push(if is_empty {
+                "No waste of the compiler's was found.".into()
+            } else {
+                "Waste that the compiler left, and that the source cannot remove.".into()
+            });
+            notes.extend(words::caveats::unchecked_notes(analysis, &[Rank::Leftover]));
         }
         ListKind::Peak => notes = of_peak(kernel, shift),
         ListKind::Spills if is_empty => notes.push("Nothing spills.".into()),
@@ -80,7 +96,7 @@ fn of_peak(kernel: &Analysed, shift: FrameShift) -> Vec<String> {
     let mut notes = vec![
         format!(
             "{live} are live at {addr}: {}.",
-            peak_words::sentence(&groups)
+            words::peak::sentence(&groups)
         ),
         "In a group, the best to drop come first.".into(),
     ];

@@ -9,13 +9,13 @@ use crate::diff::Change;
 use crate::explain::hot::Total;
 use crate::isa;
 use crate::model::{IdRange, InstId, Kernel, short_name};
-use crate::report::changes::describe_counts;
-use crate::report::words::control_fields;
+use crate::report::changes::describe_diff;
 use crate::session::Analysed;
 use crate::theme::Role;
 use crate::tui::areas::{inside_border, rows_in_view, scrolled, split_left};
 use crate::tui::canvas::{Canvas, Focus};
 use crate::tui::view::View;
+use crate::words::kernel::control_fields;
 
 /// A narrower half leaves the control codes out.
 const WIDTH_FOR_CONTROL_CODES: u16 = 60;
@@ -92,7 +92,12 @@ impl DiffPane {
             return;
         };
         let old_name = short_name(&comparison.old.entry.name);
-        let counts = describe_counts(comparison.diff.counts, Change::Control);
+        let counts = describe_diff(
+            &comparison.old.analysis,
+            view.analysis(),
+            &comparison.diff,
+            Change::Control,
+        );
         canvas.titled_border(self.before.area, "Before", &old_name, Focus::Elsewhere);
         canvas.titled_border(self.after.area, "After", &counts, Focus::Here);
         let cursor_row = view.diff_row - view.scroll.diff;

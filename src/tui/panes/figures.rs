@@ -4,13 +4,14 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
 use crate::explain::figures::{FigureChange, FigureChanges, Figures};
-use crate::report::bound_words;
-use crate::report::measured_words::duration;
-use crate::report::words::{count, occupancy_figure, or_unknown, scalar_spills, spill_figure};
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
+use crate::words;
+use crate::words::kernel::{occupancy_figure, scalar_spills, spill_figure};
+use crate::words::measured::duration;
+use crate::words::text::{count, or_unknown};
 
 /// The cells between two groups of figures.
 const GAP: usize = 2;
@@ -108,7 +109,7 @@ fn figure_groups(view: &View) -> Vec<Group> {
         groups.push(Group::plain(Priority::NextOccupancy, Role::Dim, text));
     }
 
-    if figures.spill_bytes() > 0 || changes.spill_bytes.difference().is_some() {
+    if figures.spill_bytes() != Some(0) || changes.spill_bytes.difference().is_some() {
         groups.push(Group::figure(
             Priority::SpillsAndDebug,
             "spills ",
@@ -137,16 +138,16 @@ fn figure_groups(view: &View) -> Vec<Group> {
         " insts",
     ));
 
-    if figures.findings > 0 {
-        let text = count(figures.findings, "finding");
+    if let Some(findings @ 1..) = figures.findings {
+        let text = count(findings, "finding");
         groups.push(Group::plain(Priority::Findings, Role::Warning, text));
     }
     if analysis.debug_build.is_some() {
         let text = "debug build: use -lineinfo, not -G";
         groups.push(Group::plain(Priority::SpillsAndDebug, Role::Warning, text));
     }
-    if !analysis.kernel.caveats.is_empty() {
-        let text = count(analysis.kernel.caveats.len(), "caveat");
+    if let caveats @ 1.. = analysis.all_caveats().len() {
+        let text = count(caveats, "caveat");
         groups.push(Group::plain(Priority::Caveats, Role::Warning, text));
     }
     groups
@@ -156,7 +157,7 @@ fn figure_groups(view: &View) -> Vec<Group> {
 fn stack_group(figures: &Figures, changes: FigureChanges) -> Option<Group> {
     let bytes = figures.stack_bytes?;
     let has_changed = changes.stack_bytes.difference().is_some();
-    let priority = if figures.spill_bytes() > 0 {
+    let priority = if figures.spill_bytes() > Some(0) {
         Priority::UnchangedSize
     } else {
         Priority::SpillsAndDebug
@@ -174,7 +175,7 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
     let role = |is_gain: bool| if is_gain { Role::Good } else { Role::Fault };
     let mut groups = Vec::new();
     for change in &comparison.costs.kinds {
-        let text = bound_words::kind_change(change);
+        let text = words::bounds::kind_change(change);
         groups.push(Group::plain(
             Priority::CostChanges,
             role(change.is_gain()),
@@ -183,7 +184,7 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
     }
     if let Some(change) = &comparison.costs.bound {
         let is_gain = change.after.cycles <= change.before.cycles;
-        let text = bound_words::bound_change(change);
+        let text = words::bounds::bound_change(change);
         groups.push(Group::plain(Priority::SpillsAndDebug, role(is_gain), text));
     }
     groups
@@ -270,11 +271,13 @@ fn register_groups(view: &View, changes: FigureChanges) -> Vec<Group> {
     }
 
     let mut after_peak = String::new();
-    if figures.spill_slots > 0 {
-        after_peak += &format!(" + {}", count(figures.spill_slots, "slot"));
+    if let Some(slots @ 1..) = figures.spills.map(|spills| spills.slots) {
+        after_peak += &format!(" + {}", count(slots, "slot"));
     }
-    after_peak += &format!(" ({} needed)", figures.peak.needed);
-    let peak = figures.peak.live.to_string();
+    if let Some(peak) = figures.peak {
+        after_peak += &format!(" ({} needed)", peak.needed);
+    }
+    let peak = or_unknown(figures.peak_live());
     groups.push(Group::figure(
         Priority::Registers,
         "peak ",

@@ -6,18 +6,19 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::{figures, name};
-use crate::diff::{Change, Counts};
+use crate::diff::Change;
 use crate::load::{Configuration, display_name};
 use crate::model::{base_name, file_name};
-use crate::report::changes::describe_counts;
-use crate::report::measured_words::launches_title;
-use crate::report::words::age;
+use crate::report::changes::describe_diff;
+use crate::rules::Checked;
 use crate::session::{Baseline, Comparison, Input, Session};
 use crate::theme::Role;
 use crate::tui::canvas::{Canvas, RowWriter};
 use crate::tui::state::State;
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
+use crate::words::measured::launches_title;
+use crate::words::text::age;
 
 /// A lower screen has no header.
 const MIN_SCREEN_HEIGHT: u16 = 8;
@@ -52,7 +53,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, state: &State) {
     if let Some(comparison) = &view.comparison {
         put_changes(
             &mut out,
-            comparison.diff.counts,
+            comparison,
+            view.analysis(),
             &baseline_name(view, comparison, session),
         );
     }
@@ -131,9 +133,16 @@ fn baseline_name(view: &View, comparison: &Comparison, session: &Session) -> Str
 }
 
 /// How the kernel differs from its baseline: in words if they fit, and otherwise as `+3 ~1`.
-fn put_changes(out: &mut RowWriter, counts: Counts, baseline: &str) {
+fn put_changes(out: &mut RowWriter, comparison: &Comparison, new: &Checked, baseline: &str) {
+    let counts = comparison.diff.counts;
+    let changes = describe_diff(
+        &comparison.old.analysis,
+        new,
+        &comparison.diff,
+        Change::Control,
+    );
     let against = format!("vs {baseline}");
-    let words = format!("  {against}: {} ", describe_counts(counts, Change::Control));
+    let words = format!("  {against}: {changes} ");
     let mut marks = String::new();
     for change in [
         Change::Added,

@@ -5,10 +5,10 @@ use strum::VariantArray;
 
 use crate::explain::hot::{Measured, Total};
 use crate::model::{Heat, StallGroup};
-use crate::report::measured_words::{share, short_count};
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
 use crate::tui::text::{Symbol, stall_symbol, symbol};
+use crate::words::measured::{share, short_count};
 
 const SHARE_WIDTH: usize = 5;
 const RUNS_WIDTH: usize = 6;

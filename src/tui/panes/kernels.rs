@@ -6,13 +6,13 @@ use super::name;
 use crate::explain::names::without_void;
 use crate::load::Entry;
 use crate::model::demangle;
-use crate::report::words::count;
 use crate::session::Session;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, rows_in_view, scrolled};
 use crate::tui::canvas::{Canvas, Focus, RowWriter};
 use crate::tui::picker::{Column, Item, Order, Picker, is_pinned};
 use crate::tui::text::{Styled, styled, symbol};
+use crate::words::text::count;
 
 /// The name keeps at least this much, and columns go from the right to leave it.
 const NAME_WIDTH: usize = 26;

@@ -1,7 +1,7 @@
 //! The marks and colours that several panes share.
 
 use crate::diff::Change;
-use crate::model::FindingKind;
+use crate::rules::FindingKind;
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
 use crate::tui::text::{Symbol, symbol};

@@ -8,7 +8,6 @@ use super::marks::{bar, bar_role, finding_mark, pressure_role, short_place};
 use crate::analysis::flow::cfg::Reach;
 use crate::explain::outline::{Node, NodeKind};
 use crate::model::{BlockId, LoopId};
-use crate::report::words::{block_exits, loop_kind, loop_place, role_figure, subroutine_title};
 use crate::session::Analysed;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, rows_in_view, scrolled};
@@ -17,6 +16,9 @@ use crate::tui::outline::Row;
 use crate::tui::text::{styled, symbol};
 use crate::tui::totals::Totals;
 use crate::tui::view::View;
+use crate::words::kernel::{
+    block_exits, live_figure, loop_kind, loop_place, role_figure, subroutine_title,
+};
 
 /// The width from which a row has room for the peak, that for its size too, and that for all figures.
 const WIDTH_FOR_FIGURES: usize = 20;
@@ -215,7 +217,7 @@ impl OutlinePane {
         }
         let role = pressure_role(totals.peak, kernel.analysis.liveness.peak.live);
         let figures = [
-            styled(role, totals.peak.to_string()),
+            styled(role, live_figure(&kernel.analysis, totals.peak)),
             styled(Role::Dim, totals.insts.to_string()),
             styled(Role::Dim, totals.cycles.to_string()),
         ];

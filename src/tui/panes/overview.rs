@@ -5,13 +5,13 @@ use unicode_width::UnicodeWidthStr;
 
 use super::prose::{self, Prose};
 use crate::explain::overview::Worst;
-use crate::report::overview;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, split_bottom, split_left};
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::{Action, Keymap};
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
+use crate::words::overview;
 
 /// An answer is cut off after this many rows.
 const MOST_ROWS: u16 = 2;
@@ -91,7 +91,7 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
     ];
     for (position, worst) in kernel.worst.iter().enumerate() {
         let role = match worst {
-            Worst::Found { finding, .. } if finding.kind.is_fault() => Role::Fault,
+            Worst::Found { finding, .. } if finding.kind().is_fault() => Role::Fault,
             _ => Role::Warning,
         };
         let text = overview::cost(analysis, kernel.measured(), worst, view.shift);

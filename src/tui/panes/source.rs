@@ -7,7 +7,6 @@ use super::marks::pressure_role;
 use super::prose::Prose;
 use crate::explain::lines::{LineCounts, Scope};
 use crate::model::file_name;
-use crate::report::words::or_unknown;
 use crate::session::Analysed;
 use crate::theme::Role;
 use crate::tui::areas::{below_headings, inside_border, rows_in_view, scrolled};
@@ -16,6 +15,8 @@ use crate::tui::pane_settings::Side;
 use crate::tui::sources::Sources;
 use crate::tui::text::styled;
 use crate::tui::view::View;
+use crate::words::kernel::live_figure;
+use crate::words::text::or_unknown;
 
 const HEADINGS: &str = " insts peak line";
 const INSTS_WIDTH: usize = 6;
@@ -130,7 +131,7 @@ fn put_scope(out: &mut RowWriter, scope: &Scope, kernel: &Analysed) {
     match scope {
         Scope::Ptx => {
             let virtual_count = or_unknown(kernel.virtual_registers);
-            let peak = kernel.figures.peak.live;
+            let peak = or_unknown(kernel.figures.peak_live());
             let allocated = or_unknown(kernel.figures.registers);
             out.put(&format!(" {virtual_count} virtual registers"), Role::Title);
             out.clipped(
@@ -152,8 +153,9 @@ fn put_scope(out: &mut RowWriter, scope: &Scope, kernel: &Analysed) {
 fn put_counts(out: &mut RowWriter, counts: &LineCounts, kernel: &Analysed) {
     let insts = counts.insts.to_string();
     out.field(INSTS_WIDTH).right(&insts, Role::Number);
-    let role = pressure_role(counts.peak, kernel.figures.peak.live);
-    out.field(PEAK_WIDTH).right(&counts.peak.to_string(), role);
+    let role = pressure_role(counts.peak, kernel.analysis.liveness.peak.live);
+    out.field(PEAK_WIDTH)
+        .right(&live_figure(&kernel.analysis, counts.peak), role);
 }
 
 /// Names the registers on the right, or counts them where the names would take half the row.

@@ -5,8 +5,9 @@ use strum::VariantArray;
 use super::launch_columns::LaunchColumn;
 use crate::explain::figures::Figures;
 use crate::load::Entry;
-use crate::report::words::{age, occupancy_figure, or_unknown, spill_figure};
 use crate::session::Session;
+use crate::words::kernel::{occupancy_figure, spill_figure};
+use crate::words::text::{age, or_unknown};
 
 /// From left to right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,13 +84,13 @@ impl Column {
             Column::Age => entry.built?.elapsed().unwrap_or_default().as_millis() as usize,
             Column::Instructions => entry.size,
             Column::Registers => entry.registers.unwrap_or(0) as usize,
-            Column::Peak => figures(entry, session)?.peak.live.into(),
+            Column::Peak => figures(entry, session)?.peak_live().unwrap_or(0) as usize,
             Column::Occupancy => match &figures(entry, session)?.occupancy {
                 Some(occupancy) => occupancy.now.percent() as usize,
                 None => 0,
             },
-            Column::Spills => figures(entry, session)?.spill_bytes() as usize,
-            Column::Findings => figures(entry, session)?.findings,
+            Column::Spills => figures(entry, session)?.spill_bytes().unwrap_or(0) as usize,
+            Column::Findings => figures(entry, session)?.findings.unwrap_or(0),
         })
     }
 
@@ -106,6 +107,8 @@ impl Column {
             Column::Registers => or_unknown(entry.registers),
             Column::Occupancy => occupancy_figure(figures(entry, session)?),
             Column::Spills => spill_figure(figures(entry, session)?),
+            Column::Peak => or_unknown(figures(entry, session)?.peak_live()),
+            Column::Findings => or_unknown(figures(entry, session)?.findings),
             _ => value.to_string(),
         })
     }

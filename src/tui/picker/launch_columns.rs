@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use crate::load::{Part, Recording};
-use crate::report::measured_words::{duration, percent, shape};
+use crate::words::measured::{duration, percent, shape};
 
 /// From left to right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]

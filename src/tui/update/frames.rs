@@ -3,11 +3,11 @@
 use crate::analysis::flow::frames::FrameShift;
 use crate::explain::lines;
 use crate::model::InstId;
-use crate::report::words::count;
 use crate::tui::keys::Direction;
 use crate::tui::pane_settings::Side;
 use crate::tui::state::State;
 use crate::tui::view::View;
+use crate::words::text::count;
 
 /// While the source is shown, each step changes what it shows. Otherwise each changes some name in the kernel.
 pub fn step(state: &mut State, direction: Direction) {

@@ -4,7 +4,6 @@ use super::{find, frames, navigate};
 use crate::explain::pairs::PairFilter;
 use crate::isa;
 use crate::model::{IdRange, InstId};
-use crate::report::words::{count, printable};
 use crate::session::{Baseline, Session};
 use crate::tui::areas::Areas;
 use crate::tui::event::Request;
@@ -14,6 +13,7 @@ use crate::tui::lists::list::List;
 use crate::tui::pane_settings::{Pane, Side};
 use crate::tui::state::{KernelScreen, PromptKind, Screen, State};
 use crate::tui::view::View;
+use crate::words::text::{count, printable};
 
 /// Terminals silently drop a longer OSC 52 sequence, which is how text reaches the clipboard.
 const MAX_COPIED_ROWS: usize = 1000;

@@ -8,10 +8,11 @@ use crate::explain::movement::Movement;
 use crate::explain::pairs::PairFilter;
 use crate::explain::waits::WaitLinks;
 use crate::model::{IdRange, InstId};
-use crate::report::words::count;
+use crate::rules::Checked;
 use crate::tui::keys::{Action, Direction};
 use crate::tui::search::Query;
 use crate::tui::view::{JumpTargets, View};
+use crate::words::text::count;
 
 type Notice = Option<String>;
 
@@ -162,7 +163,7 @@ fn to_next_where(
     view: &mut View,
     direction: Direction,
     if_none: &str,
-    is_wanted: impl Fn(&Analysis, InstId) -> bool,
+    is_wanted: impl Fn(&Checked, InstId) -> bool,
 ) -> Notice {
     let analysis = view.analysis();
     let from = view.cursor.index();

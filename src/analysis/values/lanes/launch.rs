@@ -6,7 +6,7 @@ use super::basis::Basis;
 use super::value::{LaneSet, Value};
 use crate::analysis::facts::Facts;
 use crate::isa;
-use crate::model::{BlockShape, Extent, Input, Kernel, WARP_LANES};
+use crate::model::{BlockShape, Caveat, Extent, Input, Kernel, SearchLimit, WARP_LANES};
 
 /// Stands in for each parameter and for the grid's sizes. It is aligned, and no smaller than a block.
 pub const SAMPLE: u32 = 1024;
@@ -19,23 +19,45 @@ const LAUNCH_BANK: u8 = 0;
 const LITERAL_BANK: u8 = 2;
 const WORD_BYTES: u32 = 4;
 
-/// Whether the analyses of lanes cover a kernel. A fragment lacks the code that its values come from.
-pub fn covers(facts: &Facts) -> bool {
+/// Why the analyses of lanes do not cover a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uncovered {
+    Amd,
+    BeforeVolta,
+    Caveat(Caveat),
+}
+
+pub fn uncovered(facts: &Facts) -> Option<Uncovered> {
+    /// The walk recurses into loops, and no real kernel nests them deeper than this.
+    const DEEPEST_NEST: usize = 32;
+
     let kernel = &facts.kernel;
-    let is_known_chip = kernel.target.chip().constants.is_some();
-    is_known_chip && !kernel.target.is_before_volta() && kernel.extent == Extent::Whole
+    let caveat = if kernel.target.is_amd() {
+        return Some(Uncovered::Amd);
+    } else if kernel.target.is_before_volta() {
+        return Some(Uncovered::BeforeVolta);
+    } else if !kernel.target.is_listed() {
+        Caveat::UnlistedChip
+    } else if kernel.target.chip().constants.is_none() {
+        Caveat::NoArchitecture
+    } else if kernel.extent == Extent::Fragment || facts.cfg.blocks.is_empty() {
+        // It lacks the code that its values come from.
+        Caveat::Fragment
+    } else if facts.loops.all.iter().any(|it| it.depth > DEEPEST_NEST) {
+        Caveat::Limit(SearchLimit::LoopNest)
+    } else {
+        return None;
+    };
+    Some(Uncovered::Caveat(caveat))
+}
+
+pub fn covers(facts: &Facts) -> bool {
+    uncovered(facts).is_none()
 }
 
 /// `None` where the kernel is not evaluated.
 pub fn evaluated_block(facts: &Facts) -> Option<BlockShape> {
-    /// The walk recurses into loops, and no real kernel nests them deeper than this.
-    const DEEPEST_NEST: usize = 32;
-
-    let is_too_deep = facts.loops.all.iter().any(|it| it.depth > DEEPEST_NEST);
-    if !covers(facts) || is_too_deep || facts.cfg.blocks.is_empty() {
-        return None;
-    }
-    block_shape(&facts.kernel)
+    covers(facts).then(|| block_shape(&facts.kernel))?
 }
 
 /// The block's shape as it is stated, or else as the code suggests it.

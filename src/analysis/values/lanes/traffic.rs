@@ -1,6 +1,6 @@
 //! Collects the requests that each access makes, and adds up what they cost.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::basis::Basis;
 use super::execute::Executor;
@@ -53,17 +53,21 @@ impl Prediction {
         f64::from(self.total.ideal) / f64::from(self.requests)
     }
 
-    /// Whether it costs well over its ideal, and would with other samples too.
-    pub fn is_alarming(&self, memory: Memory) -> bool {
+    /// Whether it costs well over its ideal.
+    pub fn is_wasteful(&self) -> bool {
         /// A row that is not aligned takes 5 sectors for 4, or 3 for 2, which is no cause for alarm.
         const WASTEFUL_FROM: f64 = 1.7;
+        self.actual() >= WASTEFUL_FROM * self.ideal()
+    }
+
+    /// Whether it is wasteful, and would be with other samples too.
+    pub fn is_alarming(&self, memory: Memory) -> bool {
         // A field may be a stride of one element. In shared memory, any odd stride is free.
         let rests_on_guess = match memory {
             Memory::Global => self.pattern.contains(Basis::FIELD | Basis::SCALED),
             Memory::Shared => self.pattern.contains(Basis::SCALED),
         };
-        let is_wasteful = self.actual() >= WASTEFUL_FROM * self.ideal();
-        is_wasteful && !rests_on_guess && self.reach != Reach::ByData
+        self.is_wasteful() && !rests_on_guess && self.reach != Reach::ByData
     }
 
     /// Where a whole warp has one stride, the other warps are assumed to have it too.
@@ -127,6 +131,8 @@ impl Record {
 pub struct Traffic<'a> {
     kernel: &'a Kernel,
     records: BTreeMap<(InstId, Memory), Record>,
+    /// The generic accesses that go to local memory.
+    pub local: BTreeSet<InstId>,
 }
 
 impl<'a> Traffic<'a> {
@@ -134,6 +140,7 @@ impl<'a> Traffic<'a> {
         Traffic {
             kernel,
             records: BTreeMap::new(),
+            local: BTreeSet::new(),
         }
     }
 
@@ -205,7 +212,10 @@ impl<'a> Traffic<'a> {
         let memory = match space {
             Some(Space::Shared) => Memory::Shared,
             Some(Space::Global) | None => Memory::Global,
-            Some(_) => return false,
+            Some(_) => {
+                self.local.insert(at);
+                return false;
+            }
         };
         let record = self.records.entry((at, memory)).or_default();
         let is_known = address.is_known() && space.is_some();

@@ -1,6 +1,6 @@
 //! Leads one warp through a kernel: down both sides of each branch, round loops a few times, and into calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,7 +16,7 @@ use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::reconvergence::Reconvergence;
 use crate::isa;
-use crate::model::{BlockId, FlowKind, InstId, LoopId, RegSet};
+use crate::model::{BlockId, FlowKind, InstId, LoopId, RegSet, SearchLimit};
 
 const DEEPEST_CALL: usize = 4;
 const MOST_ITERATIONS: usize = 12;
@@ -55,7 +55,8 @@ impl<'a> Route<'a> {
         }
     }
 
-    pub fn walk(&self, warp: &Warp, observer: &mut dyn Observer) {
+    /// Gives the limits at which it stopped short.
+    pub fn walk(&self, warp: &Warp, observer: &mut dyn Observer) -> BTreeSet<SearchLimit> {
         let mut walk = Walk {
             route: self,
             warp,
@@ -65,8 +66,10 @@ impl<'a> Route<'a> {
             repeated: FxHashSet::default(),
             clobbers: FxHashMap::default(),
             call_depth: 0,
+            limits: BTreeSet::new(),
         };
         walk.function(BlockId::FIRST, Path::new(warp.lanes));
+        walk.limits
     }
 }
 
@@ -103,6 +106,7 @@ struct Walk<'a> {
     /// The registers that each subroutine may write.
     clobbers: FxHashMap<BlockId, RegSet>,
     call_depth: usize,
+    limits: BTreeSet<SearchLimit>,
 }
 
 impl Walk<'_> {
@@ -188,6 +192,11 @@ impl Walk<'_> {
             };
             let is_worth_more = iteration == 1 || (self.has_news && iteration < MOST_ITERATIONS);
             if !(may_repeat && is_worth_more && self.budget > 0) {
+                if may_repeat && is_worth_more {
+                    self.limits.insert(SearchLimit::LaneSteps);
+                } else if may_repeat && self.has_news {
+                    self.limits.insert(SearchLimit::LaneIterations);
+                }
                 for mut exit in pass.early_exits {
                     mark_cut_short(&mut exit.path, &entering, pass.exit_pattern);
                     exits.push(exit);
@@ -289,11 +298,10 @@ impl Walk<'_> {
             path.forget_stack();
             return path;
         };
-        let is_followed = !is_conditional
-            && self.budget > 0
-            && self.call_depth < DEEPEST_CALL
-            && !self.is_rare_routine(callee, &path);
-        if is_followed {
+        let is_wanted = !is_conditional && !self.is_rare_routine(callee, &path);
+        if is_wanted && (self.budget == 0 || self.call_depth == DEEPEST_CALL) {
+            self.limits.insert(SearchLimit::LaneSteps);
+        } else if is_wanted {
             self.call_depth += 1;
             let returned = self.function(callee, path.clone());
             self.call_depth -= 1;

@@ -1,12 +1,12 @@
 //! The columns of NVIDIA's control codes: the barriers waited on and set, the stall, and the yield.
 
 use crate::model::{Control, CounterSet, IdRange, InstId};
-use crate::report::words::control_fields;
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
 use crate::tui::rows::Fold;
 use crate::tui::text::{Symbol, symbol};
 use crate::tui::view::View;
+use crate::words::kernel::control_fields;
 
 /// A longer stall stands out.
 const LONGEST_USUAL_STALL: u8 = 4;

@@ -12,7 +12,6 @@ use crate::explain::pairs::PairFilter;
 use crate::explain::{findings, movement};
 use crate::isa;
 use crate::model::{IdRange, InstId, RegSet, SourceLine, file_name};
-use crate::report::words::{loop_kind, loop_place};
 use crate::theme::Role;
 use crate::tui::areas::{inside_border, rows_in_view};
 use crate::tui::canvas::{Canvas, Focus, RowWriter};
@@ -23,6 +22,7 @@ use crate::tui::search::Pattern;
 use crate::tui::sources::ShownSource;
 use crate::tui::text::{Symbol, symbol};
 use crate::tui::view::View;
+use crate::words::kernel::{loop_kind, loop_place};
 
 /// A longer name of a file is not repeated down the rows of its loop.
 const LONGEST_REPEATED_FILE: usize = 20;

@@ -7,6 +7,7 @@ use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
 use crate::tui::panes::marks::pressure_role;
 use crate::tui::text::symbol;
+use crate::words::kernel::live_figure;
 
 const COUNT_WIDTH: usize = 4;
 /// A narrower pane has only the count of live registers.
@@ -102,7 +103,8 @@ impl Margin {
                 COUNT_WIDTH + 1
             };
             let role = count.role(row, analysis.liveness.peak.live);
-            out.field(width).right(&count.value(row).to_string(), role);
+            out.field(width)
+                .right(&live_figure(analysis, count.value(row)), role);
         }
         if !self.counters.is_empty() {
             out.skip(1);

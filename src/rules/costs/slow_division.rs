@@ -1,15 +1,45 @@
 //! `slow-division`: a division by a variable, in a loop. No GPU has an instruction for it.
 
-use super::group::{Context, Cost, Item};
 use crate::analysis::registers::def_use;
-use crate::isa::{Division, Idiom};
-use crate::model::{FindingKind, InstId};
+use crate::isa::{self, Division, Idiom};
+use crate::model::InstId;
+use crate::rules::context::{Context, Item};
+use crate::rules::coverage::Doubt;
+use crate::rules::finding::Detail;
+use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
+
+pub static RULE: Rule = Rule {
+    name: "slow-division",
+    rank: Rank::Cost,
+    help: Help {
+        summary: "A loop, or a line that was unrolled, divides by a variable.",
+        advice: "No GPU has an instruction for division, so the compiler expands it to 10 to 70 others. Make \
+                 the divisor a constant, as a template argument can, or work out its reciprocal once.",
+        scope: "All code. NVIDIA's divisions of doubles and of 64-bit integers are subroutines, which are \
+                 known by their names. cuobjdump prints no names.",
+        example: Example {
+            language: Language::Cuda,
+            arch: "sm_86",
+            bad: "\
+__global__ void wrap(int *p, int n, int width) {
+    for (int i = threadIdx.x; i < n; i += 256) p[i] %= width;
+}",
+            good: "\
+__global__ void wrap(int *p, int n) {
+    constexpr int width = 100;
+    for (int i = threadIdx.x; i < n; i += 256) p[i] %= width;
+}",
+        },
+    },
+    hindered_by: &[],
+    check,
+};
 
 /// So many divisions on one line are a loop that was unrolled.
 const UNROLLED_FROM: usize = 4;
 
-pub fn by_variables(context: &Context) -> Vec<Cost> {
-    let facts = context.facts;
+fn check(context: &Context) -> Result<Outcome, Skipped> {
+    let facts = context.analysis;
     let mut items = Vec::new();
     for &(at, idiom) in &context.idioms {
         let Idiom::Divides(division) = idiom else {
@@ -30,23 +60,30 @@ pub fn by_variables(context: &Context) -> Vec<Cost> {
             });
         }
     }
-    let mut costs = Vec::new();
+    let mut outcome = Outcome::default();
     for group in context.by_line(items) {
         let first = &group[0];
         let has_line = facts.kernel.insts[first.at].source.is_some();
         let is_unrolled = has_line && group.len() >= UNROLLED_FROM;
         if is_unrolled || facts.loop_depth(first.at) > 0 {
-            costs.push(context.cost(FindingKind::SlowDivision, &group, message(first.detail)));
+            let detail = Detail::SlowDivision {
+                division: first.detail,
+                instructions: instructions(first.detail),
+            };
+            outcome.findings.push(context.cost(&group, detail));
         }
     }
-    costs
+    let unnamed_calls = context.insts_where(|inst| isa::calls_unnamed_routine(&facts.kernel, inst));
+    let in_loops = unnamed_calls.filter(|&at| facts.loop_depth(at) > 0 && !context.is_rare(at));
+    outcome.doubt(Doubt::UnnamedCallee, in_loops);
+    Ok(outcome)
 }
 
 /// The compiler works a divisor's reciprocal out once, if it can, and multiplies each dividend by it.
 /// These are those multiplications, which follow one that refines the reciprocal.
 fn quotients(context: &Context, start: InstId) -> Vec<InstId> {
     const MOST_STEPS_TO_REFINEMENT: usize = 7;
-    let facts = context.facts;
+    let facts = context.analysis;
     let multiplies_high = |at: &InstId| context.idiom_at(*at) == Some(Idiom::MultipliesHigh);
     let mut at = start;
     for _ in 0..MOST_STEPS_TO_REFINEMENT {
@@ -78,7 +115,7 @@ fn quotients(context: &Context, start: InstId) -> Vec<InstId> {
 }
 
 fn result_of(context: &Context, at: InstId) -> Option<def_use::Location> {
-    let result = context.facts.kernel.insts[at].writes().next()?;
+    let result = context.analysis.kernel.insts[at].writes().next()?;
     Some(result.first.into())
 }
 
@@ -89,26 +126,4 @@ fn instructions(division: Division) -> u32 {
         Division::Integer | Division::Double => 20,
         Division::LongInteger => 70,
     }
-}
-
-fn message(division: Division) -> String {
-    let (what, remedy) = match division {
-        Division::Integer => (
-            "an integer division or remainder by a variable takes up to",
-            "Make the divisor a constant, or work out a multiplier and a shift once",
-        ),
-        Division::LongInteger => (
-            "a 64-bit division or remainder by a variable takes up to",
-            "Use 32-bit integers, or make the divisor a constant",
-        ),
-        Division::Float => (
-            "an exact division of floats takes about",
-            "Multiply by a reciprocal that is worked out once, or allow a fast, less exact division",
-        ),
-        Division::Double => (
-            "a division of doubles takes about",
-            "Multiply by a reciprocal that is worked out once",
-        ),
-    };
-    format!("{what} {} instructions. {remedy}", instructions(division))
 }

@@ -1,31 +1,28 @@
-//! What the searches for costs share, and how their instructions become one finding for each source line.
+//! What the checks share, and how the instructions of a cost become one finding for each source line.
 
 use std::collections::BTreeMap;
 
 use index_vec::IndexVec;
 
-use super::rare;
-use crate::analysis::facts::Facts;
+use super::coverage::Gap;
+use super::finding::{Detail, Finding};
+use crate::analysis::flow::rare;
+use crate::analysis::{Analysis, Facts};
 use crate::isa::{self, Idiom};
-use crate::model::{BlockId, Finding, FindingKind, InstId, LoopId};
-
-/// A finding with an estimate, which serves only to rank it.
-#[derive(Clone, Debug)]
-pub struct Cost {
-    pub finding: Finding,
-    /// Cycles that one warp could save.
-    pub cycles: f64,
-}
+use crate::model::{BlockId, Caveat, Inst, InstId, LoopId, Unit};
 
 /// How often code is taken to run, since a loop's count is not known.
 pub fn loop_weight(facts: &Facts, at: InstId) -> f64 {
-    const TURNS: f64 = 16.0;
+    const ITERATIONS: f64 = 16.0;
     const DEEPEST: usize = 4;
-    TURNS.powi(facts.loop_depth(at).min(DEEPEST) as i32)
+    ITERATIONS.powi(facts.loop_depth(at).min(DEEPEST) as i32)
 }
 
 pub struct Context<'a> {
-    pub facts: &'a Facts,
+    pub analysis: &'a Analysis,
+    /// The words that nothing could decode, and the other instructions that are not understood.
+    pub undecoded: Vec<InstId>,
+    pub unknown: Vec<InstId>,
     /// In address order, without those of rare code.
     pub idioms: Vec<(InstId, Idiom)>,
     is_rare: IndexVec<BlockId, bool>,
@@ -49,23 +46,52 @@ enum Place {
 }
 
 impl<'a> Context<'a> {
-    pub fn of(facts: &'a Facts) -> Context<'a> {
+    pub fn of(analysis: &'a Analysis) -> Context<'a> {
+        let facts = &analysis.facts;
         let mut idioms = Vec::new();
         for at in facts.kernel.code() {
             idioms.extend(isa::idiom(&facts.kernel, at).map(|idiom| (at, idiom)));
         }
         let is_rare = rare::blocks(facts, &idioms);
         idioms.retain(|&(at, _)| !is_rare[facts.cfg.block_of(at)]);
+        let insts = &facts.kernel.insts;
+        let not_understood = insts
+            .indices()
+            .filter(|&at| insts[at].unit == Unit::Unknown);
+        let (undecoded, unknown) = not_understood.partition(|&at| isa::is_undecoded(&insts[at]));
         Context {
-            facts,
+            analysis,
+            undecoded,
+            unknown,
             idioms,
             is_rare,
         }
     }
 
+    /// In address order, without the padding.
+    pub fn insts_where(&self, holds: impl Fn(&Inst) -> bool) -> impl Iterator<Item = InstId> {
+        let kernel = &self.analysis.kernel;
+        kernel
+            .code()
+            .iter()
+            .filter(move |&at| holds(&kernel.insts[at]))
+    }
+
+    /// For a rule that reads the tables of NVIDIA's chips.
+    pub fn require_listed_nvidia_chip(&self) -> Result<(), Gap> {
+        let target = self.analysis.kernel.target;
+        if target.is_amd() {
+            Err(Gap::Amd)
+        } else if target.is_listed() {
+            Ok(())
+        } else {
+            Err(Gap::Caveat(Caveat::UnlistedChip))
+        }
+    }
+
     /// Whether an instruction is unreachable, or on a slow path of the compiler's, which its author cannot change.
     pub fn is_rare(&self, at: InstId) -> bool {
-        self.is_rare[self.facts.cfg.block_of(at)]
+        self.is_rare[self.analysis.cfg.block_of(at)]
     }
 
     pub fn idiom_at(&self, at: InstId) -> Option<Idiom> {
@@ -77,7 +103,7 @@ impl<'a> Context<'a> {
     pub fn by_line<T>(&self, items: Vec<Item<T>>) -> Vec<Vec<Item<T>>> {
         let Facts {
             kernel, cfg, loops, ..
-        } = self.facts;
+        } = &self.analysis.facts;
         let mut groups: BTreeMap<Place, Vec<Item<T>>> = BTreeMap::new();
         for item in items {
             let place = match kernel.insts[item.at].source {
@@ -106,19 +132,16 @@ impl<'a> Context<'a> {
     }
 
     fn weighted<T>(&self, item: &Item<T>) -> f64 {
-        item.cycles * loop_weight(self.facts, item.at)
+        item.cycles * loop_weight(self.analysis, item.at)
     }
 
     /// The finding for a group of `by_line`.
-    pub fn cost<T>(&self, kind: FindingKind, group: &[Item<T>], message: String) -> Cost {
-        Cost {
-            finding: Finding {
-                kind,
-                at: group[0].at,
-                related: group[1..].iter().map(|item| item.at).collect(),
-                message,
-            },
-            cycles: group.iter().map(|item| self.weighted(item)).sum(),
+    pub fn cost<T>(&self, group: &[Item<T>], detail: Detail) -> Finding {
+        Finding {
+            at: group[0].at,
+            related: group[1..].iter().map(|item| item.at).collect(),
+            detail,
+            cycles: Some(group.iter().map(|item| self.weighted(item)).sum()),
         }
     }
 }

@@ -2,10 +2,41 @@
 
 use std::collections::BTreeMap;
 
-use super::group::{Context, Cost, Item};
+use super::accesses;
 use crate::analysis::values::lanes::pattern::Pattern;
-use crate::analysis::values::lanes::{Basis, Lanes, Memory, Prediction, Reach};
-use crate::model::{AccessKind, BlockId, FindingKind, Guard, InstId, Reg};
+use crate::analysis::values::lanes::{Basis, Memory, Prediction, Reach};
+use crate::model::{AccessKind, BlockId, Guard, InstId, Reg};
+use crate::rules::context::{Context, Item};
+use crate::rules::finding::Detail;
+use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
+
+pub static RULE: Rule = Rule {
+    name: "narrow-access",
+    rank: Rank::Cost,
+    help: Help {
+        summary: "A thread reads or writes neighbouring elements of global memory one at a time.",
+        advice: "One request can move 16 bytes for each thread, but the compiler merges accesses only where \
+                 it knows that the pointer is aligned. Use a vector type such as float4.",
+        scope: "Whole kernels from sm_70 on, for the launch that is given or assumed. An address that \
+                 depends on loaded data cannot be judged.",
+        example: Example {
+            language: Language::Cuda,
+            arch: "sm_86",
+            bad: "\
+__global__ void sum4(const float *in, float *out) {
+    const float *v = in + 4 * threadIdx.x;
+    out[threadIdx.x] = v[0] + v[1] + v[2] + v[3];
+}",
+            good: "\
+__global__ void sum4(const float4 *in, float *out) {
+    float4 v = in[threadIdx.x];
+    out[threadIdx.x] = v.x + v.y + v.z + v.w;
+}",
+        },
+    },
+    hindered_by: accesses::HINDERED_BY,
+    check,
+};
 
 const WIDEST_BYTES: u32 = 16;
 /// An issue, and a pass through the L1 cache, which four schedulers share.
@@ -25,9 +56,10 @@ struct Run {
     start: u32,
 }
 
-pub fn mergeable(context: &Context, lanes: &Lanes) -> Vec<Cost> {
+fn check(context: &Context) -> Result<Outcome, Skipped> {
+    let mut outcome = accesses::with_unknown_addresses(context, Memory::Global)?;
     let mut runs: BTreeMap<Run, BTreeMap<u32, InstId>> = BTreeMap::new();
-    for (at, memory, prediction) in lanes.all() {
+    for (at, memory, prediction) in context.analysis.lanes.all() {
         if memory == Memory::Global
             && !context.is_rare(at)
             && let Some((run, address)) = run_of(context, at, prediction)
@@ -48,24 +80,16 @@ pub fn mergeable(context: &Context, lanes: &Lanes) -> Vec<Cost> {
             });
         }
     }
-    let mut costs = Vec::new();
     for group in context.by_line(items) {
-        let Run {
-            bytes, wide_bytes, ..
-        } = *group[0].detail;
-        let verb = if group[0].detail.is_store {
-            "stores"
-        } else {
-            "loads"
+        let run = group[0].detail;
+        let detail = Detail::NarrowAccess {
+            is_store: run.is_store,
+            bytes: run.bytes,
+            wide_bytes: run.wide_bytes,
         };
-        let message = format!(
-            "each lane {verb} {wide_bytes} neighbouring bytes in {} requests, where one would do. \
-             If the pointer is aligned to {wide_bytes} bytes, use a vector type of that size",
-            wide_bytes / bytes
-        );
-        costs.push(context.cost(FindingKind::NarrowAccess, &group, message));
+        outcome.findings.push(context.cost(&group, detail));
     }
-    costs
+    Ok(outcome)
 }
 
 /// With the address of the first lane.
@@ -81,11 +105,11 @@ fn run_of(context: &Context, at: InstId, prediction: &Prediction) -> Option<(Run
     if !is_plain || !is_stated || stride == 0 || prediction.reach == Reach::ByData {
         return None;
     }
-    let inst = &context.facts.kernel.insts[at];
+    let inst = &context.analysis.kernel.insts[at];
     let operand = inst.operands.iter().find_map(|it| it.address())?;
     let address = request.addresses[request.active_lanes().next()?];
     let run = Run {
-        block: context.facts.cfg.block_of(at),
+        block: context.analysis.cfg.block_of(at),
         is_store: request.kind == AccessKind::Store,
         guard: match inst.guard {
             Some(Guard::If(predicate, value)) => Some((predicate, value)),

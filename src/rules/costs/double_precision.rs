@@ -2,20 +2,51 @@
 
 use rustc_hash::FxHashMap;
 
-use super::group::{Context, Cost, Item};
 use crate::isa::{self, Idiom};
-use crate::model::{Access, BlockId, FindingKind, InstId, Reg, Unit};
+use crate::model::{Access, BlockId, InstId, Reg, Unit};
+use crate::rules::context::{Context, Item};
+use crate::rules::coverage::Doubt;
+use crate::rules::finding::Detail;
+use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
+
+pub static RULE: Rule = Rule {
+    name: "double-precision",
+    rank: Rank::Cost,
+    help: Help {
+        summary: "A float is widened to a double and narrowed again, or doubles are used on a chip where they are slow.",
+        advice: "In C++, 0.5 is a double, so x * 0.5 converts x, multiplies in the FP64 pipe and converts \
+                 back. Most chips outside the data centre run doubles 32 or 64 times slower than floats. \
+                 Write constants as 0.5f, and call the float forms of functions.",
+        scope: "Round trips are found in all code. Whether doubles are slow is known for NVIDIA's chips from \
+                 sm_70 on, but for sm_107.",
+        example: Example {
+            language: Language::Cuda,
+            arch: "sm_80",
+            bad: "\
+__global__ void scale(float *p) {
+    p[threadIdx.x] = p[threadIdx.x] * 0.3 + 0.1;
+}",
+            good: "\
+__global__ void scale(float *p) {
+    p[threadIdx.x] = p[threadIdx.x] * 0.3f + 0.1f;
+}",
+        },
+    },
+    hindered_by: &[],
+    check,
+};
 
 /// For a chip whose rates are not known.
 const ROUGH_CYCLES: u64 = 8;
 
-pub fn unwanted(context: &Context) -> Vec<Cost> {
-    let kernel = &context.facts.kernel;
+fn check(context: &Context) -> Result<Outcome, Skipped> {
+    let kernel = &context.analysis.kernel;
     let is_slow = kernel.running_chip().has_slow_fp64();
+    let has_rates = kernel.running_chip().has_pipe_rates();
     let mut accidents = Vec::new();
     let mut last_block = None;
     for &(at, idiom) in &context.idioms {
-        let block = context.facts.cfg.block_of(at);
+        let block = context.analysis.cfg.block_of(at);
         if idiom == Idiom::WidensFloat && last_block.replace(block) != Some(block) {
             accidents.extend(round_trips(context, block));
         }
@@ -34,29 +65,27 @@ pub fn unwanted(context: &Context) -> Vec<Cost> {
             });
         }
     }
-    let mut costs = Vec::new();
+    let mut outcome = Outcome::default();
     for group in context.by_line(items) {
         let cycles: f64 = group.iter().map(|item| item.cycles).sum();
-        let mut message = if group.iter().any(|item| item.detail) {
-            "a float is widened to a double and narrowed again".to_string()
-        } else {
-            format!("doubles are slow on {}", kernel.running_chip())
+        let detail = Detail::DoublePrecision {
+            is_round_trip: group.iter().any(|item| item.detail),
+            pipe_cycles: has_rates.then_some(cycles as u64),
         };
-        if kernel.running_chip().has_pipe_rates() {
-            message += &format!(", which holds a pipe for {cycles} cycles here");
-        }
-        message += if group.iter().any(|item| item.detail) {
-            ". Write constants as 0.5f, and call the float forms of functions"
-        } else {
-            ". Use floats where they are exact enough"
-        };
-        costs.push(context.cost(FindingKind::DoublePrecision, &group, message));
+        outcome.findings.push(context.cost(&group, detail));
     }
-    costs
+    if !has_rates {
+        let doubles = context.insts_where(|inst| inst.unit == Unit::Double);
+        outcome.doubt(
+            Doubt::UnknownRate,
+            doubles.filter(|&at| !context.is_rare(at)),
+        );
+    }
+    Ok(outcome)
 }
 
 fn pipe_cycles(context: &Context, at: InstId) -> u64 {
-    let kernel = &context.facts.kernel;
+    let kernel = &context.analysis.kernel;
     if !kernel.running_chip().has_pipe_rates() {
         return ROUGH_CYCLES;
     }
@@ -71,12 +100,12 @@ fn pipe_cycles(context: &Context, at: InstId) -> u64 {
 /// The instructions of a block that take a float through doubles and back, within one source line.
 /// A sum that is kept as a double on purpose is narrowed on another line, or in another block.
 fn round_trips(context: &Context, block: BlockId) -> Vec<InstId> {
-    let kernel = &context.facts.kernel;
+    let kernel = &context.analysis.kernel;
     // The instruction that wrote each register that holds a double made from a float.
     let mut widened: FxHashMap<Reg, InstId> = FxHashMap::default();
     let mut sources_of: FxHashMap<InstId, Vec<InstId>> = FxHashMap::default();
     let mut pending = Vec::new();
-    for at in context.facts.cfg.blocks[block].insts {
+    for at in context.analysis.cfg.blocks[block].insts {
         let inst = &kernel.insts[at];
         let idiom = context.idiom_at(at);
         let mut sources = Vec::new();

@@ -1,18 +1,121 @@
-//! Carries that are overwritten between the halves of a wide add.
+//! `broken-carry`: carries that are overwritten between the halves of a wide add.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Facts;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
-use crate::analysis::facts::Facts;
 use crate::analysis::registers::def_use;
+use crate::interrupt;
 use crate::isa::{self, FlagSource};
 use crate::model::{
-    Access, BlockId, Copied, Extent, Finding, FindingKind, FlowKind, Inst, InstId, Kernel, Reg,
-    RegFile, RegSet, Role,
+    Access, BlockId, Caveat, Copied, Extent, FlowKind, IdRange, Inst, InstId, Kernel, Reg, RegFile,
+    RegSet, Role,
+};
+use crate::rules::context::Context;
+use crate::rules::finding::{Clobber, Detail, Finding};
+use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
+
+pub static RULE: Rule = Rule {
+    name: "broken-carry",
+    rank: Rank::Fault,
+    help: Help {
+        summary: "A carry is overwritten between the two halves of a wide add, or nothing writes it.",
+        advice: "A 64-bit add is two instructions, and the first leaves its carry in a flag for the second. \
+                 Look for this after moving instructions by hand. Move the instruction that overwrites the \
+                 flag, or give it another one.",
+        scope: "All code. In SCC, VCC, an SGPR or CC, a compare may stand in for a carry, and so may logic \
+                 over compares. From sm_70 on a carry is a predicate, and is broken where no reader gets it \
+                 and an add takes another value in its place.",
+        example: Example {
+            language: Language::Assembly,
+            arch: "gfx942",
+            bad: "\
+s_add_u32 s0, s0, s2
+s_and_b32 s4, s4, s5
+s_addc_u32 s1, s1, s3",
+            good: "\
+s_add_u32 s0, s0, s2
+s_addc_u32 s1, s1, s3
+s_and_b32 s4, s4, s5",
+        },
+    },
+    hindered_by: &[Caveat::UnplacedBranch],
+    check,
 };
 
 /// How many steps of logic may lie between a compare and the mask that is made of it.
 const LOGIC_DEPTH: usize = 4;
 
-pub fn findings(facts: &Facts) -> Vec<Finding> {
+fn check(context: &Context) -> Result<Outcome, Skipped> {
+    let mut findings = in_flags(context.analysis);
+    findings.extend(in_predicates(context.analysis));
+    Ok(Outcome::of(findings))
+}
+
+/// From Volta on, a carry is an ordinary predicate, which compilers make in any way they like. But
+/// they discard a carry that they do not need, so one that nothing reads was meant for the add that
+/// takes its overwriter's result.
+fn in_predicates(facts: &Facts) -> Vec<Finding> {
+    let kernel = &facts.kernel;
+    let mut findings = Vec::new();
+    for (writer, inst) in kernel.insts.iter_enumerated() {
+        for carry in inst
+            .writes()
+            .filter(|it| it.carry && it.first.file().is_predicate())
+        {
+            interrupt::check();
+            findings.extend(lost_predicate(facts, writer, carry.first));
+        }
+    }
+    findings
+}
+
+fn lost_predicate(facts: &Facts, carry_writer: InstId, reg: Reg) -> Option<Finding> {
+    let insts = &facts.kernel.insts;
+    if def_use::nearest_reader(facts, carry_writer, reg.into()).is_some() {
+        return None;
+    }
+    let by = overwriter(facts, carry_writer, reg)?;
+    if insts[by]
+        .writes()
+        .any(|write| write.carry && write.covers(reg))
+    {
+        return None;
+    }
+    let takes_carry = |&at: &InstId| insts[at].reads().any(|read| read.carry && read.covers(reg));
+    let reader = def_use::readers(facts, by, reg.into())
+        .into_iter()
+        .find(takes_carry)?;
+    Some(finding(reader, reg, Some(Clobber { by, carry_writer })))
+}
+
+/// The nearest instruction that writes a register again.
+fn overwriter(facts: &Facts, writer: InstId, reg: Reg) -> Option<InstId> {
+    let Facts { kernel, cfg, .. } = facts;
+    let rest_of_block = IdRange::new(writer + 1, cfg.block_around(writer).insts.end);
+    let mut pending = VecDeque::from([(cfg.block_of(writer), rest_of_block)]);
+    let mut seen = FxHashSet::default();
+    while let Some((block, insts)) = pending.pop_front() {
+        if let Some(at) = insts.iter().find(|&at| kernel.insts[at].writes_reg(reg)) {
+            return Some(at);
+        }
+        let unseen = cfg.blocks[block]
+            .succs
+            .iter()
+            .filter(|&&next| seen.insert(next));
+        pending.extend(unseen.map(|&next| (next, cfg.blocks[next].insts)));
+    }
+    None
+}
+
+fn finding(at: InstId, reg: Reg, clobber: Option<Clobber>) -> Finding {
+    let related = clobber.map_or(Vec::new(), |it| vec![it.by, it.carry_writer]);
+    Finding::new(at, Detail::BrokenCarry { reg, clobber }).with_related(related)
+}
+
+fn in_flags(facts: &Facts) -> Vec<Finding> {
     let Facts { kernel, cfg, .. } = facts;
     let carry_regs = carry_regs(kernel);
     if carry_regs.is_empty() {
@@ -40,8 +143,7 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
     findings
 }
 
-/// The registers that carries pass through. From Volta on, a carry is an ordinary predicate, which
-/// compilers make in any way they like, so predicates are left out.
+/// The registers that carries pass through, but for predicates.
 fn carry_regs(kernel: &Kernel) -> RegSet {
     let mut regs = RegSet::EMPTY;
     for inst in &kernel.insts {
@@ -52,13 +154,6 @@ fn carry_regs(kernel: &Kernel) -> RegSet {
         }
     }
     regs
-}
-
-/// A carry that was overwritten before anything read it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Clobber {
-    by: InstId,
-    carry_writer: InstId,
 }
 
 /// What a register may hold. Each field speaks of some path, not of all.
@@ -172,12 +267,6 @@ impl Carries<'_> {
     /// The first fault in the carries that an instruction takes in, given the state before it.
     fn check(&self, state: &[Contents], at: InstId) -> Option<Finding> {
         let kernel = &self.facts.kernel;
-        let broken_carry = |related, message| Finding {
-            kind: FindingKind::BrokenCarry,
-            at,
-            related,
-            message,
-        };
         let carries_in = kernel.insts[at]
             .reads()
             .filter(|read| read.carry && read.role == Role::Read);
@@ -185,19 +274,15 @@ impl Carries<'_> {
             let Some(position) = self.position(reg) else {
                 continue;
             };
-            if let Some(Clobber { by, carry_writer }) = state[position].clobber
-                && !builds_condition(self.facts, by, reg, LOGIC_DEPTH)
-            {
-                let message = format!(
-                    "{} overwrites the carry that {} leaves in {reg}",
-                    kernel.mention(by),
-                    kernel.mention(carry_writer)
-                );
-                return Some(broken_carry(vec![by, carry_writer], message));
-            }
-            if !state[position].is_written {
-                let message = format!("takes a carry from {reg}, which nothing has written");
-                return Some(broken_carry(Vec::new(), message));
+            let Contents {
+                clobber,
+                is_written,
+                ..
+            } = state[position];
+            let clobber =
+                clobber.filter(|it| !builds_condition(self.facts, it.by, reg, LOGIC_DEPTH));
+            if clobber.is_some() || !is_written {
+                return Some(finding(at, reg, clobber));
             }
         }
         None

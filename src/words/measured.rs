@@ -1,6 +1,6 @@
 //! Phrases about what a profiler measured, which the reports and the explorer share.
 
-use super::words::count;
+use super::text::count;
 use crate::explain::hot::Measured;
 use crate::explain::measured_change::{MeasuredChange, TimeChange};
 use crate::load::{Part, Recording};

@@ -1,7 +1,7 @@
 //! The sentence that tells of one cause of a profile's samples.
 
-use super::measured_words::{share, wasteful_traffic, whole_launch};
-use super::words::count;
+use super::measured::{share, wasteful_traffic, whole_launch};
+use super::text::count;
 use crate::analysis::Analysis;
 use crate::explain::blame::{Cause, Relation};
 use crate::explain::hot::Measured;

@@ -1,6 +1,6 @@
 //! The peak in a sentence.
 
-use super::words::count;
+use super::text::count;
 use crate::explain::peak_groups::Group;
 use crate::explain::purpose::Purpose;
 

@@ -1,8 +1,7 @@
-//! Phrases that the reports and the explorer share.
+//! Phrases about a kernel and its parts: loops, roles, blocks and figures.
 
-use std::borrow::Cow;
-use std::time::SystemTime;
-
+use super::caveats;
+use super::text::{count, or_unknown};
 use crate::analysis::flow::cfg::Reach;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::flow::roles::WarpRole;
@@ -13,38 +12,7 @@ use crate::explain::figures::Figures;
 use crate::explain::roles::{self, Activity};
 use crate::load::Entry;
 use crate::model::{BlockId, Control, Counter, FlowKind, LoopId, demangle, short_name};
-
-/// Text from a file, with all that a terminal would obey turned into a visible mark.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_obeyed_by_terminal) {
-        text.replace(is_obeyed_by_terminal, "\u{fffd}").into()
-    } else {
-        text.into()
-    }
-}
-
-fn is_obeyed_by_terminal(c: char) -> bool {
-    let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    c.is_control() || reorders_text
-}
-
-/// Makes each line printable, and ends it with a newline.
-pub fn printable_lines(lines: &[String]) -> String {
-    let mut text = String::new();
-    for line in lines {
-        text += &printable(line);
-        text.push('\n');
-    }
-    text
-}
-
-/// `1 cycle`, `5 cycles`
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
-}
+use crate::rules::{Checked, Rank};
 
 /// The demangled name, and the configuration that tells builds of one kernel apart.
 pub fn labelled_name(entry: &Entry) -> String {
@@ -52,27 +20,6 @@ pub fn labelled_name(entry: &Entry) -> String {
     match &entry.configuration {
         Some(configuration) => format!("{name}  [{configuration}]"),
         None => name,
-    }
-}
-
-/// How long ago something happened, in its largest unit: `40s`, `5m`, `3h`, `12d`.
-pub fn age(time: SystemTime) -> String {
-    const MINUTE: u64 = 60;
-    const HOUR: u64 = 60 * MINUTE;
-    const DAY: u64 = 24 * HOUR;
-    match time.elapsed().unwrap_or_default().as_secs() {
-        seconds @ ..MINUTE => format!("{seconds}s"),
-        seconds @ MINUTE..HOUR => format!("{}m", seconds / MINUTE),
-        seconds @ HOUR..DAY => format!("{}h", seconds / HOUR),
-        seconds => format!("{}d", seconds / DAY),
-    }
-}
-
-/// The value, or else `?`.
-pub fn or_unknown(value: Option<impl ToString>) -> String {
-    match value {
-        Some(value) => value.to_string(),
-        None => "?".into(),
     }
 }
 
@@ -128,12 +75,17 @@ pub fn role_title(analysis: &Analysis, role: &WarpRole) -> String {
     }
 }
 
+/// A count of live registers, or `?` where words that could not be decoded may use others.
+pub fn live_figure(analysis: &Analysis, registers: u16) -> String {
+    or_unknown(analysis.kernel.is_decoded().then_some(registers))
+}
+
 /// A role's peak against its budget: `158/232`.
 pub fn role_figure(analysis: &Analysis, role: &WarpRole) -> String {
-    let peak = analysis.liveness.pressure[role.peak_at].live;
+    let peak = live_figure(analysis, analysis.liveness.pressure[role.peak_at].live);
     match role.register_budget {
         Some(budget) => format!("{peak}/{budget}"),
-        None => peak.to_string(),
+        None => peak,
     }
 }
 
@@ -210,9 +162,12 @@ pub fn occupancy_figure(figures: &Figures) -> String {
 
 /// `60/60 B` stored and loaded, with `~` where that is inferred.
 pub fn spill_figure(figures: &Figures) -> String {
-    let stored = figures.spill_store_bytes;
-    let loaded = figures.spill_load_bytes;
-    let about = if figures.spills_inferred { "~" } else { "" };
+    let Some(spills) = figures.spills else {
+        return "?".into();
+    };
+    let stored = spills.store_bytes;
+    let loaded = spills.load_bytes;
+    let about = if spills.is_inferred { "~" } else { "" };
     if stored + loaded == 0 {
         format!("{about}0")
     } else {
@@ -257,7 +212,7 @@ pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
 }
 
 /// Tells how many findings are left out of a debug build's lists; `None` for optimised code.
-pub fn debug_note(analysis: &Analysis) -> Option<String> {
+pub fn debug_note(analysis: &Checked) -> Option<String> {
     let verb = match analysis.debug_build? {
         Certainty::Stated => "is",
         Certainty::Likely => "is likely",
@@ -274,7 +229,7 @@ pub fn debug_note(analysis: &Analysis) -> Option<String> {
 }
 
 /// All that holds for a kernel as a whole.
-pub fn kernel_notes(analysis: &Analysis) -> Vec<String> {
+pub fn kernel_notes(analysis: &Checked) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(note) = debug_note(analysis) {
         notes.push(note);
@@ -287,8 +242,14 @@ pub fn kernel_notes(analysis: &Analysis) -> Vec<String> {
             "The compiler counts {spills}, kept in the lanes of VGPRs."
         ));
     }
-    for caveat in &analysis.kernel.caveats {
-        notes.push(caveat.text().into());
+    for caveat in analysis.all_caveats() {
+        notes.push(caveats::sentence(caveat).into());
+    }
+    if analysis.kernel.is_decoded() {
+        notes.extend(caveats::unchecked_notes(
+            analysis,
+            &[Rank::Fault, Rank::Cost],
+        ));
     }
     notes
 }

@@ -1,18 +1,54 @@
-//! Results that nothing reads, in view or out of it.
+//! `dead-write`: results that nothing reads, in view or out of it.
 
+use crate::analysis::Facts;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
-use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Reach;
 use crate::analysis::values::copies;
-use crate::model::{BlockId, Effect, Finding, FindingKind, Guard, Inst, InstId, Reg, RegSet, Unit};
+use crate::model::{BlockId, Caveat, Effect, Guard, Inst, InstId, Reg, RegSet, Unit};
+use crate::rules::context::Context;
+use crate::rules::finding::{Detail, Finding};
+use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
 
-pub fn findings(facts: &Facts) -> Vec<Finding> {
+pub static RULE: Rule = Rule {
+    name: "dead-write",
+    rank: Rank::Leftover,
+    help: Help {
+        summary: "Nothing reads the result, and the instruction has no other effect.",
+        advice: "The instruction can go. Removing it can make the writers of its sources dead too.",
+        scope: "All code. A value that reaches a call of unseen code, or the end of a fragment, may be read \
+                 there.",
+        example: Example {
+            language: Language::Assembly,
+            arch: "sm_86",
+            bad: "\
+MOV R2, 0x1 ;
+MOV R2, 0x2 ;
+STS [R0], R2 ;",
+            good: "\
+MOV R2, 0x2 ;
+STS [R0], R2 ;",
+        },
+    },
+    hindered_by: &[
+        Caveat::HiddenTable,
+        Caveat::TangledStack,
+        Caveat::AbiCall,
+        Caveat::IndexedRegisters,
+        Caveat::IndirectCall,
+        Caveat::UnknownBank,
+        Caveat::UnplacedBranch,
+    ],
+    check,
+};
+
+fn check(context: &Context) -> Result<Outcome, Skipped> {
+    let facts = &context.analysis.facts;
     let Facts { kernel, cfg, .. } = facts;
     // Liveness tells that no instruction in view reads these. Unseen code still may.
     let mut suspects = facts.liveness.unused_results.clone();
     suspects.retain(|&at| is_removable(facts, at));
     if suspects.is_empty() {
-        return Vec::new();
+        return Ok(Outcome::default());
     }
     let mut escapes = Escapes { facts };
     let at_block_ends = dataflow::solve(cfg, &mut escapes);
@@ -25,21 +61,12 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
             let inst = &kernel.insts[at];
             let is_suspect = in_block.binary_search(&at).is_ok();
             if is_suspect && (inst.defs() & escaping).is_empty() {
-                findings.push(Finding {
-                    kind: FindingKind::DeadWrite,
-                    at,
-                    related: Vec::new(),
-                    message: format!(
-                        "nothing reads the {} that {} writes",
-                        inst.defs(),
-                        inst.name()
-                    ),
-                });
+                findings.push(Finding::new(at, Detail::DeadWrite));
             }
             escapes.step_back(inst, &mut escaping);
         }
     }
-    findings
+    Ok(Outcome::of(findings))
 }
 
 /// Whether an instruction runs, and does nothing but compute results for others to read.

@@ -1,0 +1,43 @@
+//! What deserves a look in a kernel. Each kind of finding is a *rule*, in a file of its own: its name,
+//! its rank, its help, the code that it can judge, and its check.
+//!
+//! A check gives findings, which hold facts and no sentences, and *gaps*: the places that it could not
+//! judge. Only a rule with no gap has shown that its fault is absent.
+
+mod catalogue;
+mod checked;
+mod context;
+mod coverage;
+mod finding;
+mod rule;
+
+mod faults {
+    pub mod broken_carry;
+    pub mod missing_wait;
+    pub mod short_stall;
+    pub mod unknown_instruction;
+}
+
+mod costs {
+    pub mod accesses;
+    pub mod double_precision;
+    pub mod local_memory;
+    pub mod narrow_access;
+    pub mod serialised_mma;
+    pub mod shared_bank_conflict;
+    pub mod slow_division;
+    pub mod spill;
+    pub mod uncoalesced_access;
+}
+
+mod leftovers {
+    pub mod dead_write;
+    pub mod redundant_copy;
+    pub mod register_bank_conflict;
+    pub mod self_copy;
+}
+
+pub use self::checked::Checked;
+pub use self::coverage::{Coverage, Doubt, Gap, Impossible};
+pub use self::finding::{Clobber, Detail, Finding, FindingKind, Shortfall};
+pub use self::rule::{Example, Help, Language, Rank, Rule};

@@ -1,0 +1,152 @@
+//! Runs the rules on a kernel, and keeps what they found with how much they covered.
+
+use std::cmp::Reverse;
+use std::ops::Deref;
+
+use super::context::{Context, loop_weight};
+use super::coverage::{Coverage, Doubt, Gap};
+use super::finding::{Finding, FindingKind};
+use super::rule::{Outcome, Rank, Skipped};
+use crate::analysis::Analysis;
+use crate::model::{Caveat, IdRange, InstId, Kernel};
+
+/// Under these, code is missing between the instructions that were read, and it may hold anything.
+const HINDER_EVERY_RULE: [Caveat; 4] = [
+    Caveat::Undecoded,
+    Caveat::UndecodedByLlvm,
+    Caveat::Gap,
+    Caveat::SkippedAddresses,
+];
+
+/// An analysed kernel with its findings.
+#[derive(Debug)]
+pub struct Checked {
+    pub analysis: Analysis,
+    /// In address order.
+    pub findings: Vec<Finding>,
+    /// Of each rule that was run, the gravest first.
+    pub coverage: Vec<(FindingKind, Coverage)>,
+}
+
+/// Lets a `&Checked` stand for its `&Analysis`.
+impl Deref for Checked {
+    type Target = Analysis;
+
+    fn deref(&self) -> &Analysis {
+        &self.analysis
+    }
+}
+
+impl Checked {
+    pub fn of(kernel: Kernel) -> Checked {
+        Checked::down_to(Rank::Leftover, kernel)
+    }
+
+    /// Quicker, for a table of figures, which does not count the compiler's leftovers.
+    pub fn without_leftovers(kernel: Kernel) -> Checked {
+        Checked::down_to(Rank::Cost, kernel)
+    }
+
+    fn down_to(lowest: Rank, kernel: Kernel) -> Checked {
+        let analysis = Analysis::of(kernel);
+        let context = Context::of(&analysis);
+        let mut findings = Vec::new();
+        let mut coverage = Vec::new();
+        for kind in FindingKind::all().filter(|kind| kind.rank() <= lowest) {
+            let covered = match run(kind, &context) {
+                Ok(outcome) => {
+                    findings.extend(outcome.findings);
+                    if outcome.gaps.is_empty() {
+                        Coverage::Full
+                    } else {
+                        Coverage::Partial(outcome.gaps)
+                    }
+                }
+                Err(skipped) => skipped.into(),
+            };
+            coverage.push((kind, covered));
+        }
+        findings.sort_by_key(|finding| (finding.at, finding.kind()));
+        Checked {
+            analysis,
+            findings,
+            coverage,
+        }
+    }
+
+    /// The rules that may have missed a finding.
+    pub fn unchecked(&self) -> impl Iterator<Item = (FindingKind, &Coverage)> {
+        let coverage = self.coverage.iter();
+        coverage
+            .filter(|(_, coverage)| !coverage.gaps().is_empty())
+            .map(|(kind, coverage)| (*kind, coverage))
+    }
+
+    /// Whether a rule was run, in full or in part.
+    pub fn was_checked(&self, kind: FindingKind) -> bool {
+        let mut coverage = self.coverage.iter();
+        coverage.any(|(run, coverage)| *run == kind && !matches!(coverage, Coverage::NotChecked(_)))
+    }
+
+    /// Whether a finding is shown without being asked for. A debug build is full of waste by
+    /// design, so of its costs only the spills are.
+    pub fn is_notable(&self, finding: &Finding) -> bool {
+        match finding.kind().rank() {
+            Rank::Fault => true,
+            Rank::Cost => self.debug_build.is_none() || finding.kind() == FindingKind::Spill,
+            Rank::Leftover => false,
+        }
+    }
+
+    /// Every finding by its rank, and within that the costliest first.
+    pub fn ranked_findings(&self) -> Vec<&Finding> {
+        let mut ranked: Vec<&Finding> = self.findings.iter().collect();
+        ranked.sort_by_cached_key(|finding| {
+            let cycles = finding
+                .cycles
+                .unwrap_or_else(|| loop_weight(self, finding.at));
+            (
+                finding.kind().rank(),
+                Reverse(cycles as u64),
+                finding.kind(),
+            )
+        });
+        ranked
+    }
+
+    pub fn findings_in(&self, insts: IdRange<InstId>) -> &[Finding] {
+        let count_before = |at: InstId| self.findings.partition_point(|finding| finding.at < at);
+        &self.findings[count_before(insts.start)..count_before(insts.end)]
+    }
+}
+
+/// Runs one rule, and adds the gaps that follow from the input.
+fn run(kind: FindingKind, context: &Context) -> Result<Outcome, Skipped> {
+    let rule = kind.rule();
+    let caveats = &context.analysis.kernel.caveats;
+    let is_about_unknown_code = kind == FindingKind::UnknownInstruction;
+    if !is_about_unknown_code && let Some(caveat) = too_little_was_read(kind, context) {
+        return Err(Gap::Caveat(caveat).into());
+    }
+    let mut outcome = (rule.check)(context)?;
+    let hindrances = HINDER_EVERY_RULE.iter().chain(rule.hindered_by);
+    let present = hindrances.filter(|caveat| caveats.contains(caveat));
+    outcome.gaps.splice(..0, present.copied().map(Gap::Caveat));
+    if !is_about_unknown_code {
+        outcome.doubt(Doubt::UnknownInstruction, context.unknown.iter().copied());
+    }
+    Ok(outcome)
+}
+
+/// The caveat under which a rule's findings could not be trusted.
+fn too_little_was_read(kind: FindingKind, context: &Context) -> Option<Caveat> {
+    let kernel = &context.analysis.kernel;
+    if kernel.caveats.contains(&Caveat::UndecodedByLlvm) {
+        // The instructions after such a word may be misread, since its length is not known. Waits
+        // are safe from that, as nothing counts as in flight after it.
+        (kind != FindingKind::MissingWait).then_some(Caveat::UndecodedByLlvm)
+    } else {
+        (context.undecoded.len() == kernel.insts.len() && !kernel.insts.is_empty())
+            .then_some(Caveat::Undecoded)
+    }
+}

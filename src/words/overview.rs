@@ -1,0 +1,139 @@
+//! The answers of the first screen: what bounds the main loop, where the registers go, and what costs most.
+
+use super::kernel::{debug_note, loop_place};
+use super::measured::{share, whole_launch};
+use super::text::count;
+use super::{bounds, causes, caveats, findings};
+use crate::analysis::Analysis;
+use crate::analysis::flow::frames::FrameShift;
+use crate::explain::hot::Measured;
+use crate::explain::overview::{self, Worst};
+use crate::explain::{peak, peak_groups};
+use crate::rules::{Checked, Finding, FindingKind, Rank};
+
+/// `Main loop at gemm.cu:31: at least 512 cycles a turn, bound by the tensor cores.`
+pub fn main_loop(analysis: &Analysis, measured: Option<&Measured>, shift: FrameShift) -> String {
+    if !analysis.kernel.is_decoded() {
+        return "The main loop is not known, since some words could not be decoded.".into();
+    }
+    let Some(id) = analysis.structure.main_loop else {
+        return "No loop does work.".into();
+    };
+    let mut text = format!("Main loop at {}", loop_place(analysis, id, shift));
+    if let Some(measured) = measured.filter(|it| it.launch.weight() > 0) {
+        let share = share(measured.loops[id].heat.weight(), measured.launch.weight());
+        text += &format!(", with {share} of {}", whole_launch(measured));
+    }
+    if analysis.kernel.sources.is_empty() {
+        text += " (no line info)";
+    }
+    match bounds::headline(analysis, id) {
+        Some(headline) => text += &format!(": {headline}."),
+        None => text += ". The rates of this chip's pipes are not known.",
+    }
+    if let Some(other) = overview::slower_loop_of_role(analysis)
+        && let Some(headline) = bounds::headline(analysis, other)
+    {
+        let place = loop_place(analysis, other, shift);
+        text += &format!(" Another role's loop, at {place}, needs {headline}.");
+    }
+    text
+}
+
+/// `Peak of 158 registers: 128 accumulators (k.py:19), 30 others.`
+pub fn registers(analysis: &Analysis, at_peak: &[peak::Value], shift: FrameShift) -> String {
+    if !analysis.kernel.is_decoded() {
+        return "The peak of registers is not known.".into();
+    }
+    let mut text = format!("Peak of {}", count(analysis.liveness.peak.live, "register"));
+    if let Some(id) = analysis.structure.main_loop
+        && !analysis
+            .loops
+            .contains(id, analysis.cfg.block_of(analysis.liveness.peak_at))
+    {
+        text += ", outside the main loop";
+    }
+    let groups = peak_groups::of(analysis, at_peak, shift);
+    if !groups.is_empty() {
+        text += &format!(": {}", super::peak::sentence(&groups));
+    }
+    if let Some(columns) = analysis.tensor_memory().describe() {
+        text += &format!(". Tensor memory: {columns}");
+    }
+    text + "."
+}
+
+pub fn cost(
+    analysis: &Analysis,
+    measured: Option<&Measured>,
+    worst: &Worst,
+    shift: FrameShift,
+) -> String {
+    match (worst, measured) {
+        (
+            Worst::Found {
+                finding,
+                of_its_kind,
+            },
+            _,
+        ) => found(analysis, finding, *of_its_kind, shift),
+        (Worst::Measured(cause), Some(measured)) => {
+            causes::sentence(analysis, measured, cause) + "."
+        }
+        (Worst::Measured(_), None) => String::new(),
+    }
+}
+
+fn found(analysis: &Analysis, finding: &Finding, of_its_kind: usize, shift: FrameShift) -> String {
+    let place = match analysis.frames().line_of(analysis, finding.at, shift) {
+        Some(line) => line.to_string(),
+        None => analysis.kernel.addr_text(finding.at),
+    };
+    let kind = finding.kind().name();
+    if finding.kind() == FindingKind::Spill && of_its_kind > 1 {
+        return format!("{kind} at {place}: {}.", where_spills_lie(analysis));
+    }
+    let message = findings::message(analysis, finding);
+    match of_its_kind {
+        1 => format!("{kind} at {place}: {message}."),
+        all => format!("{kind} at {place}, and {} more: {message}.", all - 1),
+    }
+}
+
+/// `14 stores and reloads, 7 of them in the main loop`
+fn where_spills_lie(analysis: &Analysis) -> String {
+    let all = &analysis.spills.all;
+    let text = format!("{} stores and reloads", all.len());
+    let Some(main_loop) = analysis.structure.main_loop else {
+        return text;
+    };
+    let blocks = all.iter().map(|spill| analysis.cfg.block_of(spill.at));
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        blocks.partition(|&block| analysis.loops.contains(main_loop, block));
+    let in_other_loops = outside
+        .into_iter()
+        .filter(|&block| analysis.loops.depth(block) > 0);
+    match (inside.len(), in_other_loops.count()) {
+        (0, 0) => format!("{text}, none of them in a loop"),
+        (inside, 0) => format!("{text}, {inside} of them in the main loop"),
+        (inside, others) => {
+            format!("{text}, {inside} of them in the main loop and {others} in other loops")
+        }
+    }
+}
+
+/// What stands in place of the costs where there are none.
+pub fn no_costs(checked: &Checked) -> String {
+    if let Some(note) = debug_note(checked) {
+        return note;
+    }
+    match caveats::unchecked_notes(checked, &[Rank::Cost]).join(" ") {
+        _ if !checked.kernel.is_decoded() => {
+            "Costs are not known, since some words could not be decoded.".into()
+        }
+        unchecked if unchecked.is_empty() => {
+            "No spill, wasteful access or other cost was found in the code.".into()
+        }
+        unchecked => format!("No cost was found. {unchecked}"),
+    }
+}
