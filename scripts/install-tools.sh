@@ -17,9 +17,9 @@ cd "$1"
 # LLVM 19 knows neither gfx950 nor gfx1250.
 [ -x llvm22/bin/llvm-mc ] || micromamba create --yes --quiet --prefix "$PWD/llvm22" --channel conda-forge llvm-tools=22
 
-if [ ! -x cuda13/bin/nvdisasm ]; then
+if [ ! -x cuda13/bin/tileiras ]; then
     python3 -m pip install --quiet --upgrade --target wheels nvidia-cuda-cccl \
-        nvidia-cuda-{nvcc,nvdisasm,cuobjdump,runtime,crt}'==13.5.*' 'nvidia-nvvm==13.5.*'
+        nvidia-cuda-{nvcc,nvdisasm,cuobjdump,runtime,crt,tileiras}'==13.5.*' 'nvidia-nvvm==13.5.*'
     ln -sfn wheels/nvidia/cu13 cuda13
 fi
 

@@ -34,7 +34,9 @@ pub fn folder() -> Option<PathBuf> {
     let base = match env::var_os("XDG_CONFIG_HOME").map(PathBuf::from) {
         // The XDG specification says to ignore a relative path.
         Some(path) if path.is_absolute() => path,
-        _ => env::home_dir()?.join(".config"),
+        _ => env::home_dir()
+            .filter(|home| home.is_absolute())?
+            .join(".config"),
     };
     Some(base.join("cubinscope"))
 }

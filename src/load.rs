@@ -19,6 +19,7 @@ mod input;
 mod margins;
 mod module;
 mod nvidia;
+mod offloading;
 mod open;
 mod options;
 mod profile;
@@ -43,6 +44,7 @@ pub use self::file::{display_name, read_bytes};
 pub use self::hash::content_hash;
 use self::input::Input;
 pub use self::module::Module;
+use self::nvidia::cubin::Cubin;
 pub use self::options::{DecoderChoice, Launch, Options};
 pub use self::profile::recording::{Part, Recording};
 pub use self::search::{BadRegex, Found, Search};
@@ -79,8 +81,11 @@ impl Loader<'_> {
             )?;
             self.narrow(listed)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
-            let cubin = nvidia::compile::cuda(&self.context(), path, depends_on)?;
-            self.open_bytes(&name, cubin)?
+            let mut module = Module::empty(&name);
+            for cubin in nvidia::compile::cuda(&self.context(), path, depends_on)? {
+                module.append(Module::of_cubin(&name, Cubin::parse(cubin)?));
+            }
+            self.narrow(module)?
         } else {
             let own_file = path.is_file().then_some(path);
             let module = self.open_input(&name, Input::open(path)?, own_file, depends_on)?;

@@ -4,6 +4,7 @@
 
 mod amd;
 mod amd_occupancy;
+mod families;
 mod issue;
 mod latencies;
 mod latency_table;

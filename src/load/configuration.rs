@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use super::hash::content_hash;
+use super::text::{before, leading_number};
+
+/// Triton tests each pointer and integer for this.
+const USUAL_DIVISOR: u32 = 16;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Configuration {
     pub warps: u32,
@@ -11,6 +17,8 @@ pub struct Configuration {
     pub max_registers: Option<u32>,
     /// Triton does not record a kernel's `constexpr` arguments, so these sizes stand for them.
     pub tile: Vec<u32>,
+    /// Whatever else tells builds apart, each as it is shown: types, layouts, hints and options.
+    pub variant: Vec<String>,
 }
 
 impl Configuration {
@@ -32,6 +40,7 @@ impl Configuration {
             let sizes: Vec<String> = self.tile.iter().map(u32::to_string).collect();
             parts.push(sizes.join("x"));
         }
+        parts.extend(self.variant.iter().cloned());
         parts
     }
 }
@@ -58,6 +67,70 @@ pub fn tile_in(ir: &str) -> Vec<u32> {
         }
     }
     lengths
+}
+
+/// The types of a kernel's pointers, and the arguments that Triton has not found to be multiples of 16.
+/// It compiles a kernel again when either changes.
+pub fn signature_in(ir: &str) -> Vec<String> {
+    let signature = ir
+        .lines()
+        .find_map(|line| line.split_once("tt.func public @"));
+    let arguments = signature.map_or("", |(_, rest)| rest).split('%').skip(1);
+    let mut types = Vec::new();
+    let mut hinted = 0;
+    let mut unaligned = Vec::new();
+    for (name, rest) in arguments.filter_map(|it| it.split_once(": ")) {
+        let element = rest
+            .strip_prefix("!tt.ptr<")
+            .map(|it| before(before(it, ">"), ","));
+        if let Some(element) = element.filter(|it| !types.contains(it)) {
+            types.push(element);
+        }
+        let divisor = rest
+            .split_once("tt.divisibility = ")
+            .and_then(|(_, it)| leading_number::<u32>(it));
+        hinted += usize::from(divisor.is_some());
+        match divisor {
+            Some(USUAL_DIVISOR) => {}
+            Some(divisor) => unaligned.push(format!("{name}%{divisor}")),
+            None if element.is_some() || rest.starts_with("i32") || rest.starts_with("i64") => {
+                unaligned.push(name.into());
+            }
+            None => {}
+        }
+    }
+    let mut parts = Vec::new();
+    if !types.is_empty() {
+        parts.push(types.join("/"));
+    }
+    match (hinted, &unaligned[..]) {
+        (_, []) => {}
+        (0, _) => parts.push("no hints".into()),
+        _ => parts.push(format!("unaligned {}", unaligned.join("/"))),
+    }
+    if signature.is_some_and(|(_, rest)| rest.contains("tt.pointer_range")) {
+        parts.push("32-bit offsets".into());
+    }
+    parts
+}
+
+/// The layouts that a Gluon kernel states: the first in brief, and a hash of them all. `blocked 4 #3f2a`
+pub fn layouts_in(ir: &str) -> Option<String> {
+    let definitions = ir
+        .lines()
+        .filter(|line| line.starts_with('#') && !line.starts_with("#loc"));
+    let layouts: Vec<&str> = definitions
+        .filter_map(|line| Some(line.split_once(" = #")?.1))
+        .collect();
+    let (_, first) = layouts
+        .iter()
+        .find(|it| it.contains('<'))?
+        .split_once('.')?;
+    let mut brief = before(first, "<").to_string();
+    if let Some((_, sizes)) = first.split_once("sizePerThread = [") {
+        brief += &format!(" {}", before(sizes, "]").replace(", ", "x"));
+    }
+    Some(format!("{brief} #{:04x}", content_hash(layouts) as u16))
 }
 
 /// Reads `%c = tt.dot %a, %b, %c : tensor<128x64xf16> * tensor<64x256xf16> -> tensor<128x256xf32>`.

@@ -73,6 +73,8 @@ impl Context<'_> {
         let mut first_error = None;
         for copy in self.copies_of(tool) {
             let mut command = Command::new(&copy);
+            // nvcc looks for the host compiler itself.
+            command.envs(process::absolute_path_variable().map(|path| ("PATH", path)));
             add_args(&mut command);
             let output = process::run(&mut command, stdout, limit, self.cancel)?;
             if output.status.success() {
@@ -88,7 +90,7 @@ impl Context<'_> {
 
     /// Who names an llvm-objdump most likely wants the assembler of the same LLVM.
     fn assembler_beside_objdump(&self) -> Option<PathBuf> {
-        let objdump = which::which(self.options.tools.get(&Tool::LlvmObjdump)?).ok()?;
+        let objdump = process::named_tool(self.options.tools.get(&Tool::LlvmObjdump)?)?;
         let version = objdump
             .file_name()?
             .to_str()?
@@ -99,7 +101,7 @@ impl Context<'_> {
     /// The copy that the user named or else every installed one, the preferred one first.
     pub fn copies_of(&self, tool: Tool) -> Vec<PathBuf> {
         if let Some(named) = self.options.tools.get(&tool) {
-            vec![which::which(named).unwrap_or_else(|_| named.clone())]
+            Vec::from_iter(process::named_tool(named))
         } else if tool == Tool::LlvmObjdump {
             process::llvm_tools(tool.name())
         } else if tool == Tool::LlvmMc {

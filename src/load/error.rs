@@ -23,7 +23,7 @@ pub enum LoadError {
     Empty,
     #[error("cut short at byte {0}; is it still being written?")]
     Truncated(usize),
-    #[error("the listing stops in the middle of a kernel; is it still being written?")]
+    #[error("the listing stops before its end; is it still being written?")]
     CutShort,
     #[error("too large: the limit for {what} is {limit}")]
     TooLarge {
@@ -34,6 +34,14 @@ pub enum LoadError {
     Elf(#[from] object::Error),
     #[error("damaged ELF file: {0} lies outside it")]
     BadSection(&'static str),
+    #[error("damaged ELF file: {0}")]
+    DamagedElf(&'static str),
+    #[error("damaged archive: the member at byte {0} is all zeros")]
+    ZeroedMember(u64),
+    #[error("a thin archive only names its members, so it must be opened as a file")]
+    ThinArchiveWithNoPath,
+    #[error("its .llvm.offloading section is damaged, or in a newer format")]
+    DamagedOffloading,
     #[error("damaged archive: {0}")]
     Archive(object::Error),
     #[error("damaged fat binary at byte {offset}: {problem}")]
@@ -48,10 +56,10 @@ pub enum LoadError {
     #[error("the file has changed since it was opened; open it again")]
     Changed,
     #[error(
-        "it holds only LTO IR, which becomes machine code when it is linked; open the linked \
+        "it holds only {0}, which becomes machine code when it is linked or run; open the linked \
          program, or compile with code=sm_XX too"
     )]
-    OnlyLtoIr,
+    OnlyIr(&'static str),
     #[error("no cubin for {wanted}; it holds {present}. The PTX needs compiling, but {cause}")]
     PtxNeedsCompiler {
         wanted: Target,
@@ -137,9 +145,23 @@ pub enum LoadError {
         statement: String,
     },
     #[error(
-        "{tool} is too old for {chip}; install a newer LLVM or ROCm, or name one with --llvm-objdump"
+        "{tool} is too old for {chip}; install a newer LLVM or ROCm, or name one with --{}",
+        kind.name()
     )]
-    ToolTooOld { tool: String, chip: String },
+    ToolTooOld {
+        kind: Tool,
+        tool: String,
+        chip: String,
+    },
+    #[error(
+        "{0} is too old to keep source lines; install a newer LLVM or ROCm, or name one with --llvm-mc"
+    )]
+    AssemblerTooOld(String),
+    #[error("the rows of {kernel} {problem}; is the export cut short, or was it filtered?")]
+    IncompleteExport {
+        kernel: String,
+        problem: &'static str,
+    },
     #[error("a /* comment or a .macro is never closed")]
     Unclosed,
     #[error("leave -o out of the compiler's flags, since the cubin goes to a temporary file")]
@@ -203,6 +225,27 @@ pub const DIFF_MARKER: &str =
 const MAX_QUOTED_CHARS: usize = 120;
 
 impl LoadError {
+    /// Whether the other parts of an input would fail too.
+    pub(super) fn stops_all_work(&self) -> bool {
+        matches!(
+            self,
+            LoadError::Tool(ToolError::Cancelled) | LoadError::Scratch { .. }
+        )
+    }
+
+    /// False where a binary was read to its end, and has no machine code to show.
+    pub(super) fn may_hide_kernels(&self) -> bool {
+        !matches!(
+            self,
+            LoadError::NoKernels
+                | LoadError::NoSuchArchitecture { .. }
+                | LoadError::OnlyPtx(_)
+                | LoadError::OnlyIr(_)
+                | LoadError::NotMachineCode
+                | LoadError::CpuBinary
+        )
+    }
+
     /// An error in the line that holds byte `offset` of `text`.
     pub(super) fn at_line(text: &str, offset: usize, problem: &'static str) -> LoadError {
         let line_start = text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1);
@@ -217,8 +260,9 @@ impl LoadError {
         }
     }
 
-    pub(super) fn too_old(tool: &Path, target: Target) -> LoadError {
+    pub(super) fn too_old(kind: Tool, tool: &Path, target: Target) -> LoadError {
         LoadError::ToolTooOld {
+            kind,
             tool: tool.display().to_string(),
             chip: target.name().unwrap_or("this chip".into()),
         }

@@ -1,6 +1,7 @@
 //! The GPU binaries under a folder, such as a Triton cache or a build tree.
 
 use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -19,13 +20,21 @@ use super::host::DeviceSections;
 use super::input::Input;
 use super::module::Module;
 use super::{open, sidecar};
-use crate::process::ToolError;
 
 const MAX_FILES: usize = 200_000;
 /// Of GPU binaries, most of which are held in memory.
 const MAX_BYTES: u64 = 2 << 30;
 
-/// The files under a folder, but for hidden ones. Links to folders are not followed, so the walk
+/// These hold what others have built, or old versions, and there can be very much of it.
+const PASSED_OVER: [&str; 6] = [".git", ".hg", ".jj", ".svn", ".tox", ".venv"];
+/// A file with one of these is meant to hold GPU code, whatever it holds.
+const EXTENSIONS: [&str; 3] = ["cubin", "fatbin", "hsaco"];
+
+pub fn is_passed_over(name: &OsStr) -> bool {
+    PASSED_OVER.iter().any(|&it| name == it)
+}
+
+/// The files under a folder. Links to folders are not followed, so the walk
 /// ends. It stops one file past the limit, which tells the caller that the limit was passed.
 pub fn files_under(folder: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> {
     walk(folder).flatten()
@@ -39,14 +48,9 @@ fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<(PathBuf, Metadat
     };
     WalkDir::new(folder)
         .into_iter()
-        .filter_entry(|entry| !is_hidden(entry))
+        .filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry.file_name()))
         .filter_map(move |entry| entry.map(as_file).transpose())
         .take(MAX_FILES + 1)
-}
-
-/// The folder that the user named is walked even where its own name starts with a dot.
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 /// What is known of a folder's files from the last time that it was listed.
@@ -212,7 +216,7 @@ fn add_kernels(
             }
         }
         module.warnings.extend_from_slice(&part.warnings);
-        module.lacks_code |= part.lacks_code;
+        module.lacks_code |= !part.is_whole();
     }
     Ok(())
 }
@@ -220,25 +224,14 @@ fn add_kernels(
 /// A file that cannot be read, such as one that is being written, gives a warning and no kernels.
 fn open_file(context: &Context, name: &str, path: &Path) -> Result<Module, LoadError> {
     let result = Input::open(path)
-        .and_then(|input| open::by_content(context, name, input, None, &mut Vec::new()));
-    let error = match result {
-        Ok(module) => return Ok(module),
-        Err(error @ (LoadError::Tool(ToolError::Cancelled) | LoadError::Scratch { .. })) => {
-            return Err(error);
-        }
-        Err(error) => error,
-    };
-    let mut module = Module::empty(name);
-    module.warnings.push(format!("{name} is left out: {error}"));
-    // These were read to their end, and have no machine code to show.
-    module.lacks_code = !matches!(
-        error,
-        LoadError::NoKernels
-            | LoadError::NoSuchArchitecture { .. }
-            | LoadError::OnlyPtx(_)
-            | LoadError::OnlyLtoIr
-    );
-    Ok(module)
+        .and_then(|input| open::by_content(context, name, input, Some(path), &mut Vec::new()));
+    match result {
+        Err(error) if error.stops_all_work() => Err(error),
+        // Only the members of a thin archive tell whether it has GPU code.
+        Err(LoadError::CpuBinary) => Ok(Module::empty(name)),
+        Err(error) => Ok(Module::left_out(name, &error)),
+        module => module,
+    }
 }
 
 /// Looks only at the file's headers, since a build tree is mostly other things.
@@ -248,7 +241,11 @@ fn holds_gpu_code(path: &Path) -> Result<bool, LoadError> {
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     match Format::of(&head) {
         Format::Cubin | Format::FatBinary | Format::CodeObject | Format::Bundle => Ok(true),
-        Format::Text | Format::Archive | Format::Report | Format::Zstandard => Ok(false),
-        Format::Host => Ok(!DeviceSections::read(file)?.is_empty()),
+        Format::ThinArchive => Ok(true),
+        Format::Host | Format::Archive => Ok(!DeviceSections::read(file)?.is_empty()),
+        Format::Report => Ok(false),
+        Format::Text | Format::Zstandard => Ok(path
+            .extension()
+            .is_some_and(|own| EXTENSIONS.iter().any(|&it| own == it))),
     }
 }

@@ -13,6 +13,8 @@ pub enum Format {
     /// An executable, a shared library or an object for the CPU.
     Host,
     Archive,
+    /// One that only names the files of its members.
+    ThinArchive,
     /// One from Nsight Compute.
     Report,
     /// Anything under Zstandard, which a compressed report is.
@@ -37,6 +39,8 @@ impl Format {
             Format::Bundle
         } else if bytes.starts_with(b"!<arch>\n") {
             Format::Archive
+        } else if bytes.starts_with(b"!<thin>\n") {
+            Format::ThinArchive
         } else if bytes.starts_with(REPORT_MAGIC) {
             Format::Report
         } else if bytes.starts_with(ZSTANDARD_MAGIC) {

@@ -1,9 +1,12 @@
 //! Finds the sections with GPU code in a CPU binary, or in the members of an archive.
 
+use std::ffi::OsStr;
 use std::io::{Cursor, Read, Seek};
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
-use object::elf::{FileHeader32, FileHeader64};
+use object::elf::{FileHeader32, FileHeader64, SHT_NULL};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef};
@@ -25,6 +28,8 @@ pub struct DeviceSections {
     pub cuda: Vec<CudaSection>,
     /// A section holds HIP's offload bundles.
     pub has_hip: bool,
+    /// The sections in which clang's new offload driver keeps device code until it is linked.
+    pub offloading: Vec<Range<u64>>,
 }
 
 impl DeviceSections {
@@ -44,7 +49,7 @@ impl DeviceSections {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.cuda.is_empty() && !self.has_hip
+        self.cuda.is_empty() && !self.has_hip && self.offloading.is_empty()
     }
 
     fn add_binary(&mut self, binary: &ReadCache<impl Read + Seek>) -> Result<(), LoadError> {
@@ -58,6 +63,10 @@ impl DeviceSections {
             let end = start.saturating_add(size);
             if end > len {
                 return Err(LoadError::Truncated(len as usize));
+            }
+            // No format starts so, and a copy that failed leaves zeros.
+            if size >= 16 && binary.read_bytes_at(start, 16) == Ok(&[0; 16]) {
+                return Err(LoadError::ZeroedMember(start));
             }
             self.add_object(binary.range(start, size), start..end)?;
         }
@@ -97,11 +106,20 @@ impl DeviceSections {
         if sections.is_empty() {
             return Ok(());
         }
+        if sections[1..]
+            .iter()
+            .any(|it| it.sh_type(endian) == SHT_NULL && it.sh_offset(endian).into() == 0)
+        {
+            return Err(LoadError::DamagedElf("a section's header is empty"));
+        }
         // The names are read in one piece, since a C++ object has thousands of sections.
         let names = match sections.get(header.shstrndx(endian, object)? as usize) {
             Some(section) => section.data(endian, object)?,
             None => return Err(LoadError::BadSection("the table of section names")),
         };
+        if !names.iter().any(|&byte| byte != 0) {
+            return Err(LoadError::DamagedElf("its sections have no names"));
+        }
         let find = |name: &[u8]| {
             sections.iter().find(|section| {
                 let rest = names.get(section.sh_name(endian) as usize..);
@@ -112,17 +130,36 @@ impl DeviceSections {
         // Linking leaves the relocatable code in the binary, where the linked code supersedes it.
         let linked = find(b".nv_fatbin\0");
         let section = linked.or_else(|| find(b"__nv_relfatbin\0"));
-        // In a file of debug info, the section has a name and no content.
-        if let Some((offset, size)) = section.and_then(|section| section.file_range(endian)) {
-            if offset.saturating_add(size) > len {
-                return Err(LoadError::BadSection("the section of GPU code"));
+        let bytes_of = |section: Option<&Header::SectionHeader>| {
+            // In a file of debug info, the section has a name and no content.
+            match section.and_then(|section| section.file_range(endian)) {
+                None => Ok(None),
+                Some((offset, size)) if offset.saturating_add(size) > len => {
+                    Err(LoadError::BadSection("the section of GPU code"))
+                }
+                Some((offset, size)) => Ok(Some(place.start + offset..place.start + offset + size)),
             }
-            let start = place.start + offset;
-            self.cuda.push(CudaSection {
-                bytes: start..start + size,
+        };
+        self.cuda
+            .extend(bytes_of(section)?.map(|bytes| CudaSection {
+                bytes,
                 is_relocatable: linked.is_none(),
-            });
-        }
+            }));
+        self.offloading
+            .extend(bytes_of(find(b".llvm.offloading\0"))?);
         Ok(())
     }
+}
+
+/// The files that a thin archive names, from its own folder.
+pub fn thin_members(archive: &[u8], path: &Path) -> Result<Vec<PathBuf>, LoadError> {
+    let mut paths = Vec::new();
+    for member in ArchiveFile::parse(archive)
+        .map_err(LoadError::Archive)?
+        .members()
+    {
+        let name = member.map_err(LoadError::Archive)?.name();
+        paths.push(path.with_file_name("").join(OsStr::from_bytes(name)));
+    }
+    Ok(paths)
 }

@@ -27,6 +27,8 @@ pub struct Module {
     pub first_launch: Option<u64>,
     /// Some of its machine code could not be read, and a warning says which.
     pub lacks_code: bool,
+    /// llvm-objdump could not decode all of it.
+    pub has_refused_words: bool,
     /// What was left out, and why.
     pub warnings: Vec<String>,
 }
@@ -40,6 +42,7 @@ impl Module {
             is_folder: false,
             first_launch: None,
             lacks_code: false,
+            has_refused_words: false,
             warnings: Vec::new(),
         }
     }
@@ -48,6 +51,50 @@ impl Module {
     pub(super) fn leave_out(&mut self, warning: String) {
         self.warnings.push(warning);
         self.lacks_code = true;
+    }
+
+    /// Takes in the kernels and the warnings of a part of the input.
+    pub(super) fn append(&mut self, part: Module) {
+        self.kernels.extend(part.kernels);
+        self.warnings.extend(part.warnings);
+        self.lacks_code |= part.lacks_code;
+        self.is_cut_short |= part.is_cut_short;
+        self.has_refused_words |= part.has_refused_words;
+    }
+
+    /// Joins the parts of one input, each with its name. One that cannot be read is left out with a
+    /// warning. Where no part has a kernel, the error is that of the first.
+    pub(super) fn of_parts(
+        name: &str,
+        parts: impl IntoIterator<Item = (String, Result<Module, LoadError>)>,
+    ) -> Result<Module, LoadError> {
+        let mut module = Module::empty(name);
+        let mut first_error = None;
+        for (name, part) in parts {
+            match part {
+                Ok(part) => module.append(part),
+                Err(error) if error.stops_all_work() => return Err(error),
+                Err(error) => {
+                    // Nobody misses the code that they have not asked for.
+                    if !matches!(error, LoadError::NoSuchArchitecture { .. }) {
+                        module.append(Module::left_out(&name, &error));
+                    }
+                    first_error = first_error.or(Some(error));
+                }
+            }
+        }
+        match first_error {
+            Some(error) if module.kernels.is_empty() => Err(error),
+            _ => Ok(module),
+        }
+    }
+
+    /// No kernels, and a warning for why a part of an input has none.
+    pub(super) fn left_out(name: &str, error: &LoadError) -> Module {
+        let mut module = Module::empty(name);
+        module.warnings.push(format!("{name} is left out: {error}"));
+        module.lacks_code = error.may_hide_kernels();
+        module
     }
 
     /// False where a verdict on its kernels would not hold for the whole input.
@@ -161,15 +208,17 @@ impl Module {
         builds.skip_while(|it| it.key != entry.key).nth(1)
     }
 
-    /// `sm_90` also picks `sm_90a`, where there is no plain `sm_90`.
+    /// A plain number such as `sm_103` keeps all that is meant for that chip. One with a suffix keeps
+    /// just its own code, if there is any.
     pub(super) fn keep_architecture(&mut self, wanted: Target) -> Result<(), LoadError> {
         let present = self.targets();
-        if present.contains(&wanted) {
+        if matches!(wanted, Target::Sm(_, Some(_))) && present.contains(&wanted) {
             self.kernels.retain(|entry| entry.target == wanted);
-        } else if wanted.sm().is_some() && present.iter().any(|it| it.sm() == wanted.sm()) {
-            self.kernels
-                .retain(|entry| entry.target.sm() == wanted.sm());
         } else {
+            self.kernels
+                .retain(|entry| entry.target.is_meant_for(wanted));
+        }
+        if self.kernels.is_empty() {
             return Err(LoadError::no_such_architecture(wanted, present));
         }
         Ok(())

@@ -1,19 +1,21 @@
 //! Hands a file to the reader of its format, which lists its kernels.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::amd::{self, bundle, code_object};
 use super::context::Context;
 use super::error::LoadError;
+use super::file::{display_name, read_bytes};
 use super::format::Format;
-use super::host::{CudaSection, DeviceSections};
+use super::host::{self, CudaSection, DeviceSections};
 use super::input::Input;
 use super::module::Module;
 use super::nvidia::compile::{self, PtxBuild};
 use super::nvidia::cubin::Cubin;
 use super::nvidia::{container, sass_index, sass_line};
 use super::text::{decode_listing, is_binary, lines};
-use super::{margins, profile};
+use super::{margins, offloading, profile};
 use crate::model::Target;
 
 /// `path` is the input's file, if it has one. Adds the files that a source includes to `depends_on`.
@@ -29,9 +31,15 @@ pub fn by_content(
     }
     match input.format()? {
         Format::Cubin => Ok(Module::of_cubin(name, Cubin::parse(input.into_bytes()?)?)),
-        Format::CodeObject => code_object::open(context, name, &input.into_bytes()?),
+        Format::CodeObject => {
+            open_code_object(context, name, &input.into_bytes()?, path, depends_on)
+        }
         Format::Bundle => bundle::open(context, name, &input.into_bytes()?),
         Format::Host | Format::Archive => open_host(context, name, input),
+        Format::ThinArchive => {
+            let path = path.ok_or(LoadError::ThinArchiveWithNoPath)?;
+            open_thin_archive(context, name, &input.into_bytes()?, path, depends_on)
+        }
         Format::FatBinary => {
             let whole = CudaSection {
                 bytes: 0..input.len(),
@@ -51,14 +59,105 @@ pub fn by_content(
     }
 }
 
+/// One binary can hold code from nvcc, from hipcc and from clang.
 fn open_host(context: &Context, name: &str, input: Input) -> Result<Module, LoadError> {
     let sections = DeviceSections::of(&input)?;
+    if sections.is_empty() {
+        return Err(LoadError::CpuBinary);
+    }
+    let mut parts = Vec::new();
+    let mut buffer = Vec::new();
+    for section in sections.offloading {
+        for image in offloading::images(input.read(section, &mut buffer)?)? {
+            let image_name = format!("{name}#offload{}", parts.len() + 1);
+            let part = open_image(context, &image_name, image);
+            parts.push((image_name, part));
+        }
+    }
+    if sections.has_hip {
+        let part = bundle::open(context, name, input.read(0..input.len(), &mut buffer)?);
+        parts.push(("its HIP code".into(), part));
+    }
     if !sections.cuda.is_empty() {
-        container::open(context, name, input, &sections.cuda)
-    } else if sections.has_hip {
-        bundle::open(context, name, &input.into_bytes()?)
-    } else {
-        Err(LoadError::CpuBinary)
+        let part = container::open(context, name, input, &sections.cuda);
+        parts.insert(0, ("its CUDA code".into(), part));
+    }
+    Module::of_parts(name, parts)
+}
+
+fn open_image(context: &Context, name: &str, image: &[u8]) -> Result<Module, LoadError> {
+    match Format::of(image) {
+        Format::Cubin | Format::FatBinary | Format::CodeObject => by_content(
+            context,
+            name,
+            Input::Memory(image.into()),
+            None,
+            &mut Vec::new(),
+        ),
+        _ => Err(LoadError::NotMachineCode),
+    }
+}
+
+/// Adds the members to `depends_on`.
+fn open_thin_archive(
+    context: &Context,
+    name: &str,
+    archive: &[u8],
+    path: &Path,
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Module, LoadError> {
+    let mut parts = Vec::new();
+    for member in host::thin_members(archive, path)? {
+        let member_name = format!("{name}({})", display_name(&member));
+        let input = if member.is_file() {
+            Input::open(&member)
+        } else {
+            Err(io::Error::other(format!("its member {} is missing", member.display())).into())
+        };
+        let part = input.and_then(|input| open_host(context, &member_name, input));
+        match part {
+            Err(LoadError::CpuBinary) => {}
+            part => parts.push((member_name, part)),
+        }
+        depends_on.push(member);
+    }
+    if parts.is_empty() {
+        return Err(LoadError::CpuBinary);
+    }
+    Module::of_parts(name, parts)
+}
+
+/// Triton leaves its listing beside each code object. It stands in where LLVM is missing or too old.
+fn open_code_object(
+    context: &Context,
+    name: &str,
+    bytes: &[u8],
+    path: Option<&Path>,
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Module, LoadError> {
+    let result = code_object::open(context, name, bytes);
+    let problem = match &result {
+        Ok(module) if module.has_refused_words => "llvm-objdump could not decode all of it".into(),
+        Err(error @ (LoadError::NoTool(_) | LoadError::ToolTooOld { .. })) => error.to_string(),
+        _ => return result,
+    };
+    let Some(listing) = path
+        .map(|it| it.with_extension("amdgcn"))
+        .filter(|it| it.is_file())
+    else {
+        return result;
+    };
+    let text = decode_listing(read_bytes(&listing)?);
+    depends_on.push(listing.clone());
+    match amd::listing::open(context, name, &text, Some(&listing), depends_on) {
+        Ok(mut module) if module.is_whole() && code_object::has_kernels_of(bytes, &module) => {
+            module.warnings.push(format!(
+                "{} is read in place of {name}: {problem}",
+                display_name(&listing)
+            ));
+            Ok(module)
+        }
+        _ => result,
     }
 }
 

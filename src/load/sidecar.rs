@@ -1,9 +1,11 @@
 //! The files that Triton writes beside each binary, which tell its configuration and how it is launched.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::configuration::{self, Configuration};
 use super::file::read_bytes;
@@ -13,6 +15,24 @@ use super::text::decode_text;
 use crate::model::BlockShape;
 
 const DEFAULT_WARP_SIZE: u32 = 32;
+
+/// The options that change the code, each with the values that Triton's releases have had as its default.
+const OPTIONS: [(&str, &[&str]); 14] = [
+    ("matrix_instr_nonkdim", &["0"]),
+    ("waves_per_eu", &["0"]),
+    ("kpack", &["1"]),
+    ("schedule_hint", &["", "none"]),
+    ("instruction_sched_variant", &["none"]),
+    ("wgp_cu_mode", &["wgp"]),
+    ("allow_flush_denorm", &["false"]),
+    ("llvm_fn_attrs", &["", "[]"]),
+    ("enable_fp_fusion", &["true"]),
+    ("launch_pdl", &["false"]),
+    ("ptx_options", &[]),
+    ("sched4reg", &["false"]),
+    ("clc", &["false"]),
+    ("debug", &["false"]),
+];
 
 #[derive(Deserialize)]
 struct Sidecar {
@@ -24,7 +44,9 @@ struct Sidecar {
     maxnreg: Option<u32>,
     warp_size: Option<u32>,
     /// Some versions of Triton state the warp size in here.
-    target: Option<serde_json::Value>,
+    target: Option<Value>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
 }
 
 impl Sidecar {
@@ -51,14 +73,36 @@ impl Sidecar {
         }
     }
 
+    /// Those that are not at their default: `kpack=2`.
+    fn options(&self) -> impl Iterator<Item = String> {
+        OPTIONS.iter().filter_map(|(name, defaults)| {
+            let value = match self.others.get(*name)? {
+                Value::Null => return None,
+                Value::String(text) => text.clone(),
+                value => value.to_string(),
+            };
+            (!defaults.contains(&value.as_str())).then(|| format!("{name}={value}"))
+        })
+    }
+
     fn configuration(&self, binary: &Path) -> Configuration {
-        let ir = read_text(&binary.with_extension("ttir")).unwrap_or_default();
+        let ttir = read_text(&binary.with_extension("ttir"));
+        // Gluon starts one stage later, with layouts that its author has chosen.
+        let is_gluon = ttir.is_none();
+        let ir = ttir
+            .or_else(|| read_text(&binary.with_extension("ttgir")))
+            .unwrap_or_default();
+        let mut variant =
+            Vec::from_iter(is_gluon.then(|| configuration::layouts_in(&ir)).flatten());
+        variant.extend(self.options());
+        variant.extend(configuration::signature_in(&ir));
         Configuration {
             warps: self.num_warps,
             stages: self.num_stages,
             ctas: self.num_ctas.unwrap_or(1),
             max_registers: self.maxnreg,
             tile: configuration::tile_in(&ir),
+            variant,
         }
     }
 }

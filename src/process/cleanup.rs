@@ -1,5 +1,7 @@
 //! Leaves no child and no temporary file behind, however the program ends.
 
+use std::sync::mpsc;
+use std::time::Duration;
 use std::{io, thread};
 
 use parking_lot::Mutex;
@@ -8,6 +10,8 @@ use signal_hook::iterator::Signals;
 use tempfile::TempDir;
 
 use super::groups;
+
+const TIME_TO_RESTORE: Duration = Duration::from_secs(1);
 
 /// The folder that holds all temporary files. It is made when it is first needed.
 static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
@@ -45,7 +49,13 @@ pub fn clean_up_on_signals(before: fn()) -> io::Result<()> {
     thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             let _exiting = EXITING.lock();
-            before();
+            // It writes to standard output, which a reader that has stopped can block for ever.
+            let (done, wait) = mpsc::channel();
+            thread::spawn(move || {
+                before();
+                let _ = done.send(());
+            });
+            let _ = wait.recv_timeout(TIME_TO_RESTORE);
             clean_up();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }

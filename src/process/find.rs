@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -11,9 +12,7 @@ pub fn cuda_tools(name: &str) -> Vec<PathBuf> {
 
     let mut toolkits = Vec::new();
     for variable in ["CUDA_HOME", "CUDA_PATH"] {
-        if let Some(home) = env::var_os(variable) {
-            toolkits.push(PathBuf::from(home));
-        }
+        toolkits.extend(env::var_os(variable).map(PathBuf::from));
     }
     toolkits.push(PathBuf::from("/usr/local/cuda"));
     toolkits.extend(entries_starting(Path::new("/usr/local"), "cuda-"));
@@ -66,6 +65,16 @@ pub fn llvm_tools(name: &str) -> Vec<PathBuf> {
     distinct_programs(in_rocm.chain(versioned).chain(on_path))
 }
 
+/// A program that the user has named: by its path, or by a name that is on the PATH.
+pub fn named_tool(name: &Path) -> Option<PathBuf> {
+    if name.components().count() > 1 {
+        return Some(which::which(name).unwrap_or_else(|_| name.into()));
+    }
+    distinct_programs(path_folders().iter().map(|bin| bin.join(name)))
+        .into_iter()
+        .next()
+}
+
 /// 19 for `/usr/bin/llvm-objdump-19`.
 fn version_of(tool: &Path) -> Option<u32> {
     let path = tool.to_string_lossy();
@@ -73,10 +82,19 @@ fn version_of(tool: &Path) -> Option<u32> {
     version.parse().ok()
 }
 
-/// The folders of the PATH.
+/// The PATH without its relative folders; `None` where it has no others.
+pub fn absolute_path_variable() -> Option<OsString> {
+    env::join_paths(path_folders())
+        .ok()
+        .filter(|path| !path.is_empty())
+}
+
+/// The absolute folders of the PATH.
 fn path_folders() -> Vec<PathBuf> {
     match env::var_os("PATH") {
-        Some(path) => env::split_paths(&path).collect(),
+        Some(path) => env::split_paths(&path)
+            .filter(|it| it.is_absolute())
+            .collect(),
         None => Vec::new(),
     }
 }
@@ -98,10 +116,13 @@ fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 }
 
 /// The candidates that can be run. Of several links to one program, only the first is kept.
+///
+/// An empty variable, or an empty entry of the PATH, gives a path into the working folder, which may
+/// be someone else's repository. So only absolute paths count.
 fn distinct_programs(candidates: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut programs = Vec::new();
     let mut seen = BTreeSet::new();
-    for candidate in candidates {
+    for candidate in candidates.filter(|path| path.is_absolute()) {
         if let Ok(program) = which::which(candidate)
             && seen.insert(fs::canonicalize(&program).ok())
         {

@@ -6,6 +6,7 @@
 //! during several builds in a row.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -145,7 +146,13 @@ impl Triggers {
         let Some(built_path) = &self.built_path else {
             return false;
         };
-        let is_under_root = self.roots.iter().any(|root| path.starts_with(root));
+        // Editors and indexers keep their copies of sources in hidden files and folders.
+        let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+        let mut below_roots = self
+            .roots
+            .iter()
+            .filter_map(|root| path.strip_prefix(root).ok());
+        let is_under_root = below_roots.any(|below| !below.iter().any(is_hidden));
         is_under_root && !path.starts_with(built_path)
     }
 

@@ -136,7 +136,7 @@ impl Worker {
         let _only_build = self.build_lock.lock();
         self.report(cancel, Outcome::Progress("building".into()));
         process::return_to_start_folder();
-        let mut shell = Command::new("sh");
+        let mut shell = Command::new("/bin/sh");
         let output = process::run(shell.args(["-c", command]), Printed::Log, None, cancel);
         // The build may have made the folder afresh.
         process::return_to_start_folder();

@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 
 use super::draw::draw;
 use super::event::{Event, Request};
+use super::input::type_ahead::TypeAhead;
 use super::input::{keyboard, mouse, prompt};
 use super::layout::Layout;
 use super::panes::code::Highlights;
@@ -21,6 +22,8 @@ pub struct App {
     /// That of the last frame. Clicks and page keys refer to it.
     layout: Layout,
     highlights: Highlights,
+    type_ahead: TypeAhead,
+    sender: Sender<Event>,
 }
 
 impl App {
@@ -28,7 +31,9 @@ impl App {
     /// send to `handle`.
     pub fn new(settings: Settings, preferences: Preferences, sender: Sender<Event>) -> App {
         App {
-            state: State::new(settings, preferences, sender),
+            state: State::new(settings, preferences, sender.clone()),
+            sender,
+            type_ahead: TypeAhead::default(),
             layout: Layout::default(),
             highlights: Highlights::default(),
         }
@@ -43,20 +48,11 @@ impl App {
     /// Updates the state for one event.
     pub fn handle(&mut self, event: Event) -> Option<Request> {
         let state = &mut self.state;
-        let areas = &self.layout.areas;
         match event {
-            Event::Terminal(TerminalEvent::Key(key)) if !key.is_release() => {
-                keyboard::on_key(state, areas, key)
+            Event::Terminal(event) => {
+                let event = self.type_ahead.keep(state, event)?;
+                self.on_input(event)
             }
-            Event::Terminal(TerminalEvent::Mouse(event)) => {
-                mouse::on_mouse(state, areas, event);
-                None
-            }
-            Event::Terminal(TerminalEvent::Paste(text)) => {
-                prompt::on_paste(state, &text);
-                None
-            }
-            Event::Terminal(_) => None,
             Event::Names(reply) => {
                 kernel_list::on_names(state, reply);
                 None
@@ -70,10 +66,33 @@ impl App {
         }
     }
 
+    fn on_input(&mut self, event: TerminalEvent) -> Option<Request> {
+        let state = &mut self.state;
+        let areas = &self.layout.areas;
+        match event {
+            TerminalEvent::Key(key) if !key.is_release() => {
+                return keyboard::on_key(state, areas, key);
+            }
+            TerminalEvent::Mouse(event) => mouse::on_mouse(state, areas, event),
+            TerminalEvent::Paste(text) => prompt::on_paste(state, &text),
+            _ => {}
+        }
+        None
+    }
+
     /// Works out all that the next frame shows. This comes between the last event and `draw`.
     pub fn lay_out(&mut self, area: Rect) {
-        self.state.picker.start_matching();
-        self.layout = Layout::new(area, &mut self.state, &mut self.highlights);
+        loop {
+            self.state.picker.start_matching();
+            self.layout = Layout::new(area, &mut self.state, &mut self.highlights);
+            // A key that was typed ahead acts on the layout that the user would have seen.
+            let Some(event) = self.type_ahead.take(&self.state) else {
+                return;
+            };
+            if let Some(request) = self.on_input(event) {
+                let _ = self.sender.send(Event::Request(request));
+            }
+        }
     }
 
     /// Draws what `lay_out` has worked out.

@@ -60,6 +60,7 @@ pub fn split_bottom(area: Rect, rows: u16) -> (Rect, Rect) {
 
 /// Splits off the first columns, and returns the left part and the right.
 pub fn split_left(area: Rect, width: u16) -> (Rect, Rect) {
+    let width = width.min(area.width);
     (Rect { width, ..area }, right_of(area, width))
 }
 

@@ -59,6 +59,7 @@ pub struct Canvas<'a> {
 impl Canvas<'_> {
     /// A writer for one row of an area. For a row that lies outside the area, it writes nothing.
     pub fn row(&mut self, area: Rect, row: usize) -> RowWriter<'_> {
+        let area = area.intersection(self.buffer.area);
         let mut writer = RowWriter {
             buffer: self.buffer,
             theme: self.theme,

@@ -3,3 +3,4 @@
 pub mod keyboard;
 pub mod mouse;
 pub mod prompt;
+pub mod type_ahead;

@@ -85,6 +85,8 @@ pub struct State {
     pub picker: Picker,
     /// The open kernel. It stays open behind the list of kernels.
     pub view: Option<View>,
+    /// The user has asked for a kernel of the list.
+    pub has_picked: bool,
     pub panes: PaneSettings,
     pub sources: Sources,
     /// What was last searched for.
@@ -123,6 +125,7 @@ impl State {
             overlay: None,
             picker,
             view: None,
+            has_picked: false,
             panes: PaneSettings::default(),
             sources: Sources::new(files, binary),
             search: None,

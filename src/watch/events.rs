@@ -10,6 +10,8 @@ use std::sync::mpsc::SyncSender;
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
+use crate::load::folder::is_passed_over;
+
 /// A watched folder, and where it really lies.
 #[derive(Clone, PartialEq, Eq)]
 struct Tree {
@@ -31,9 +33,7 @@ impl Tree {
     /// An event's path as a scan of the root would spell it. `None` for one that a scan would skip.
     fn place_of(&self, path: &Path) -> Option<PathBuf> {
         let below = path.strip_prefix(&self.real_path).ok()?;
-        let mut names = below.iter();
-        let is_hidden = names.any(|name| name.as_encoded_bytes().starts_with(b"."));
-        (!is_hidden).then(|| self.root.join(below))
+        (!below.iter().any(is_passed_over)).then(|| self.root.join(below))
     }
 }
 

@@ -285,12 +285,10 @@ fn a_large_file_whose_cubins_have_moved_is_another_module() {
     let folder = Folder::new();
     let [before, after] = ["walk.o", "zstd.fatbin"].map(|name| {
         let path = folder.write("large", packed(name));
-        File::options()
-            .write(true)
-            .open(&path)
-            .unwrap()
-            .set_len(64 << 20)
-            .unwrap();
+        // A fat binary with no entries, far behind the first.
+        let empty = [&packed("plain.fatbin")[..8], &[0; 8]].concat();
+        let file = File::options().write(true).open(&path).unwrap();
+        file.write_all_at(&empty, 64 << 20).unwrap();
         open(&path, &without_tools(None))
     });
     assert_eq!(keys(&before), keys(&after));

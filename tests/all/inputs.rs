@@ -75,7 +75,7 @@ fn fields(control: Control, first_barrier: usize) -> String {
     format!("{read}:{write}:{}", if control.yields { "Y" } else { "-" })
 }
 
-fn dialects(kernel: &Kernel) -> Vec<(&'static str, String)> {
+pub fn dialects(kernel: &Kernel) -> Vec<(&'static str, String)> {
     let (unlabelled, control) = (|_| String::new(), |inst: &Inst| inst.control().unwrap());
     let cuasm = |inst: &Inst, text| {
         let waits: String = (0..6)

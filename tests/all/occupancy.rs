@@ -101,3 +101,21 @@ fn each_toolkit_tells_barriers_shared_memory_and_tensor_memory() {
         }
     }
 }
+
+#[test]
+fn a_profile_gives_the_occupancy_on_the_card_that_ran_it() {
+    use crate::sample_report::{filter, with_module};
+
+    // The cubin is for sm_86, which holds 16 blocks. sm_89 holds 24.
+    let blocks_on = |minor: f64| {
+        let mut launch = filter()
+            .figure("device__attribute_compute_capability_major", 8.0)
+            .figure("device__attribute_compute_capability_minor", minor);
+        launch.block = [32, 1, 1];
+        let folder = crate::support::Folder::new();
+        let report = folder.write("r.ncu-rep", with_module("").launch(&launch).bytes());
+        let summary = crate::support::run(["summary", "--json", &report]);
+        summary.passed().json()[0]["occupancy"]["blocks"].clone()
+    };
+    assert_eq!([blocks_on(6.0), blocks_on(9.0)], [16, 24]);
+}

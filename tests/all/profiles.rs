@@ -310,3 +310,83 @@ fn a_kernel_keeps_its_name_however_its_row_is_spelled() {
         );
     }
 }
+
+fn refusal(export: String) -> String {
+    let folder = Folder::new();
+    let hot = run(["hot", &folder.write("p.csv", export)]);
+    assert_eq!(hot.code, 2, "{}", hot.out);
+    hot.err
+}
+
+/// The samples of all kernels.
+fn samples_in(export: String) -> Vec<u64> {
+    let folder = Folder::new();
+    let lines = run(["hot", "--json", &folder.write("p.csv", export)])
+        .passed()
+        .json();
+    lines
+        .iter()
+        .map(|it| it["total"]["samples"].as_u64().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_row_with_a_blank_or_respelled_address_is_read_right_or_refused() {
+    let address = format!("{:#x}", BASE + 0x70);
+    assert_eq!(
+        samples_in(export().replace(&address, &address.to_uppercase())),
+        samples_in(export())
+    );
+    assert!(refusal(export().replace(&address, "")).contains("line 11: its address is blank"));
+    for spelling in [&address[2..], "30079963504", "3.01E+10", "-"] {
+        assert!(
+            refusal(export().replace(&address, spelling)).contains("line 11: its address"),
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn an_empty_count_is_read_right_or_refused() {
+    let export = |cells: &str| {
+        format!(
+            "Address,Source,# Samples,Instructions Executed,stall_wait,stall_math\n0x0,NOP,1,1,1,0\n0x10,EXIT,{cells}\n"
+        )
+    };
+    // The reasons tell the samples, and the samples tell that a blank reason has none.
+    assert_eq!(samples_in(export(",1,30,5")), [36]);
+    assert_eq!(samples_in(export("35,1,35,")), [36]);
+    for cells in ["35,,30,5", "35,1,,5", ",1,,5", "3,1,30,5"] {
+        assert!(refusal(export(cells)).contains("line 3: "), "{cells}");
+    }
+}
+
+#[test]
+fn an_export_that_lacks_rows_is_refused() {
+    let whole = export();
+    let padding = whole.find("NOP").unwrap();
+    let last_exit = whole[..padding].rfind("EXIT").unwrap();
+    for end in (whole.find("MUFU").unwrap()..last_exit).step_by(97) {
+        refusal(whole[..end].into());
+    }
+    let mut rows = rows();
+    rows.remove(20);
+    assert!(refusal(format!("{HEADING}{}", rows.concat())).contains("skip some addresses"));
+    assert!(refusal(rows[30..].concat() + &whole).contains("lost its heading"));
+    let early_exit = "Address,Source,# Samples\n0x100,@P0 BRA 0x140,1\n0x110,EXIT,1\n";
+    assert!(refusal(early_exit.into()).contains("the target of a branch"));
+}
+
+#[test]
+fn a_second_table_is_a_second_launch() {
+    let table = format!("{HEADING}{}", rows().concat());
+    let twice = samples_in(export().repeat(2));
+    assert_eq!(samples_in(export() + &table), twice);
+    let with_source = format!("\"File Path\",\"k.cu\"\n\"Function Name\",\"walk\"\n{table}");
+    assert_eq!(samples_in(with_source.repeat(2)), twice);
+    // Another file of the same function repeats its rows.
+    let header = with_source.replace("k.cu", "k.cuh");
+    assert_eq!(samples_in(with_source + &header), samples_in(export()));
+    let other_counts = rows().concat().replace(",000", ",001");
+    assert!(refusal(export() + &other_counts).contains("second table"));
+}

@@ -488,12 +488,25 @@ fn text_from_files_never_reaches_the_terminal_raw() {
     screen.press("Esc").shows("int x;");
 }
 
+#[test]
+fn every_screen_is_drawn_on_the_smallest_terminals() {
+    let keymap = preferences().keymap;
+    for size in (1..=4).flat_map(|width| [1, 2, 3, 6, 12, 24, 50].map(|height| (width, height))) {
+        let mut screen = Screen::demo("spilling", size);
+        screen.press("F j B Esc");
+        for binding in all_bindings() {
+            screen.press(keymap.key(binding.action)).press("Esc");
+        }
+        assert_eq!(screen.text().lines().count(), usize::from(size.1));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
     fn any_keys_at_any_size_are_survived(
-        size in prop_oneof![(1..12_u16, 1..6_u16), (1..220_u16, 1..60_u16)],
+        size in prop_oneof![(1..3_u16, 1..60_u16), (1..220_u16, 1..3_u16), (1..12_u16, 1..6_u16), (1..220_u16, 1..60_u16)],
         picks in proptest::collection::vec(any::<proptest::sample::Index>(), 60),
     ) {
         let keymap = preferences().keymap;

@@ -1,5 +1,6 @@
 //! Folders of Triton builds, in which one kernel comes in many configurations.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
@@ -136,4 +137,63 @@ fn two_folders_are_paired_by_configuration() {
         text.contains("[8 warps, 2 stages, 128x128x32] for sm_86: kernel removed"),
         "{text}"
     );
+}
+
+#[test]
+fn builds_that_differ_in_layout_options_hints_or_types_are_told_apart() {
+    let function = |element: &str, hint: &str| {
+        format!(
+            "tt.func public @walk(%in: !tt.ptr<{element}> {{tt.divisibility = 16 : i32}}, %n: i32{hint}, %scale: f32)"
+        )
+    };
+    let aligned = function("f32", " {tt.divisibility = 16 : i32}");
+    let gluon = |per_thread: u32, order: u32| {
+        format!(
+            "#blocked = #ttg.blocked<{{sizePerThread = [{per_thread}], order = [{order}]}}>\n{aligned}"
+        )
+    };
+    let builds = [
+        ("", "ttir", aligned.clone(), "[4 warps, f32]"),
+        (
+            r#", "kpack": 1, "matrix_instr_nonkdim": 16"#,
+            "ttir",
+            aligned.clone(),
+            "matrix_instr_nonkdim=16, f32]",
+        ),
+        (
+            r#", "waves_per_eu": 2"#,
+            "ttir",
+            aligned.clone(),
+            "waves_per_eu=2",
+        ),
+        ("", "ttir", function("f32", ""), "f32, unaligned n]"),
+        ("", "ttir", function("bf16", ""), "bf16, unaligned n]"),
+        ("", "ttgir", gluon(4, 0), "blocked 4 #"),
+        ("", "ttgir", gluon(8, 0), "blocked 8 #"),
+        ("", "ttgir", gluon(8, 1), "blocked 8 #"),
+    ];
+    let folder = Folder::new();
+    for (cache, first_stall) in [("old", 0), ("new", 1)] {
+        for ((options, extension, ir, _), stall) in builds.iter().zip(first_stall..) {
+            let stem = format!("{cache}/{stall}/walk");
+            folder.write(
+                &format!("{stem}.json"),
+                format!(r#"{{"num_warps": 4, "shared": 0{options}}}"#),
+            );
+            folder.write(&format!("{stem}.{extension}"), ir);
+            folder.write(&format!("{stem}.cubin"), cubin_with_stall(stall));
+        }
+    }
+    let summary = run(["summary", &folder.path("new")]).passed().out;
+    let labels: BTreeSet<&str> = summary
+        .lines()
+        .filter_map(|it| it.find('[').map(|at| &it[at..]))
+        .collect();
+    assert_eq!(labels.len(), builds.len(), "{summary}");
+    for (.., label) in &builds {
+        assert!(summary.contains(label), "{label}: {summary}");
+    }
+    let diff = run(["diff", "--json", &folder.path("old"), &folder.path("new")]).json();
+    assert_eq!(diff.len(), builds.len());
+    assert!(diff.iter().all(|line| line["status"] == "different"));
 }

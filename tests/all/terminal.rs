@@ -305,3 +305,62 @@ fn a_config_and_a_theme_of_format_1_load_whole() {
     let bar = pty.screen().cell(0, 0).unwrap().bgcolor();
     assert_eq!(bar, vt100::Color::Rgb(0x12, 0x34, 0x56));
 }
+
+#[test]
+fn keys_that_are_typed_while_the_input_is_listed_are_not_lost() {
+    let folder = Folder::new();
+    let gate = folder.path("gate");
+    let build = format!("while [ ! -e {gate} ]; do sleep 0.02; done");
+    let mut pty = Pty::start(explorer(&["assets/demo/demo.cubin", "--build", &build]));
+    // The q is a part of the filter, and does not quit.
+    pty.shows("demo.cubin").send("/q\x7freduce\r\r:0xe0\r");
+    std::thread::sleep(Duration::from_millis(300));
+    folder.write("gate", "");
+    pty.shows("reduce_mean").shows("Predicted: lanes").send("q");
+    assert!(pty.ends().success());
+}
+
+#[test]
+fn a_terminal_of_one_column_is_survived() {
+    let mut pty = Pty::start(explorer(&["--demo", "--kernel", "tiled"]));
+    pty.shows("Main loop");
+    for columns in [2, 1] {
+        let before = pty.bytes().len();
+        pty.resize(columns, 24);
+        eventually(|| "nothing was drawn".into(), || pty.bytes().len() > before);
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    pty.resize(200, 50).shows("Main loop").send("q");
+    assert!(pty.ends().success());
+}
+
+#[test]
+fn a_signal_ends_a_program_whose_output_is_blocked() {
+    let mut dump = crate::support::command();
+    dump.args(["dump", "--json", "assets/demo/demo.cubin"]);
+    let mut child = dump.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    // It has more to write than the pipe holds.
+    std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    std::thread::sleep(Duration::from_millis(200));
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), Signal::TERM).unwrap();
+    eventually(
+        || "it ignored the signal".into(),
+        || child.try_wait().unwrap().is_some(),
+    );
+}
+
+#[test]
+fn a_long_command_shows_its_progress() {
+    let folder = Folder::new();
+    let kernel = format!("Function : k\n{}EXIT;\n......\n", "NOP;\n".repeat(80_000));
+    let path = folder.write("long.sass", format!("code for sm_86\n{}", kernel.repeat(4)));
+    for command in ["check", "summary"] {
+        let mut pty = Pty::start(explorer(&[command, &path]));
+        assert!(pty.ends().success());
+        let printed = || String::from_utf8(pty.bytes()).unwrap();
+        eventually(printed, || printed().contains("reading kernels: "));
+        eventually(printed, || {
+            !pty.screen().contents().contains("reading kernels")
+        });
+    }
+}

@@ -34,7 +34,7 @@ fn every_way_of_replacing_a_file_is_followed() {
     fs::write(&path, "").unwrap();
     pty.shows("stale: the file is empty").shows("SR_V0_");
     fs::write(&path, &version(1)[..DEMO.len() - 2000]).unwrap();
-    pty.shows("stops in the middle").shows("SR_V0_");
+    pty.shows("stops before its end").shows("SR_V0_");
     fs::write(&path, version(1)).unwrap();
     shows_version(&mut pty, 1);
 

@@ -226,7 +226,9 @@ fn assemble(context: &Context, copy: &PrivateCopy, target: Target) -> Result<Vec
             context.cancel,
         )?;
         if is_too_old(&output) {
-            too_old.get_or_insert(LoadError::too_old(&tool, target));
+            too_old.get_or_insert(LoadError::too_old(Tool::LlvmMc, &tool, target));
+        } else if refuses_markers(&output) {
+            too_old.get_or_insert(LoadError::AssemblerTooOld(tool.display().to_string()));
         } else if output.status.success() {
             return read_bytes(&folder.path().join("object"));
         } else if first_error.is_none() {
@@ -242,6 +244,15 @@ fn assemble(context: &Context, copy: &PrivateCopy, target: Target) -> Result<Vec
     Err(first_error
         .or(too_old)
         .unwrap_or(LoadError::NoTool(Tool::LlvmMc)))
+}
+
+/// The markers are no part of the user's source, so an error in one is the assembler's.
+fn refuses_markers(output: &Output) -> bool {
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let mut from_error = printed.lines().skip_while(|it| !it.contains(": error: "));
+    from_error
+        .nth(1)
+        .is_some_and(|statement| statement.contains(MARKER))
 }
 
 /// The assembler's options must agree with what the source says of its target.

@@ -21,75 +21,65 @@ const MAX_DECOMPRESSED_BYTES: u64 = 4 << 30;
 /// left out with a warning.
 pub fn open(context: &Context, name: &str, bytes: &[u8]) -> Result<Module, LoadError> {
     let arch = context.options.arch;
-    let mut module = Module::empty(name);
+    let mut parts = Vec::new();
     let mut present = BTreeSet::new();
     let mut count = 0;
-    let mut first_error = None;
     for bundle in bundles(bytes) {
+        let Some(objects) = bundle.as_deref().and_then(code_objects) else {
+            parts.push((format!("a bundle of {name}"), Err(LoadError::DamagedBundle)));
+            continue;
+        };
         let mut wanted = Vec::new();
-        for object in code_objects(&bundle).ok_or(LoadError::DamagedBundle)? {
+        for object in objects {
             count += 1;
-            let part_name = format!("{name}#{count}");
-            if Format::of(object) != Format::CodeObject {
-                if arch.is_none() {
-                    let reason = LoadError::NotMachineCode;
-                    module
-                        .warnings
-                        .push(format!("{part_name} is left out: {reason}"));
-                }
-                continue;
+            let mut is_wanted = arch.is_none();
+            if Format::of(object) == Format::CodeObject {
+                let target = code_object::target_of(object).unwrap_or(Target::Gfx(None));
+                present.insert(target.to_string());
+                is_wanted = arch.is_none_or(|arch| target.is_meant_for(arch));
             }
-            let target = code_object::target_of(object).unwrap_or(Target::Gfx(None));
-            present.insert(target.to_string());
-            if arch.is_none_or(|arch| arch == target) {
-                wanted.push((part_name, object));
+            if is_wanted {
+                wanted.push((format!("{name}#{count}"), object));
             }
         }
-        let parts: Vec<Result<Module, LoadError>> = wanted
-            .par_iter()
-            .map(|(name, object)| code_object::open(context, name, object))
-            .collect();
-        context.check_cancelled()?;
-        for ((part_name, _), part) in wanted.iter().zip(parts) {
-            match part {
-                Ok(part) => {
-                    module.kernels.extend(part.kernels);
-                    module.warnings.extend(part.warnings);
-                }
-                Err(error) => {
-                    module
-                        .warnings
-                        .push(format!("{part_name} is left out: {error}"));
-                    first_error = first_error.or(Some(error));
-                }
-            }
+        parts.par_extend(wanted.into_par_iter().map(|(name, object)| {
+            let part = match Format::of(object) {
+                Format::CodeObject => code_object::open(context, &name, object),
+                _ => Err(LoadError::NotMachineCode),
+            };
+            (name, part)
+        }));
+    }
+    let module = Module::of_parts(name, parts)?;
+    match arch {
+        _ if count == 0 => Err(LoadError::DamagedBundle),
+        _ if present.is_empty() => Err(LoadError::NotMachineCode),
+        Some(wanted) if module.kernels.is_empty() => {
+            Err(LoadError::no_such_architecture(wanted, present))
         }
+        _ => Ok(module),
     }
-    if count == 0 {
-        return Err(LoadError::DamagedBundle);
-    }
-    if present.is_empty() {
-        return Err(LoadError::NotMachineCode);
-    }
-    if let Some(error) = first_error
-        && module.kernels.is_empty()
-    {
-        return Err(error);
-    }
-    if let Some(wanted) = arch
-        && module.kernels.is_empty()
-    {
-        return Err(LoadError::no_such_architecture(wanted, present));
-    }
-    Ok(module)
 }
 
-/// The plain bundles and then the compressed ones, each found by its magic number.
-fn bundles(bytes: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
-    let plain = memmem::find_iter(bytes, BUNDLE_MAGIC).map(|start| &bytes[start..]);
-    let compressed = memmem::find_iter(bytes, COMPRESSED_BUNDLE_MAGIC)
-        .filter_map(|start| decompress(&bytes[start..]));
-    plain.map(Cow::Borrowed).chain(compressed.map(Cow::Owned))
+/// The plain bundles and then the compressed ones, each found by its magic number. `None` stands
+/// for one that cannot be decompressed.
+fn bundles(bytes: &[u8]) -> impl Iterator<Item = Option<Cow<'_, [u8]>>> {
+    // A program that reads bundles has their magic number among its strings.
+    let plain = memmem::find_iter(bytes, BUNDLE_MAGIC)
+        .map(|start| &bytes[start..])
+        .filter(|bundle| has_plausible_count(bundle));
+    let compressed = memmem::find_iter(bytes, COMPRESSED_BUNDLE_MAGIC).filter_map(|start| {
+        let data = bytes[start..].get(compressed_header_bytes(&bytes[start..])?..);
+        Some(data.and_then(decompress).map(Cow::Owned))
+    });
+    plain
+        .map(|bundle| Some(Cow::Borrowed(bundle)))
+        .chain(compressed)
+}
+
+fn has_plausible_count(bundle: &[u8]) -> bool {
+    const MOST_ENTRIES: usize = 1 << 16;
+    take_number(&mut &bundle[BUNDLE_MAGIC.len()..]).is_none_or(|count| count <= MOST_ENTRIES)
 }
 
 /// After the magic number come a count and, for each entry, its offset, its size, the length of
@@ -117,19 +107,22 @@ fn take_number(bytes: &mut &[u8]) -> Option<usize> {
     u64::from_le_bytes(field).try_into().ok()
 }
 
-/// `None` where it is damaged, compressed in another way, or only looks like a bundle by chance.
-fn decompress(bundle: &[u8]) -> Option<Vec<u8>> {
-    const ZSTANDARD: u8 = 1;
-    // Two 16-bit fields follow the magic number: the version and the method.
-    let header_bytes = match bundle.strip_prefix(COMPRESSED_BUNDLE_MAGIC)? {
-        [1, 0, ZSTANDARD, 0, ..] => 20,
-        [2, 0, ZSTANDARD, 0, ..] => 24,
-        [3, 0, ZSTANDARD, 0, ..] => 32,
-        _ => return None,
-    };
-    let decoder = zstd::Decoder::with_buffer(bundle.get(header_bytes..)?).ok()?;
+/// `None` where it only looks like a compressed bundle by chance.
+fn compressed_header_bytes(bundle: &[u8]) -> Option<usize> {
+    // Two 16-bit fields follow the magic number: the version, and the method, zlib or Zstandard.
+    match bundle.strip_prefix(COMPRESSED_BUNDLE_MAGIC)? {
+        [1, 0, 0 | 1, 0, ..] => Some(20),
+        [2, 0, 0 | 1, 0, ..] => Some(24),
+        [3, 0, 0 | 1, 0, ..] => Some(32),
+        _ => None,
+    }
+}
+
+/// `None` where it is damaged, or compressed with zlib.
+fn decompress(data: &[u8]) -> Option<Vec<u8>> {
+    let decoder = zstd::Decoder::with_buffer(data).ok()?;
     let mut plain = Vec::new();
     let mut limited = decoder.single_frame().take(MAX_DECOMPRESSED_BYTES);
     limited.read_to_end(&mut plain).ok()?;
-    plain.starts_with(BUNDLE_MAGIC).then_some(plain)
+    Some(plain)
 }

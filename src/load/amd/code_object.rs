@@ -96,6 +96,7 @@ fn open_with(
     }
     let mut module = Module::of_amd(name, text, index);
     if !found.undecoded.is_empty() {
+        module.has_refused_words = true;
         module.warnings.push(format!(
             "{} could not decode {} of the words for {target}; it may be too old for this object",
             found.tool.display(),
@@ -103,6 +104,20 @@ fn open_with(
         ));
     }
     Ok(module)
+}
+
+/// Whether a listing is for an object's chip, and has a function for each of its kernels.
+pub fn has_kernels_of(bytes: &[u8], listing: &Module) -> bool {
+    let Ok(target) = target_of(bytes) else {
+        return false;
+    };
+    let is_listed = |name: &String| {
+        listing
+            .kernels
+            .iter()
+            .any(|it| it.name == *name && it.target == target)
+    };
+    Symbols::of(bytes, target).is_ok_and(|symbols| symbols.descriptors.keys().all(is_listed))
 }
 
 fn metadata_of(bytes: &[u8]) -> Result<Metadata, LoadError> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elf_symbols::Symbols;
@@ -259,7 +260,50 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// Whether the text stops before the tool that wrote it would have.
+    fn is_cut_short(&self) -> bool {
+        let has = |words: &str| memmem::find(self.text.as_bytes(), words.as_bytes()).is_some();
+        let is_in_function = self.is_open && self.section.instructions > 0;
+        if self.yaml_start.is_some() || self.described_kernel.is_some() {
+            true
+        } else if has("; -- Begin function") && has("-amdhsa-") && has(".amdgcn_target") {
+            // LLVM's compiler ends with the metadata of all kernels.
+            !has(".end_amdgpu_metadata")
+        } else if has("file format elf64-amdgpu") {
+            let is_from_user = self.symbols.is_none();
+            is_from_user && is_in_function && (!self.has_ended || self.branches_past_end())
+        } else {
+            is_in_function && !self.labels.functions.is_empty() && !self.has_ended
+        }
+    }
+
+    /// Whether llvm-objdump's comment on a branch, `<kernel+0x54>`, names a place after the last line.
+    fn branches_past_end(&self) -> bool {
+        let mut addresses = Vec::new();
+        let mut farthest = 0;
+        for (_, line) in lines(&self.text[self.section.body.clone()]) {
+            let Line::Instruction {
+                address, comment, ..
+            } = classify(line)
+            else {
+                continue;
+            };
+            addresses.extend(address);
+            let target = comment
+                .strip_suffix('>')
+                .and_then(|it| it.rsplit_once("+0x"));
+            if let Some((_, offset)) =
+                target.filter(|(before, _)| before.ends_with(&self.section.name))
+            {
+                farthest = farthest.max(u64::from_str_radix(offset, 16).unwrap_or(0));
+            }
+        }
+        let span = addresses.last().zip(addresses.first());
+        span.is_some_and(|(last, first)| farthest > last.saturating_sub(*first))
+    }
+
     fn finish(self, arch: Option<Target>) -> Index {
+        let is_cut_short = self.is_cut_short();
         let mut sections = self.earlier_sections;
         sections.push(self.section);
         let mut chips = self.earlier_chips;
@@ -271,12 +315,8 @@ impl<'a> Scan<'a> {
             chip.metadata.apply(section);
         }
         sections.retain(|section| section.instructions > 0 && !is_padding(self.text, section));
-        // A compiler closes each function that it declares.
-        if self.is_open
-            && !self.labels.functions.is_empty()
-            && let Some(last) = sections.last_mut()
-        {
-            last.is_cut_short = !self.has_ended;
+        if let Some(last) = sections.last_mut() {
+            last.is_cut_short = is_cut_short;
         }
         Index {
             sections,

@@ -32,13 +32,14 @@ pub fn open(
                 None => Err(LoadError::NoChip),
             };
             result.map_err(|error| match error {
-                LoadError::NoChip | LoadError::NoTool(_) | LoadError::ToolTooOld { .. } => {
-                    LoadError::NeedsAssembler {
-                        number,
-                        statement,
-                        cause: Box::new(error),
-                    }
-                }
+                LoadError::NoChip
+                | LoadError::AssemblerTooOld(_)
+                | LoadError::NoTool(_)
+                | LoadError::ToolTooOld { .. } => LoadError::NeedsAssembler {
+                    number,
+                    statement,
+                    cause: Box::new(error),
+                },
                 error => error,
             })
         }

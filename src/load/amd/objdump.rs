@@ -102,7 +102,11 @@ impl Run<'_> {
         let limit = Some(BASE_TIME_LIMIT + allowance);
         let output = process::run(&mut command, Printed::Result, limit, self.context.cancel)?;
         if is_too_old(&output) {
-            return Err(LoadError::too_old(self.tool, self.target));
+            return Err(LoadError::too_old(
+                Tool::LlvmObjdump,
+                self.tool,
+                self.target,
+            ));
         }
         if !output.status.success() {
             return Err(LoadError::ToolFailed {

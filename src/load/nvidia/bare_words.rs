@@ -64,7 +64,7 @@ fn run(
         .iter()
         .flat_map(|word| word.unwrap_or(NOP).to_le_bytes());
     let path = folder.write("words.bin", bytes.collect::<Vec<u8>>())?;
-    let chip = target.to_string().replace("sm_", "SM");
+    let chip = target.to_string().replace("sm_", "SM").replace('f', "");
     let output = context.try_copies(
         Tool::Nvdisasm,
         Some(TIME_LIMIT),

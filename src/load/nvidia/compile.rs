@@ -56,10 +56,34 @@ fn names_output(flag: &str) -> bool {
     matches!(before(flag, "="), "-o" | "--output-file")
 }
 
-/// Compiles a `.cu` file, and adds its headers to `depends_on`, even where that fails.
+/// The cubins of a `.cu` file. nvcc makes that of CUDA Tile's kernels in a run of its own.
+///
+/// Adds the file's headers to `depends_on`, even where that fails.
 pub fn cuda(
     context: &Context,
     source: &Path,
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Vec<Vec<u8>>, LoadError> {
+    let flags = &context.options.compiler_flags;
+    let has_flag = |name: &str| {
+        flags
+            .iter()
+            .any(|flag| flag.trim_start_matches('-') == name)
+    };
+    let mut cubins = Vec::new();
+    if !has_flag("tile-only") {
+        cubins.push(cuda_as(context, source, "-cubin", depends_on)?);
+    }
+    if has_flag("tile-only") || (has_flag("enable-tile") && !has_flag("simt-only")) {
+        cubins.push(cuda_as(context, source, "-tilecubin", depends_on)?);
+    }
+    Ok(cubins)
+}
+
+fn cuda_as(
+    context: &Context,
+    source: &Path,
+    mode: &str,
     depends_on: &mut Vec<PathBuf>,
 ) -> Result<Vec<u8>, LoadError> {
     // An absolute path cannot be taken for a flag. This also reports a missing file at once.
@@ -71,7 +95,7 @@ pub fn cuda(
     let folder = Scratch::new()?;
     let rule = folder.path().join("headers.d");
     let cubin = run(context, Tool::Nvcc, &folder, |command| {
-        command.args(["-cubin", "-MMD", "-MT", "cubin", "-MF"]);
+        command.args([mode, "-MMD", "-MT", "cubin", "-MF"]);
         command.arg(&rule).arg(&source);
         if let Some(arch) = context.options.arch {
             command.arg(format!("-arch={arch}"));

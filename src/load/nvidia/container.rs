@@ -1,5 +1,6 @@
 //! Lists the kernels of executables, libraries, objects, archives and fat binaries.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -32,18 +33,17 @@ pub fn open(
     let contents = Contents::read(context, &Arc::new(input), sections)?;
     let mut module = Module::empty(name);
     module.kernels = list_cubins(context, name, &contents)?;
-    if module.kernels.is_empty()
-        && let Some(wanted) = context.options.arch
-    {
+    if !module.kernels.is_empty() {
+        module.warnings.extend(ptx_only_warning(context, &contents));
+    } else if let Some(wanted) = context.options.arch {
         add_compiled_ptx(context, &mut module, &contents, wanted)?;
     }
     if module.kernels.is_empty() {
         return Err(why_no_kernels(contents, context.options.arch));
     }
-    if contents.lto_only > 0 {
+    for (ir, count) in &contents.only_ir {
         module.warnings.push(format!(
-            "objects with only LTO IR are left out ({}); they have no machine code until linked",
-            contents.lto_only
+            "objects with only {ir} are left out ({count}); they have no machine code until linked or run"
         ));
     }
     if let Some(cause) = contents.unknown_entries {
@@ -53,13 +53,34 @@ pub fn open(
     Ok(module)
 }
 
+fn is_wanted(context: &Context, cubin: &Item) -> bool {
+    let arch = context.options.arch;
+    arch.is_none_or(|chip| cubin.member.target.is_meant_for(chip))
+}
+
+/// Tells of the source files that have PTX for the driver to compile, and no cubin that is listed.
+fn ptx_only_warning(context: &Context, contents: &Contents) -> Option<String> {
+    let arch = context.options.arch;
+    let suitable = contents
+        .ptx
+        .iter()
+        .filter(|ptx| arch.is_none_or(|it| compiles_for(ptx.member.target, it)));
+    let mut files: BTreeSet<usize> = suitable.map(|ptx| ptx.fat_binary).collect();
+    for cubin in contents.cubins.iter().filter(|it| is_wanted(context, it)) {
+        files.remove(&cubin.fat_binary);
+    }
+    let chip = arch.map_or(String::new(), |chip| format!(" for {chip}"));
+    (!files.is_empty()).then(|| {
+        format!(
+            "source files with PTX and no cubin{chip} are left out ({})",
+            files.len()
+        )
+    })
+}
+
 /// Decompresses the cubins one at a time on each core, and keeps only the lists of their kernels.
 fn list_cubins(context: &Context, name: &str, contents: &Contents) -> Result<Kernels, LoadError> {
-    // Whether `sm_90` stands for `sm_90a` depends on which of them have kernels, so both are listed.
-    let is_wanted = |cubin: &&Item| match context.options.arch {
-        Some(wanted) => wanted.sm() == cubin.member.target.sm(),
-        None => true,
-    };
+    let is_wanted = |cubin: &&Item| is_wanted(context, cubin);
     let wanted: Vec<&Item> = contents.cubins.iter().filter(is_wanted).collect();
     let payloads: Vec<&[&Item]> = wanted
         .chunk_by(|one, next| one.shares_payload_with(next))
@@ -94,10 +115,13 @@ fn list_payload(name: &str, cubins: &[&Item], buffers: &mut Buffers) -> Result<K
             payload: payload.clone(),
             range,
         };
-        let cubin = Cubin::list(bytes, storage).map_err(|error| LoadError::InCubin {
+        let mut cubin = Cubin::list(bytes, storage).map_err(|error| LoadError::InCubin {
             number: item.number,
             error: error.into(),
         })?;
+        if item.member.target == Target::Sm(cubin.target.sm().unwrap_or(0), Some('f')) {
+            cubin.target = item.member.target;
+        }
         kernels.extend(Module::of_cubin(&format!("{name}#{}", item.number), cubin).kernels);
     }
     Ok(kernels)
@@ -148,14 +172,9 @@ fn add_compiled_ptx(
 /// PTX compiles for its own chip and for all later ones, unless a suffix ties it to its own chip
 /// (`a`) or to the later ones of its family (`f`).
 fn compiles_for(ptx: Target, wanted: Target) -> bool {
-    let (Target::Sm(own, suffix), Some(wanted)) = (ptx, wanted.sm()) else {
-        return false;
-    };
-    let major = |sm_number: u16| sm_number / 10;
-    match suffix {
-        Some('a') => own == wanted,
-        Some(_) => own <= wanted && major(own) == major(wanted),
-        None => own <= wanted,
+    match ptx {
+        Target::Sm(own, None) => Some(own) <= wanted.sm(),
+        _ => ptx.is_meant_for(wanted),
     }
 }
 
@@ -188,8 +207,11 @@ fn why_no_kernels(contents: Contents, arch: Option<Target>) -> LoadError {
     if let Some(cause) = contents.unknown_entries {
         return LoadError::UnknownEntries(cause.into());
     }
-    if contents.lto_only > 0 && contents.cubins.is_empty() && contents.ptx.is_empty() {
-        return LoadError::OnlyLtoIr;
+    if let Some(ir) = contents.only_ir.keys().next()
+        && contents.cubins.is_empty()
+        && contents.ptx.is_empty()
+    {
+        return LoadError::OnlyIr(ir);
     }
     let Some(wanted) = arch else {
         return match contents.ptx.first() {

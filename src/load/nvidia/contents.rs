@@ -1,7 +1,7 @@
 //! The table of contents of a file with fat binaries: its cubins and its PTX, numbered as cuobjdump
 //! numbers them. Nothing is decompressed to make it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::cubin_elf::Elf;
@@ -40,8 +40,8 @@ impl Item {
 pub struct Contents {
     pub cubins: Vec<Item>,
     pub ptx: Vec<Item>,
-    /// How many fat binaries hold LTO IR and nothing else.
-    pub lto_only: usize,
+    /// For each kind of IR, how many fat binaries hold that and nothing else.
+    pub only_ir: BTreeMap<&'static str, usize>,
     /// Why entries of an unknown kind are left out, if any are.
     pub unknown_entries: Option<LoadError>,
 }
@@ -101,8 +101,10 @@ impl Contents {
                     items.push(item(&Arc::new(Input::Memory(cubin)), &stored, &member));
                 }
             }
-        } else if items.is_empty() && fat_binary.has_lto_ir {
-            self.lto_only += 1;
+        } else if items.is_empty()
+            && let Some(ir) = fat_binary.ir
+        {
+            *self.only_ir.entry(ir).or_default() += 1;
         }
         for mut item in items {
             let list = match item.member.kind {
@@ -139,7 +141,7 @@ impl Contents {
         }
     }
 
-    /// `sm_75`, `sm_90a`, `PTX for sm_80`: all that there is, but for cubins with the SM number of
+    /// `sm_75`, `sm_90a`, `PTX for sm_80`: all that there is, but for the cubins for
     /// `absent`, which have turned out to hold no kernel.
     pub fn architectures_besides(&self, absent: Target) -> Vec<String> {
         let targets = |items: &[Item]| -> BTreeSet<Target> {
@@ -147,7 +149,7 @@ impl Contents {
         };
         let mut names = Vec::new();
         for target in targets(&self.cubins) {
-            if target.sm() != absent.sm() {
+            if !target.is_meant_for(absent) {
                 names.push(target.to_string());
             }
         }

@@ -9,7 +9,7 @@ use object::{LittleEndian as LE, SectionIndex};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::attributes::{self, Attribute};
-use super::cubin_elf::Elf;
+use super::cubin_elf::{self, Elf};
 use super::debug_lines::LineTable;
 use super::storage::{Bytes, Storage};
 use super::{links, sass_layout};
@@ -69,8 +69,8 @@ impl Function {
         let section = elf.sections.section(index)?;
         let code = section.data(LE, elf.bytes)?;
         let own: Vec<Attribute> = Attribute::all(elf.data(&format!(".nv.info.{name}"))?).collect();
-        // The low three bytes are the symbol. Older cubins keep the register count in the top one.
-        let symbol = section.sh_info(LE) & 0xff_ffff;
+        let symbol = cubin_elf::symbol_of(section);
+        // Only older cubins have it here.
         let registers = section.sh_info(LE) >> 24;
         let shared_section = elf.section(&format!(".nv.shared.{name}"));
         let shared_bytes = shared_section.map_or(0, |section| section.sh_size(LE));
@@ -159,6 +159,7 @@ impl Cubin {
     pub fn list(bytes: &[u8], storage: Storage) -> Result<Cubin, LoadError> {
         let elf = Elf::parse(bytes)?;
         let target = elf.target()?;
+        elf.check_functions()?;
         Ok(Cubin {
             target,
             functions: functions(&elf, target)?,

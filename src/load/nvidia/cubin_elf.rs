@@ -1,5 +1,6 @@
 //! A cubin as an ELF file: its sections by name, its symbols and its relocations.
 
+use memchr::memmem;
 use object::elf::{self, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SymbolIndex};
@@ -32,6 +33,11 @@ pub struct Relocation<'a> {
 /// half of an address to tell them apart.
 pub fn address_in(section: usize, offset: u32) -> u64 {
     (section as u64) << 32 | u64::from(offset)
+}
+
+/// The function of a code section. Older cubins keep the register count in the field's top byte.
+pub fn symbol_of(section: &SectionHeader64<LE>) -> u32 {
+    section.sh_info(LE) & 0xff_ffff
 }
 
 impl<'a> Elf<'a> {
@@ -82,7 +88,59 @@ impl<'a> Elf<'a> {
             let is_specific = flags & SPECIFIC_FLAG != 0 || self.has_specific_attribute()?;
             (second_byte, is_specific)
         };
-        Ok(Target::Sm(number.into(), is_specific.then_some('a')))
+        let suffix = if is_specific {
+            Some('a')
+        } else {
+            // Only the note with the compiler's options tells of a family.
+            let option = format!("-arch sm_{number}f ");
+            memmem::find(self.data(".note.nv.tkinfo")?, option.as_bytes()).map(|_| 'f')
+        };
+        Ok(Target::Sm(number.into(), suffix))
+    }
+
+    /// Refuses a file in which the sections and the symbols disagree about the functions. Either
+    /// could be the damaged one, and a kernel or its attributes would be lost.
+    pub fn check_functions(&self) -> Result<(), LoadError> {
+        let is_code = |section| {
+            Ok::<_, LoadError>(
+                self.sections
+                    .section_name(LE, section)?
+                    .starts_with(b".text."),
+            )
+        };
+        for (index, symbol) in self.symbols.enumerate() {
+            if symbol.st_type() == elf::STT_FUNC
+                && let Some(section) = self.symbols.symbol_section(LE, symbol, index)?
+                && !is_code(self.sections.section(section)?)?
+            {
+                return Err(LoadError::DamagedElf(
+                    "a function's symbol names a section that holds no code",
+                ));
+            }
+        }
+        for (index, section) in self.sections.enumerate().skip(1) {
+            if section.sh_type(LE) == elf::SHT_NULL {
+                return Err(LoadError::DamagedElf("a section's header is empty"));
+            }
+            let name = self.sections.section_name(LE, section)?;
+            let Some(function) = name
+                .strip_prefix(b".text.")
+                .filter(|_| section.sh_size(LE) > 0)
+            else {
+                continue;
+            };
+            let number = SymbolIndex(symbol_of(section) as usize);
+            let symbol = self.symbols.symbol(number)?;
+            let is_own = symbol.st_type() == elf::STT_FUNC
+                && self.symbols.symbol_section(LE, symbol, number)? == Some(index)
+                && self.symbols.symbol_name(LE, symbol)? == function;
+            if !is_own {
+                return Err(LoadError::DamagedElf(
+                    "a function's symbol does not match its code",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Newer toolkits mark an `a` target by an attribute in place of the flag.
@@ -92,11 +150,13 @@ impl<'a> Elf<'a> {
         Ok(attributes.any(|it| it.code == ACCELERATOR_TARGET && it.payload.first() == Some(&1)))
     }
 
-    /// The relocations of the section `name`, but for those whose symbol does not exist.
+    /// The relocations of the section `name`.
     pub fn relocations(&self, name: &str) -> Result<Vec<Relocation<'a>>, LoadError> {
         let mut relocations = Vec::new();
         let mut add = |offset: u64, kind: u32, symbol: u32, addend: Option<i64>| {
-            if let Ok(symbol) = self.symbols.symbol(SymbolIndex(symbol as usize)) {
+            // Symbol 0 stands for none.
+            if symbol != 0 {
+                let symbol = self.symbols.symbol(SymbolIndex(symbol as usize))?;
                 relocations.push(Relocation {
                     offset,
                     kind,
@@ -104,6 +164,7 @@ impl<'a> Elf<'a> {
                     addend,
                 });
             }
+            Ok::<(), LoadError>(())
         };
         if let Some(section) = self.section(&format!(".rel{name}"))
             && let Some((entries, _)) = section.rel(LE, self.bytes)?
@@ -114,7 +175,7 @@ impl<'a> Elf<'a> {
                     entry.r_type(LE).0,
                     entry.r_sym(LE),
                     None,
-                );
+                )?;
             }
         }
         if let Some(section) = self.section(&format!(".rela{name}"))
@@ -128,7 +189,7 @@ impl<'a> Elf<'a> {
                     entry.r_type(LE, is_mips).0,
                     symbol,
                     Some(entry.r_addend(LE)),
-                );
+                )?;
             }
         }
         Ok(relocations)

@@ -1,7 +1,7 @@
 //! Reads the headers of fat binaries, which say what they hold without decompressing any of it.
 //!
 //! A fat binary is a 16-byte header and a run of entries. An entry is a header and a payload: one
-//! cubin, PTX or LTO IR for one architecture, or a group of them that is compressed as one.
+//! cubin, PTX or IR for one architecture, or a group of them that is compressed as one.
 //! All numbers are little-endian.
 
 use std::ops::Range;
@@ -20,9 +20,13 @@ const ENTRY_HEADER_BYTES: usize = 64;
 /// The largest cubin of NVIDIA's own libraries is a small fraction of this.
 const MAX_PAYLOAD_BYTES: u64 = 1 << 30;
 
+/// More zeros than this at the end of a section are no padding, but what a failed copy has left.
+const MAX_TRAILING_ZEROS: u64 = 256;
+
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
 const KIND_LTO_IR: u16 = 8;
+const KIND_TILE_IR: u16 = 0x80;
 const KIND_GROUP: u16 = 0x100;
 
 bitflags::bitflags! {
@@ -46,7 +50,8 @@ pub struct FatBinary {
     pub is_relocatable: bool,
     /// Those that hold cubins or PTX.
     pub payloads: Vec<Payload>,
-    pub has_lto_ir: bool,
+    /// The name of the IR that it holds, if any.
+    pub ir: Option<&'static str>,
     /// It has an entry whose kind, compression or layout is not known here.
     pub has_unknown_entry: bool,
 }
@@ -93,7 +98,14 @@ pub fn in_section(input: &Input, section: &CudaSection) -> Result<Vec<FatBinary>
     let mut found = Vec::new();
     let mut rest = section.bytes.clone();
     loop {
+        let padding_start = rest.start;
         rest.start = after_zeros(input, rest.clone())?;
+        if rest.is_empty() && rest.start - padding_start > MAX_TRAILING_ZEROS {
+            return Err(damaged(
+                padding_start,
+                "there are only zeros where it should start",
+            ));
+        }
         if rest.is_empty() {
             return Ok(found);
         }
@@ -155,7 +167,7 @@ impl FatBinary {
             bytes: start..end,
             is_relocatable: false,
             payloads: Vec::new(),
-            has_lto_ir: false,
+            ir: None,
             has_unknown_entry: version != VERSION,
         };
         let mut next = start + header_bytes;
@@ -180,8 +192,12 @@ impl FatBinary {
         if end > self.bytes.end {
             return Err(too_long());
         }
-        if header.kind == KIND_LTO_IR {
-            self.has_lto_ir = true;
+        if let KIND_LTO_IR | KIND_TILE_IR = header.kind {
+            self.ir = Some(if header.kind == KIND_LTO_IR {
+                "LTO IR"
+            } else {
+                "Tile IR"
+            });
             return Ok(end);
         }
         let Some(stored) = header.stored(payload_start)? else {

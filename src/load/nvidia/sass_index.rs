@@ -128,9 +128,11 @@ impl<'a> Scan<'a> {
 
     /// A target right after a kernel's header is that kernel's. Any other starts a new cubin.
     fn set_target(&mut self, target: Target, line: &str) {
-        // The flags repeat the number, but not always the suffix.
-        let is_repeat =
-            line.contains(".headerflags") && self.target.and_then(Target::sm) == target.sm();
+        // The flags repeat the number, but not always the suffix. Only a fat binary's header names a family.
+        let may_lack_suffix = line.contains(".headerflags")
+            || (matches!(self.target, Some(Target::Sm(_, Some('f'))))
+                && !line.starts_with(FAT_BINARY_ARCH));
+        let is_repeat = may_lack_suffix && self.target.and_then(Target::sm) == target.sm();
         if !is_repeat {
             self.target = Some(target);
         }
@@ -218,6 +220,9 @@ fn is_closing_line(line: &str) -> bool {
     is_row_of_dots || line.starts_with("Fatbin ") || line.starts_with("End of assembler")
 }
 
+/// How cuobjdump names the target of a fat binary's entry.
+const FAT_BINARY_ARCH: &str = "arch =";
+
 fn stated_target(line: &str) -> Option<Target> {
     let line = line.trim_start_matches(['/', ' ', '\t']);
     if let Some(flags) = after(line, ".headerflags") {
@@ -225,7 +230,7 @@ fn stated_target(line: &str) -> Option<Target> {
         let suffix = flags.contains("EF_CUDA_ACCELERATORS").then_some('a');
         return Some(Target::Sm(leading_number(rest)?, suffix));
     }
-    let prefixes = ["code for", ".target", "# Arch:"];
+    let prefixes = ["code for", ".target", "# Arch:", FAT_BINARY_ARCH];
     let rest = prefixes.iter().find_map(|prefix| after(line, prefix))?;
     let name = rest.split([' ', '\t', ',']).next()?;
     Target::parse(name).filter(|target| !target.is_amd())

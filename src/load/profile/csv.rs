@@ -1,6 +1,6 @@
 //! Reads the rows of Nsight Compute's source page, as it exports them to CSV.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::csv_columns::Columns;
 use crate::isa::hex;
@@ -19,6 +19,7 @@ pub struct Launch {
 /// What ncu prints for a word that it cannot disassemble, as on a chip that it no longer supports.
 const UNKNOWN_TEXT: &str = "???";
 
+#[derive(PartialEq)]
 pub struct Row {
     /// Empty where the profiler could not disassemble the instruction.
     pub text: String,
@@ -29,8 +30,13 @@ pub struct Row {
 /// An instruction with its address, or what is wrong with its line.
 fn row(columns: &Columns, line: &str, cells: &[String]) -> Result<(u64, Row), &'static str> {
     const UNREADABLE: &str = "the instruction cannot be read";
-    let address = columns.address.cell(cells).and_then(hex);
-    let address = address.ok_or("its cells do not line up with the heading")?;
+    let address = match columns.address.cell(cells).filter(|_| columns.fit(cells)) {
+        None => return Err("its cells do not line up with the heading; is the file cut short?"),
+        Some("") => return Err("its address is blank"),
+        Some(cell) => {
+            hex(&cell.to_ascii_lowercase()).ok_or("its address is not hexadecimal with 0x")?
+        }
+    };
     // Only source text, in the cells before the address, can explain a lone quote.
     let has_lone_quote = line.matches('"').count() % 2 == 1;
     if has_lone_quote && columns.address.is_first_of(cells) {
@@ -102,6 +108,7 @@ fn delimiter_of_heading(line: &str) -> Option<u8> {
 enum Named {
     Kernel,
     Function,
+    File,
 }
 
 /// Reads `"Kernel Name","add(float *)"`, also where a spreadsheet has respelled or swapped the cells.
@@ -117,6 +124,7 @@ fn name_in(cells: &[String]) -> Option<(Named, &str)> {
         {
             "kernelname" => return Some((Named::Kernel, name)),
             "functionname" => return Some((Named::Function, name)),
+            "filepath" => return Some((Named::File, name)),
             _ => {}
         }
     }
@@ -130,33 +138,130 @@ pub fn is_profile(text: &str) -> bool {
 /// The launches that have rows, in the order of the export.
 pub fn launches(text: &str) -> Result<Vec<Launch>, LoadError> {
     let delimiter = delimiter(text).ok_or(LoadError::NotProfile)?;
-    let named = |name: &str| Launch {
-        name: name.into(),
-        rows: BTreeMap::new(),
+    let mut scan = Scan {
+        launches: Vec::new(),
+        // An export of a single kernel may not name it.
+        launch: Launch::named("kernel"),
+        columns: None,
+        above_heading: None,
+        files: BTreeSet::new(),
+        next_file: None,
+        expects_heading: true,
     };
-    let mut launches = Vec::new();
-    // An export of a single kernel may not name it.
-    let mut launch = named("kernel");
-    let mut columns = None;
     for (span, line) in lines(text) {
-        let cells = cells(line, delimiter);
-        if let Some((kind, name)) = name_in(&cells) {
-            // The view with source names the function again for each of its files.
-            if kind == Named::Kernel || launch.name != name {
-                launches.push(launch);
-                launch = named(name);
-            }
-        } else if let Some(heading) = Columns::of_heading(&cells) {
-            columns = Some(heading);
-        } else if let Some(columns) = &columns
-            && cells.iter().any(|cell| cell.starts_with("0x"))
-        {
-            let (address, row) = row(columns, line, &cells)
-                .map_err(|problem| LoadError::at_line(text, span.start, problem))?;
-            launch.rows.insert(address, row);
+        let added = scan.add_line(span.start, line, cells(line, delimiter));
+        added.map_err(|(offset, problem)| LoadError::at_line(text, offset, problem))?;
+    }
+    scan.start_launch("");
+    Ok(scan.launches)
+}
+
+impl Launch {
+    fn named(name: &str) -> Launch {
+        Launch {
+            name: name.into(),
+            rows: BTreeMap::new(),
         }
     }
-    launches.push(launch);
-    launches.retain(|launch| !launch.rows.is_empty());
-    Ok(launches)
+}
+
+/// The state of one pass over the lines.
+struct Scan<'a> {
+    launches: Vec<Launch>,
+    launch: Launch,
+    columns: Option<Columns>,
+    /// Until the first heading, the last line that may be a row: its offset, its text and its cells.
+    above_heading: Option<(usize, &'a str, Vec<String>)>,
+    /// The view with source has a table for each file of a function. These are the launch's so far.
+    files: BTreeSet<String>,
+    next_file: Option<String>,
+    /// A name has been given since the last heading.
+    expects_heading: bool,
+}
+
+impl<'a> Scan<'a> {
+    /// An error has the offset of its line.
+    fn add_line(
+        &mut self,
+        offset: usize,
+        line: &'a str,
+        cells: Vec<String>,
+    ) -> Result<(), (usize, &'static str)> {
+        if let Some((kind, name)) = name_in(&cells) {
+            self.add_name(kind, name);
+        } else if let Some(heading) = Columns::of_heading(&cells) {
+            if let Some((offset, line, cells)) = self.above_heading.take()
+                && row(&heading, line, &cells).is_ok()
+            {
+                return Err((
+                    offset,
+                    "this row has lost its heading; is the start of the file cut off?",
+                ));
+            }
+            // A table with no name of its own is one more launch.
+            if !std::mem::take(&mut self.expects_heading) {
+                self.start_launch(&self.launch.name.clone());
+            }
+            self.columns = Some(heading);
+        } else if let Some(columns) = &self.columns {
+            if is_row(columns, &cells) {
+                let (address, row) =
+                    row(columns, line, &cells).map_err(|problem| (offset, problem))?;
+                self.add_row(address, row)
+                    .map_err(|problem| (offset, problem))?;
+            }
+        } else if cells.len() > 1 {
+            self.above_heading = Some((offset, line, cells));
+        }
+        Ok(())
+    }
+
+    fn add_name(&mut self, kind: Named, name: &str) {
+        if kind == Named::File {
+            self.next_file = Some(name.into());
+            return;
+        }
+        let file = self.next_file.take();
+        let is_another_file = file.as_ref().is_some_and(|it| !self.files.contains(it));
+        if kind == Named::Kernel || self.launch.name != name || !is_another_file {
+            self.start_launch(name);
+        }
+        self.files.extend(file);
+        self.expects_heading = true;
+    }
+
+    fn add_row(&mut self, address: u64, row: Row) -> Result<(), &'static str> {
+        let collected =
+            |heat: &Heat| [heat.samples, heat.executed, heat.threads].map(|it| it.is_some());
+        let rows = &mut self.launch.rows;
+        if let Some((_, other)) = rows.first_key_value()
+            && collected(&other.heat) != collected(&row.heat)
+        {
+            return Err("a count is missing from this row or from those above it");
+        }
+        if rows.get(&address).is_some_and(|earlier| *earlier != row) {
+            return Err(
+                "an earlier row has this address and other cells; does a second table lack its heading?",
+            );
+        }
+        rows.insert(address, row);
+        Ok(())
+    }
+
+    fn start_launch(&mut self, name: &str) {
+        let finished = std::mem::replace(&mut self.launch, Launch::named(name));
+        if !finished.rows.is_empty() {
+            self.launches.push(finished);
+        }
+        self.files.clear();
+    }
+}
+
+/// Whether a line of a table is meant for an instruction. The others are source lines, marks of
+/// gaps, and what the profiler or the program printed.
+fn is_row(columns: &Columns, cells: &[String]) -> bool {
+    let has_address = |cell: &String| cell.starts_with("0x") || cell.starts_with("0X");
+    let has_code =
+        columns.fit(cells) && !matches!(columns.code.cell(cells), None | Some("" | "-" | "..."));
+    has_code || cells.iter().any(has_address)
 }

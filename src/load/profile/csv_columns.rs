@@ -20,6 +20,7 @@ impl Column {
 
 /// The columns of one table.
 pub struct Columns {
+    count: usize,
     pub address: Column,
     pub code: Column,
     samples: Option<Column>,
@@ -58,6 +59,7 @@ impl Columns {
             title.starts_with("warp stall sampling (all") || title.starts_with("sampling data (all")
         });
         Some(Columns {
+            count: titles.len(),
             address: titled(&["address"])?,
             code: column_at(code),
             samples: samples.map(column_at).or(titled(&["# samples"])),
@@ -87,6 +89,11 @@ impl Columns {
         })
     }
 
+    /// Whether a row has a cell for each column.
+    pub fn fit(&self, cells: &[String]) -> bool {
+        cells.len() >= self.count
+    }
+
     /// The counts of a row, or what is wrong with one of them.
     pub fn heat(&self, cells: &[String]) -> Result<Heat, &'static str> {
         let mut heat = Heat {
@@ -97,9 +104,26 @@ impl Columns {
             wavefronts: traffic_in(self.wavefronts, self.ideal_wavefronts, cells)?,
             ..Heat::default()
         };
+        let mut stalled: u64 = 0;
+        let mut has_blank = false;
         for &(reason, column) in &self.stalls {
-            let samples = count_in(Some(column), cells)?;
-            heat.stalls.add(reason, samples.unwrap_or(0));
+            let samples = count_in(Some(column), cells)?.unwrap_or(0);
+            has_blank |= column.cell(cells) == Some("");
+            stalled = stalled.saturating_add(samples);
+            heat.stalls.add(reason, samples);
+        }
+        match heat.samples {
+            Some(samples) if stalled > samples => {
+                return Err("its stalls add up to more than its samples");
+            }
+            Some(samples) if stalled < samples && has_blank => {
+                return Err("a count of stalls is blank");
+            }
+            // Each sample has one reason.
+            None if self.samples.is_some() && !self.stalls.is_empty() && !has_blank => {
+                heat.samples = Some(stalled);
+            }
+            _ => {}
         }
         Ok(heat)
     }
@@ -112,6 +136,9 @@ fn traffic_in(
     cells: &[String],
 ) -> Result<Option<Traffic>, &'static str> {
     let ideal = count_in(ideal, cells)?.filter(|&count| count > 0);
+    if ideal.is_some() && actual.is_some_and(|column| column.cell(cells) == Some("")) {
+        return Err("a count of sectors or wavefronts is blank");
+    }
     let actual = count_in(actual, cells)?.filter(|&count| count > 0);
     Ok(actual.map(|actual| Traffic { actual, ideal }))
 }

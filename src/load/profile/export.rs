@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::code::ProfiledCode;
 use super::csv::{self, Launch};
 use super::recording::Recording;
+use crate::isa::hex;
 use crate::load::entry::{Entry, Origin};
 use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
 use crate::load::module::Module;
+use crate::load::nvidia::sass_line;
 use crate::model::{Profile, Target};
 
 /// A kernel with the counts of all its launches.
@@ -35,6 +37,14 @@ pub fn open(name: &str, text: &str, arch: Option<Target>) -> Result<Module, Load
         }
     }
     for launch in launches {
+        if has_run(&launch)
+            && let Some(problem) = missing_rows(&launch)
+        {
+            return Err(LoadError::IncompleteExport {
+                kernel: launch.name,
+                problem,
+            });
+        }
         let code = ProfiledCode::of(&launch, arch)?;
         let profile = Profile::new(launch.rows.values().map(|row| row.heat.clone()));
         if let Some(totals) = kernels.iter_mut().find(|totals| totals.code == code) {
@@ -66,6 +76,37 @@ pub fn open(name: &str, text: &str, arch: Option<Target>) -> Result<Module, Load
         module.kernels.push(Arc::new(entry));
     }
     Ok(module)
+}
+
+/// What shows that a launch lacks rows, so that its shares would be of too small a total.
+fn missing_rows(launch: &Launch) -> Option<&'static str> {
+    /// An instruction, or before Volta one with a control word.
+    const LONGEST_STEP: u64 = 16;
+    /// A call or a jump can lead to another function, but a branch stays this near.
+    const FARTHEST_BRANCH: u64 = 1 << 24;
+    let (&end, last) = launch.rows.last_key_value()?;
+    let mut steps = launch.rows.keys().zip(launch.rows.keys().skip(1));
+    let branches_past_end = |text: &str| {
+        let target = text.rsplit(' ').next().and_then(hex);
+        let is_past = |target: i64| {
+            (end.saturating_add(1)..end.saturating_add(FARTHEST_BRANCH)).contains(&(target as u64))
+        };
+        matches!(sass_line::opcode(text), Some("BRA" | "BSSY" | "SSY"))
+            && target.is_some_and(is_past)
+    };
+    let is_last = matches!(
+        sass_line::opcode(&last.text),
+        None | Some("NOP" | "BRA" | "EXIT" | "RET")
+    );
+    if steps.any(|(one, next)| next - one > LONGEST_STEP) {
+        Some("skip some addresses")
+    } else if !is_last || last.text.starts_with('@') {
+        Some("stop before its last instruction")
+    } else if launch.rows.values().any(|row| branches_past_end(&row.text)) {
+        Some("stop before the target of a branch")
+    } else {
+        None
+    }
 }
 
 fn has_run(launch: &Launch) -> bool {

@@ -43,14 +43,14 @@ WARPGROUP.DEPBAR.LE gsb0, 0x0 ;",
 const IDLE_CYCLES: f64 = 64.0;
 
 fn check(context: &Context) -> Result<Outcome, Skipped> {
-    let target = context.analysis.kernel.target;
-    if target.is_amd() || target.is_before_volta() {
-        return Err(Skipped::Impossible(Impossible::NoWarpgroupMma));
-    }
     let facts = context.analysis;
     let idioms = context.idioms.iter();
     let mmas = idioms.filter(|(_, idiom)| *idiom == Idiom::WarpgroupMma);
     let mmas: Vec<InstId> = mmas.map(|&(at, _)| at).collect();
+    let target = facts.kernel.target;
+    if mmas.is_empty() && (target.is_amd() || target.is_before_volta()) {
+        return Err(Skipped::Impossible(Impossible::NoWarpgroupMma));
+    }
 
     let mut has_needless_wait = false;
     for pair in mmas.windows(2) {

@@ -43,6 +43,7 @@ pub fn on_names(state: &mut State, reply: NamesReply) {
 fn open_selected(state: &mut State) {
     if let Some(entry) = state.picker.selected() {
         state.session.open(entry.clone());
+        state.has_picked = true;
     }
 }
 
