@@ -76,14 +76,17 @@ fn swept_names<'a>(old: &'a [Arc<Entry>], new: &'a [Arc<Entry>]) -> FxHashSet<&'
     swept
 }
 
-/// For each new kernel, the position of an old one with the same name and the same code.
+/// For each new kernel, the position of an old one with the same name, configuration and code.
 fn identical_partners(old: &[Arc<Entry>], new: &[Arc<Entry>]) -> Vec<Option<usize>> {
     let mut positions = FxHashMap::default();
     for (position, entry) in old.iter().enumerate() {
-        positions.insert((&entry.name, entry.code_key), position);
+        positions.insert(
+            (&entry.name, &entry.configuration, entry.code_key),
+            position,
+        );
     }
     new.iter()
-        .map(|entry| positions.remove(&(&entry.name, entry.code_key)))
+        .map(|entry| positions.remove(&(&entry.name, &entry.configuration, entry.code_key)))
         .collect()
 }
 

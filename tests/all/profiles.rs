@@ -386,7 +386,14 @@ fn a_second_table_is_a_second_launch() {
     assert_eq!(samples_in(with_source.repeat(2)), twice);
     // Another file of the same function repeats its rows.
     let header = with_source.replace("k.cu", "k.cuh");
-    assert_eq!(samples_in(with_source + &header), samples_in(export()));
+    assert_eq!(
+        samples_in(with_source.clone() + &header),
+        samples_in(export())
+    );
+    // A function that the kernel calls has its table between the kernel's two.
+    let callee = format!("\"Function Name\",\"callee\"\n{table}");
+    let both = samples_in(with_source + &callee + &header);
+    assert_eq!(both, samples_in(export()).repeat(2));
     let other_counts = rows().concat().replace(",000", ",001");
     assert!(refusal(export() + &other_counts).contains("second table"));
 }

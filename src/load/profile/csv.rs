@@ -14,6 +14,8 @@ pub struct Launch {
     pub name: String,
     /// By address in memory. The export repeats an instruction under each of its source lines.
     pub rows: BTreeMap<u64, Row>,
+    /// The view with source has a table for each file of a function. These have been met.
+    files: BTreeSet<String>,
 }
 
 /// What ncu prints for a word that it cannot disassemble, as on a chip that it no longer supports.
@@ -139,20 +141,19 @@ pub fn is_profile(text: &str) -> bool {
 pub fn launches(text: &str) -> Result<Vec<Launch>, LoadError> {
     let delimiter = delimiter(text).ok_or(LoadError::NotProfile)?;
     let mut scan = Scan {
-        launches: Vec::new(),
         // An export of a single kernel may not name it.
-        launch: Launch::named("kernel"),
+        launches: vec![Launch::named("kernel")],
+        current: 0,
         columns: None,
         above_heading: None,
-        files: BTreeSet::new(),
-        next_file: None,
+        file: None,
         expects_heading: true,
     };
     for (span, line) in lines(text) {
         let added = scan.add_line(span.start, line, cells(line, delimiter));
         added.map_err(|(offset, problem)| LoadError::at_line(text, offset, problem))?;
     }
-    scan.start_launch("");
+    scan.launches.retain(|launch| !launch.rows.is_empty());
     Ok(scan.launches)
 }
 
@@ -161,6 +162,7 @@ impl Launch {
         Launch {
             name: name.into(),
             rows: BTreeMap::new(),
+            files: BTreeSet::new(),
         }
     }
 }
@@ -168,13 +170,13 @@ impl Launch {
 /// The state of one pass over the lines.
 struct Scan<'a> {
     launches: Vec<Launch>,
-    launch: Launch,
+    /// The position of the launch whose table is being read.
+    current: usize,
     columns: Option<Columns>,
     /// Until the first heading, the last line that may be a row: its offset, its text and its cells.
     above_heading: Option<(usize, &'a str, Vec<String>)>,
-    /// The view with source has a table for each file of a function. These are the launch's so far.
-    files: BTreeSet<String>,
-    next_file: Option<String>,
+    /// In the view with source, the file that the tables are of, until another is named.
+    file: Option<String>,
     /// A name has been given since the last heading.
     expects_heading: bool,
 }
@@ -200,7 +202,7 @@ impl<'a> Scan<'a> {
             }
             // A table with no name of its own is one more launch.
             if !std::mem::take(&mut self.expects_heading) {
-                self.start_launch(&self.launch.name.clone());
+                self.start_launch(&self.launches[self.current].name.clone());
             }
             self.columns = Some(heading);
         } else if let Some(columns) = &self.columns {
@@ -217,23 +219,34 @@ impl<'a> Scan<'a> {
     }
 
     fn add_name(&mut self, kind: Named, name: &str) {
-        if kind == Named::File {
-            self.next_file = Some(name.into());
-            return;
+        match kind {
+            Named::File => {
+                self.file = Some(name.into());
+                return;
+            }
+            Named::Kernel => self.start_launch(name),
+            Named::Function => self.start_table_of(name),
         }
-        let file = self.next_file.take();
-        let is_another_file = file.as_ref().is_some_and(|it| !self.files.contains(it));
-        if kind == Named::Kernel || self.launch.name != name || !is_another_file {
-            self.start_launch(name);
-        }
-        self.files.extend(file);
         self.expects_heading = true;
+    }
+
+    /// A kernel and the functions that it calls take turns, file by file. So a table goes on with
+    /// the last launch of its name, unless that has had this file.
+    fn start_table_of(&mut self, function: &str) {
+        let Some(file) = self.file.clone() else {
+            return self.start_launch(function);
+        };
+        match self.launches.iter().rposition(|it| it.name == function) {
+            Some(last) if !self.launches[last].files.contains(&file) => self.current = last,
+            _ => self.start_launch(function),
+        }
+        self.launches[self.current].files.insert(file);
     }
 
     fn add_row(&mut self, address: u64, row: Row) -> Result<(), &'static str> {
         let collected =
             |heat: &Heat| [heat.samples, heat.executed, heat.threads].map(|it| it.is_some());
-        let rows = &mut self.launch.rows;
+        let rows = &mut self.launches[self.current].rows;
         if let Some((_, other)) = rows.first_key_value()
             && collected(&other.heat) != collected(&row.heat)
         {
@@ -249,11 +262,8 @@ impl<'a> Scan<'a> {
     }
 
     fn start_launch(&mut self, name: &str) {
-        let finished = std::mem::replace(&mut self.launch, Launch::named(name));
-        if !finished.rows.is_empty() {
-            self.launches.push(finished);
-        }
-        self.files.clear();
+        self.current = self.launches.len();
+        self.launches.push(Launch::named(name));
     }
 }
 
