@@ -4,7 +4,7 @@
 //! schedules afresh, and nearly every line differs. So instructions are matched by the values that
 //! flow between them:
 //!
-//! 1. Each kernel becomes a def-use graph (`graph`). It is put into SSA form (`ssa`, `reaching`),
+//! 1. Each kernel becomes a def-use graph (`graph`). Its `nodes` read the SSA form,
 //!    so that an operand no longer names a register but its *origins*: the definitions that reach
 //!    it (`values`). What is left of an instruction's text, without register numbers and code
 //!    addresses, is its *shape*: `FADD R3, R1, R2` has the shape `FADD R, R, R`.
@@ -31,11 +31,10 @@ pub mod loops;
 mod matcher;
 mod matching;
 pub mod names;
+mod nodes;
 mod propagate;
 mod queue;
-mod reaching;
 mod rows;
-mod ssa;
 mod values;
 
 pub use self::compare::{BlindSpot, Diff};

@@ -20,9 +20,11 @@ pub use self::facts::{
     StackUse,
 };
 pub use self::listing::{Line, Listing};
-// The analyses of lanes and pipes cover only NVIDIA's code, so these take no other.
+// The analyses of lanes cover only NVIDIA's code, so these take no other.
 pub use self::sass::arithmetic::{exists as has_arithmetic, of as arithmetic};
-pub use self::sass::cooperation::{barrier_address, opens_mma_group, tensor_memory_request};
+pub use self::sass::cooperation::{
+    barrier_address, opens_mma_group, synchronised_lanes, tensor_memory_request,
+};
 pub use self::sass::idioms::{
     branch_condition, calls_unnamed_routine, involves_other_lanes, is_compilers_routine,
     thread_axes,
@@ -30,9 +32,8 @@ pub use self::sass::idioms::{
 pub use self::sass::memory_access::{
     has_address_per_lane, is_same_for_same_sources, of as memory_accesses,
 };
-pub use self::sass::work::of as pipe_work;
 pub use self::text::{Match, hex, normalise};
-use crate::model::{Access, Inst, InstId, Kernel, RegSet, Unit, Vendor};
+use crate::model::{Access, Inst, InstId, Kernel, RegSet, Unit, Vendor, Work};
 
 /// The registers in which functions get their arguments.
 pub const ARGUMENTS: RegSet = sass::ABI.passed.union(amdgcn::ABI.passed);
@@ -224,6 +225,13 @@ pub fn is_exponential(inst: &Inst) -> bool {
     match inst.opcode.vendor {
         Vendor::Nvidia => inst.name() == "MUFU" && inst.modifiers.has("EX2"),
         Vendor::Amd => inst.name().starts_with("v_exp_"),
+    }
+}
+
+pub fn pipe_work(inst: &Inst) -> Work {
+    match inst.opcode.vendor {
+        Vendor::Nvidia if inst.opcode.row.is_some() => sass::work::of(inst),
+        _ => Work::Unknown,
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod amd;
 mod amd_occupancy;
+mod distances;
 mod families;
 mod issue;
 mod latencies;
@@ -12,15 +13,14 @@ mod memory_cost;
 mod nvidia;
 mod nvidia_occupancy;
 mod occupancy;
-mod pipes;
 mod rates;
 mod residency;
 mod timing;
 
 pub use self::amd::{AmdChip, AmdFamily};
+pub use self::distances::Cause;
 pub use self::latencies::Latencies;
 pub use self::memory_cost::{BANK_BYTES, BANKS, Cost, Request, SECTOR_BYTES};
 pub use self::nvidia::{ConstantLayout, Features, NvidiaChip};
-pub use self::pipes::{CYCLES_PER_WAVEFRONT, least_latency};
 pub use self::residency::{Limit, Residency};
-pub use self::timing::Cause;
+pub use self::timing::{CYCLES_PER_WAVEFRONT, SCHEDULERS, Timing};

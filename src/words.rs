@@ -3,10 +3,12 @@
 pub mod bounds;
 pub mod causes;
 pub mod caveats;
+pub mod copies;
 pub mod findings;
 pub mod kernel;
 pub mod lanes;
 pub mod measured;
 pub mod overview;
 pub mod peak;
+pub mod schedule;
 pub mod text;

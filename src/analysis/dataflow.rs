@@ -18,6 +18,16 @@ pub enum Direction {
     Backward,
 }
 
+impl Direction {
+    /// Takes from the end of a sequence at which this direction starts.
+    pub fn next_of<I: DoubleEndedIterator>(self, items: &mut I) -> Option<I::Item> {
+        match self {
+            Direction::Forward => items.next(),
+            Direction::Backward => items.next_back(),
+        }
+    }
+}
+
 /// The way that a state travels. In a backward analysis, `from` runs after `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {

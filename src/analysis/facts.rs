@@ -1,13 +1,22 @@
 //! The facts about a kernel that every view needs, and that the other passes build on.
 
+use std::sync::OnceLock;
+
+use index_vec::IndexVec;
+
+use super::flow::calls::Clobbers;
 use super::flow::cfg::Cfg;
 use super::flow::loops::Loops;
+use super::flow::reconvergence::Reconvergence;
 use super::flow::structure::Structure;
 use super::registers::liveness::{Live, Liveness};
 use super::registers::spills::Spills;
-use super::schedule::distances::Distances;
+use super::schedule::dependence::Dependences;
 use super::schedule::waits::Waits;
-use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId, SearchLimit};
+use super::values::ssa::{self, Ssa};
+use crate::isa;
+use crate::machine::Timing;
+use crate::model::{Caveat, IdRange, Inst, InstId, Kernel, LoopId, SearchLimit};
 
 #[derive(Debug)]
 pub struct Facts {
@@ -17,8 +26,13 @@ pub struct Facts {
     pub structure: Structure,
     pub liveness: Liveness,
     pub waits: Waits,
-    pub distances: Distances,
+    pub dependences: Dependences,
     pub spills: Spills,
+    /// These are worked out once, on first use.
+    timings: OnceLock<IndexVec<InstId, Timing>>,
+    reconvergence: OnceLock<Reconvergence>,
+    clobbers: OnceLock<Clobbers>,
+    ssa: OnceLock<ssa::Registers>,
 }
 
 impl Facts {
@@ -36,10 +50,38 @@ impl Facts {
             loops,
             liveness: Liveness::of(&kernel, &cfg),
             waits,
-            distances: Distances::of(&kernel),
+            dependences: Dependences::of(&kernel),
             spills: Spills::of(&kernel, &cfg),
             cfg,
             kernel,
+            timings: OnceLock::new(),
+            reconvergence: OnceLock::new(),
+            clobbers: OnceLock::new(),
+            ssa: OnceLock::new(),
+        }
+    }
+
+    /// On the chip that runs the kernel. Only NVIDIA's instructions have any pipes.
+    pub fn timing(&self, at: InstId) -> &Timing {
+        &self.timings.get_or_init(|| timings(&self.kernel))[at]
+    }
+
+    pub fn reconvergence(&self) -> &Reconvergence {
+        self.reconvergence
+            .get_or_init(|| Reconvergence::of(&self.kernel, &self.cfg))
+    }
+
+    pub fn clobbers(&self) -> &Clobbers {
+        self.clobbers
+            .get_or_init(|| Clobbers::of(&self.kernel, &self.cfg))
+    }
+
+    pub fn ssa(&self) -> Ssa<'_> {
+        Ssa {
+            kernel: &self.kernel,
+            cfg: &self.cfg,
+            clobbers: self.clobbers(),
+            registers: self.ssa.get_or_init(|| ssa::Registers::of(&self.kernel)),
         }
     }
 
@@ -63,4 +105,11 @@ impl Facts {
     pub fn loop_depth(&self, at: InstId) -> usize {
         self.loops.depth(self.cfg.block_of(at))
     }
+}
+
+fn timings(kernel: &Kernel) -> IndexVec<InstId, Timing> {
+    let chip = kernel.running_chip();
+    let is_geforce = kernel.resources.gpu.is_some_and(|it| it.is_geforce);
+    let timing = |inst: &Inst| chip.timing(inst.unit, isa::pipe_work(inst), is_geforce);
+    kernel.insts.iter().map(timing).collect()
 }

@@ -1,8 +1,10 @@
 //! Where control goes: basic blocks, subroutines, loops, and the roles of warps.
 
+pub mod calls;
 pub mod cfg;
 pub mod frames;
 pub mod loops;
+pub mod paths;
 pub mod rare;
 pub mod reconvergence;
 pub mod roles;

@@ -2,13 +2,11 @@
 
 mod branch_facts;
 mod cover;
-mod dependence;
-pub mod distances;
+pub mod dependence;
 mod in_flight;
 pub mod loads;
 pub mod mbarriers;
-mod neighbours;
-mod order;
+pub mod neighbours;
 pub mod pairs;
 mod pending;
 pub mod pipes;

@@ -5,5 +5,6 @@ pub mod copies;
 pub mod equalities;
 pub mod lanes;
 pub(super) mod offsets;
+pub mod ssa;
 pub mod substitute;
 pub mod uniformity;

@@ -7,7 +7,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::graph::{Edge, Graph, Towards};
-use super::ssa::hash;
+use super::nodes::hash;
 use crate::model::InstId;
 
 /// How many steps along edges a fingerprint can see.

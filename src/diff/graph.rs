@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 
-use super::ssa::{Node, Operand, Ssa, hash};
+use super::nodes::{Node, Nodes, Operand, hash};
 use super::values::{Copies, MAX_ORIGINS, Origin, OriginTable};
 use crate::analysis::Analysis;
 use crate::model::{BlockId, Inst, InstId};
@@ -39,12 +39,12 @@ impl<'a> Graph<'a> {
     }
 
     pub fn of(analysis: &'a Analysis) -> Graph<'a> {
-        let ssa = Ssa::of(analysis);
+        let Nodes { nodes, values } = Nodes::of(analysis);
         Graph {
             analysis,
-            nodes: ssa.nodes,
-            origins: OriginTable::of(&ssa.values, Copies::Keep),
-            origins_through_copies: OriginTable::of(&ssa.values, Copies::SeeThrough),
+            nodes,
+            origins: OriginTable::of(&values, Copies::Keep),
+            origins_through_copies: OriginTable::of(&values, Copies::SeeThrough),
         }
     }
 

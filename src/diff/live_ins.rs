@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Graph;
 use super::matching::Matching;
-use super::ssa::Operand;
+use super::nodes::Operand;
 use super::values::{Copies, Origin};
 use crate::isa;
 use crate::model::{Caveat, FlowKind, Kernel, Reg};

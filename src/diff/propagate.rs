@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Edge, Graph, Towards};
 use super::matching::{Matching, Pair};
+use super::nodes::hash;
 use super::queue::Queue;
-use super::ssa::hash;
 use crate::interrupt;
 use crate::model::InstId;
 

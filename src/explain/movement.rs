@@ -2,41 +2,28 @@
 
 use crate::analysis::Analysis;
 use crate::analysis::schedule::verdict::{self, Dependence, Reach, Retiming};
-use crate::model::{IdRange, InstId, Kernel};
+use crate::model::{IdRange, InstId};
 
 /// An instruction that another cannot pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blocker {
     pub at: InstId,
-    /// A few words: `read after write of R4`.
-    pub why: String,
+    pub why: Obstruction,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstruction {
+    Dependence(Dependence),
+    Retiming(Retiming),
 }
 
 impl Blocker {
-    fn of_dependence(moving: InstId, dependence: &Dependence) -> Blocker {
-        Blocker {
-            at: if dependence.earlier == moving {
-                dependence.later
-            } else {
-                dependence.earlier
-            },
-            why: dependence.brief(),
-        }
-    }
-
-    fn of_retiming(kernel: &Kernel, moving: InstId, retiming: Retiming) -> Blocker {
-        let Retiming {
-            first,
-            second,
-            obstacle,
-        } = retiming;
-        let at = if first == moving { second } else { first };
-        let other = format!("the {}", kernel.insts[at].name());
-        let why = if first == moving {
-            obstacle.describe(kernel, "it", &other)
-        } else {
-            obstacle.describe(kernel, &other, "it")
+    fn of(moving: InstId, why: Obstruction) -> Blocker {
+        let (first, second) = match &why {
+            Obstruction::Dependence(it) => (it.earlier, it.later),
+            Obstruction::Retiming(it) => (it.first, it.second),
         };
+        let at = if first == moving { second } else { first };
         Blocker { at, why }
     }
 }
@@ -53,12 +40,10 @@ pub struct Room {
 }
 
 impl Room {
-    fn of(kernel: &Kernel, moving: InstId, reach: &Reach) -> Room {
-        let blocker = match (reach.retiming, &reach.dependence) {
-            (Some(retiming), _) => Some(Blocker::of_retiming(kernel, moving, retiming)),
-            (None, Some(dependence)) => Some(Blocker::of_dependence(moving, dependence)),
-            (None, None) => None,
-        };
+    fn of(moving: InstId, reach: Reach) -> Room {
+        let retiming = reach.retiming.map(Obstruction::Retiming);
+        let why = retiming.or(reach.dependence.map(Obstruction::Dependence));
+        let blocker = why.map(|why| Blocker::of(moving, why));
         Room {
             places: reach.places,
             places_if_retimed: reach.places_if_retimed,
@@ -86,8 +71,8 @@ impl Movement {
         let window = verdict::window(analysis, at);
         Movement {
             window: window.span,
-            up: Room::of(&analysis.kernel, at, &window.up),
-            down: Room::of(&analysis.kernel, at, &window.down),
+            up: Room::of(at, window.up),
+            down: Room::of(at, window.down),
             is_timed: window.is_timed,
         }
     }
@@ -96,7 +81,7 @@ impl Movement {
 /// How far a compiler, which sets the control codes afresh, could lift an instruction.
 pub fn room_above(analysis: &Analysis, at: InstId) -> Room {
     let dependence = verdict::blocker_above(analysis, at);
-    let blocker = dependence.map(|it| Blocker::of_dependence(at, &it));
+    let blocker = dependence.map(|it| Blocker::of(at, Obstruction::Dependence(it)));
     let highest = match &blocker {
         Some(blocker) => blocker.at + 1,
         None => analysis.cfg.block_around(at).insts.start,

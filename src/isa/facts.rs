@@ -77,6 +77,8 @@ pub enum IndexUse {
     ReadsOtherState,
     /// Given a thread's index, its result is the same in all lanes of a warp: `tid >> 5`, `tid < 128`.
     DropsLane,
+    /// It may, going by its truth table and its masks.
+    Logic,
     Computes,
 }
 

@@ -1,6 +1,5 @@
-//! How a scheduler issues instructions: dual issue, pipe widths and register banks.
+//! How a scheduler issues instructions: dual issue and register banks.
 
-use super::nvidia::Features;
 use crate::model::{Generation, Inst, Reg, RegFile, Target, TimingClass, Unit, Value};
 
 impl Target {
@@ -21,18 +20,6 @@ impl Target {
         };
         // There is one port to the constant cache.
         units_fit && !(uses_constant_port(first) && uses_constant_port(second))
-    }
-
-    /// Cycles between the issue of two neighbours that do not depend on each other.
-    pub fn issue_gap(self, first: &Inst, second: &Inst) -> u32 {
-        // From Volta on a pipe is half a warp wide, but for the FP32 pipe of the later chips.
-        let is_full_width = self.is_before_volta()
-            || (first.unit == Unit::Fma && self.chip().has(Features::FULL_WIDTH_FMA));
-        if first.unit == second.unit && !is_full_width {
-            2
-        } else {
-            1
-        }
     }
 
     /// The bank of the register file that holds a general register.

@@ -94,8 +94,8 @@ fn any_since_volta() -> Table {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::machine::distances::{LONGEST_AFTER_MMA, LONGEST_AFTER_OTHERS};
     use crate::machine::latency_table::Key;
-    use crate::machine::timing::{LONGEST_AFTER_MMA, LONGEST_AFTER_OTHERS};
     use crate::model::TimingClass;
     use crate::model::{Hazard, RegFile};
 

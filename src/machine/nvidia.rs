@@ -37,14 +37,17 @@ bitflags! {
         const RESERVED_SHARED_IN_CUBIN = 1 << 5;
         /// The uniform handle of a `TLD` is one register, since a fetch needs no sampler.
         const SHORT_FETCH_HANDLE = 1 << 6;
+        /// Compares of halves, and their minima and maxima, run in the integer pipe.
+        const HALF_COMPARES_IN_ALU = 1 << 7;
     }
 }
 
 /// Offsets in constant bank 0, which the driver fills at each launch.
 #[derive(Clone, Copy, Debug)]
 pub struct ConstantLayout {
-    /// Three words, and `gridDim` follows them.
+    /// These are three words each.
     pub block_dim: u32,
+    pub grid_dim: u32,
     pub stack_top: u32,
     pub descriptor: Option<u32>,
     /// The generic addresses at which shared and local memory start, from Volta on.
@@ -53,8 +56,24 @@ pub struct ConstantLayout {
     pub params: u32,
 }
 
+impl ConstantLayout {
+    /// The axis whose size in `blockDim` lies at an offset.
+    pub fn block_axis(&self, offset: u32) -> Option<usize> {
+        axis_at(offset.checked_sub(self.block_dim)?)
+    }
+
+    pub fn grid_axis(&self, offset: u32) -> Option<usize> {
+        axis_at(offset.checked_sub(self.grid_dim)?)
+    }
+}
+
+fn axis_at(bytes: u32) -> Option<usize> {
+    Some(bytes as usize / size_of::<u32>()).filter(|&axis| axis < 3)
+}
+
 const KEPLER_CONSTANTS: ConstantLayout = ConstantLayout {
     block_dim: 0x28,
+    grid_dim: 0x34,
     stack_top: 0x44,
     descriptor: None,
     shared_window: None,
@@ -63,6 +82,7 @@ const KEPLER_CONSTANTS: ConstantLayout = ConstantLayout {
 };
 const MAXWELL_CONSTANTS: ConstantLayout = ConstantLayout {
     block_dim: 0x8,
+    grid_dim: 0x14,
     stack_top: 0x20,
     descriptor: None,
     shared_window: None,
@@ -71,6 +91,7 @@ const MAXWELL_CONSTANTS: ConstantLayout = ConstantLayout {
 };
 const VOLTA_CONSTANTS: ConstantLayout = ConstantLayout {
     block_dim: 0,
+    grid_dim: 0xc,
     stack_top: 0x28,
     descriptor: None,
     shared_window: Some(0x18),
@@ -88,6 +109,7 @@ const HOPPER_CONSTANTS: ConstantLayout = ConstantLayout {
 };
 const BLACKWELL_CONSTANTS: ConstantLayout = ConstantLayout {
     block_dim: 0x360,
+    grid_dim: 0x370,
     stack_top: 0x37c,
     descriptor: Some(0x358),
     shared_window: None,
@@ -206,6 +228,7 @@ const CONSUMER_BLACKWELL: NvidiaChip = NvidiaChip {
     ..BLACKWELL
         .with(Features::SHARED_FP64)
         .with(Features::SHORT_FETCH_HANDLE)
+        .with(Features::HALF_COMPARES_IN_ALU)
 };
 
 #[rustfmt::skip]
@@ -232,10 +255,10 @@ static CHIPS: &[NvidiaChip] = &[
     CONSUMER_AMPERE.sm(89).runs_as(&rates::RTX).holds(SMALL),
     HOPPER.sm(90).runs_as(&rates::H100).holds(Multiprocessor { shared_kib: 228, barriers: Some(64), ..LARGE }),
     BLACKWELL.sm(100).runs_as(&rates::B200).holds(Multiprocessor { barriers: Some(64), ..WITH_TENSOR_MEMORY }),
-    LATER_BLACKWELL.sm(101).runs_as(&rates::B300).holds(THOR),
-    LATER_BLACKWELL.sm(103).runs_as(&rates::B300).holds(Multiprocessor { barriers: Some(32), ..WITH_TENSOR_MEMORY }),
-    SM_107.sm(107).holds(Multiprocessor { warps: 32, blocks: 16, barriers: Some(16), ..WITH_TENSOR_MEMORY }),
-    LATER_BLACKWELL.sm(110).runs_as(&rates::B300).holds(THOR),
+    LATER_BLACKWELL.sm(101).runs_as(&rates::THOR).holds(THOR),
+    LATER_BLACKWELL.sm(103).runs_as(&rates::B300).with(Features::HALF_COMPARES_IN_ALU).holds(Multiprocessor { barriers: Some(32), ..WITH_TENSOR_MEMORY }),
+    SM_107.sm(107).holds(Multiprocessor { warps: 32, blocks: 16, shared_kib: 328, barriers: Some(16), ..WITH_TENSOR_MEMORY }),
+    LATER_BLACKWELL.sm(110).runs_as(&rates::THOR).holds(THOR),
     CONSUMER_BLACKWELL.sm(120).runs_as(&rates::RTX_BLACKWELL).holds(Multiprocessor { barriers: Some(24), ..SMALL }),
     CONSUMER_BLACKWELL.sm(121).runs_as(&rates::RTX_BLACKWELL).holds(Multiprocessor { barriers: Some(24), ..SMALL }),
 ];

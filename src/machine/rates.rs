@@ -1,11 +1,17 @@
 //! The rates of the pipes that differ from chip to chip.
+//!
+//! They are from the table of arithmetic throughput in NVIDIA's programming guide, and from the white
+//! papers of the architectures. That of the load and store unit is from the counters of public reports.
 
-/// For one scheduler. The first three are the cycles that one warp's instruction takes.
+/// For one scheduler. The first four are the cycles that one warp's instruction takes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rates {
-    pub alu: u64,
     pub fp16: u64,
     pub fp64: u64,
+    pub exponential: u64,
+    pub load_store: u64,
+    /// The integer pipe has a second half, for the simplest instructions.
+    pub has_dual_alu: bool,
     /// The products of halves that its tensor core makes in a cycle.
     pub half_products: u64,
     pub double_products: u64,
@@ -17,9 +23,11 @@ pub(super) struct Rates {
 const TOKEN_FP64: u64 = 64;
 
 pub(super) const V100: Rates = Rates {
-    alu: 2,
     fp16: 2,
     fp64: 4,
+    exponential: 8,
+    load_store: 4,
+    has_dual_alu: false,
     half_products: 128,
     double_products: 8,
     has_slower_geforce: false,
@@ -30,6 +38,7 @@ pub(super) const XAVIER: Rates = Rates {
 };
 /// From Turing to Ada.
 pub(super) const RTX: Rates = Rates {
+    load_store: 8,
     has_slower_geforce: true,
     ..XAVIER
 };
@@ -55,9 +64,17 @@ pub(super) const B200: Rates = Rates {
     double_products: 16,
     ..H100
 };
-pub(super) const B300: Rates = Rates {
+pub(super) const THOR: Rates = Rates {
     fp64: TOKEN_FP64,
     ..B200
 };
-/// Simple integer instructions can take either of two pipes.
-pub(super) const RTX_BLACKWELL: Rates = Rates { alu: 1, ..RTX };
+pub(super) const B300: Rates = Rates {
+    exponential: 4,
+    ..THOR
+};
+/// Which instructions take which half is from the measurements in cicuvc/nvidia-sass-document, and
+/// agrees with the stalls that ptxas leaves.
+pub(super) const RTX_BLACKWELL: Rates = Rates {
+    has_dual_alu: true,
+    ..RTX
+};

@@ -1,151 +1,158 @@
-//! How many cycles must lie between two instructions. The hardware does not check these distances.
+//! The one record of what an instruction costs on a chip: its pipes, its issue and its latency.
+//!
+//! A multiprocessor has four schedulers, and all figures are for one. The distance that a particular
+//! reader must keep goes by the classes of both instructions, and is in `distances`.
 
-use super::latencies::Latencies;
-use super::latency_table::{Distance, Key};
-use crate::model::{Access, Counter, Hazard, Inst, Reg, RegFile, Role, Target, TimingClass, Unit};
+use super::nvidia::Features;
+use super::rates::Rates;
+use crate::model::{Mma, Pipe, PipeCycles, Target, Unit, Work};
 
-/// A barrier is not raised until this long after its setter issues.
-const BARRIER_SETUP: u8 = 2;
-/// ptxas takes a call to overwrite the registers that were just read, and leaves this much for that.
-const BEFORE_CALL: u8 = 2;
-/// No table asks for more than these, and a dependence that none covers is taken to need as much.
-pub(super) const LONGEST_AFTER_MMA: u8 = 33;
-pub(super) const LONGEST_AFTER_OTHERS: u8 = 16;
+pub const SCHEDULERS: u32 = 4;
+/// Shared memory gives one wavefront a cycle to the whole multiprocessor.
+pub const CYCLES_PER_WAVEFRONT: u64 = 4;
+/// A pipe of 16 lanes takes a warp in two cycles.
+const HALF_WIDTH: u64 = 2;
+const SFU_CYCLES: u64 = 8;
+/// From here on, doubles are there only so that programs run at all.
+const SLOW_FP64_CYCLES: u64 = 32;
 
-/// What ties a later instruction to an earlier one.
+/// One warp's execution of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Register(Hazard, Reg),
-    /// The earlier sets it, and the later waits on it.
-    Barrier(Counter),
+pub struct Timing {
+    pub unit: Unit,
+    /// The cycles for which it holds each pipe but the scheduler and shared memory, which goes by its
+    /// addresses. `None` where the chip's rates, or those of this work, are not known.
+    pub pipes: Option<PipeCycles>,
+    /// The cycles until its unit takes the warp's next instruction, where the pipes do not tell.
+    issue: u32,
+    /// The fewest cycles until its result can be read.
+    pub latency: u64,
+}
+
+impl Timing {
+    /// The cycles in the pipe that it holds the longest.
+    pub fn longest_pipe(&self) -> Option<u64> {
+        Some(self.pipes?.busiest().map_or(0, |(_, cycles)| cycles))
+    }
+
+    /// The cycles between its issue and that of a next instruction which does not depend on it.
+    pub fn issue_gap(&self, next: &Timing) -> u32 {
+        match (self.pipes, next.pipes) {
+            (Some(ours), Some(theirs)) if self.unit != Unit::Uniform => {
+                let in_common = ours.busy().filter(|&(pipe, _)| theirs[pipe] > 0);
+                in_common
+                    .map(|(_, cycles)| cycles as u32)
+                    .max()
+                    .unwrap_or(1)
+            }
+            _ if self.unit == next.unit => self.issue,
+            _ => 1,
+        }
+    }
 }
 
 impl Target {
-    /// `None` for a chip that is not in the tables, and for AMD's.
-    pub fn latencies(self) -> Option<&'static Latencies> {
-        if self.is_amd() {
-            return None;
+    pub fn timing(self, unit: Unit, work: Work, is_geforce: bool) -> Timing {
+        // From Volta on a pipe is half a warp wide, but for the FP32 pipe of the later chips.
+        let is_full_width = self.is_before_volta()
+            || (unit == Unit::Fma && self.chip().has(Features::FULL_WIDTH_FMA));
+        let mut timing = Timing {
+            unit,
+            pipes: self.pipe_cycles(work, is_geforce),
+            issue: if is_full_width { 1 } else { HALF_WIDTH as u32 },
+            latency: least_latency(unit),
+        };
+        // A result is not ready before its instruction has left its pipe. Slow FP64 units are shared,
+        // so one warp alone gets through them four times as fast.
+        let mut in_pipe = timing.longest_pipe().unwrap_or(0);
+        if self.has_slow_fp64() && unit != Unit::Tensor {
+            in_pipe /= u64::from(SCHEDULERS);
         }
-        Some(self.chip().design?.latencies())
+        timing.latency = timing.latency.max(in_pipe);
+        timing
+    }
+
+    fn pipe_cycles(self, work: Work, is_geforce: bool) -> Option<PipeCycles> {
+        let rates = self.chip().rates?;
+        let has_two_fma_halves = self.chip().has(Features::FULL_WIDTH_FMA);
+        let fma_cycles = if has_two_fma_halves { 1 } else { HALF_WIDTH };
+        let mut cycles = PipeCycles::default();
+        match work {
+            Work::None => {}
+            Work::DualAlu | Work::PackedAdd if rates.has_dual_alu => cycles[Pipe::Alu] = 1,
+            Work::Alu if rates.has_dual_alu => {
+                cycles[Pipe::Alu] = 1;
+                cycles[Pipe::AluHeavy] = HALF_WIDTH;
+            }
+            Work::Alu | Work::DualAlu => cycles[Pipe::Alu] = HALF_WIDTH,
+            Work::Float => cycles[Pipe::Fma] = fma_cycles,
+            Work::FloatPair => cycles[Pipe::Fma] = 2 * fma_cycles,
+            Work::IntegerMultiply | Work::PackedAdd | Work::Half if has_two_fma_halves => {
+                cycles[Pipe::Fma] = 1;
+                cycles[Pipe::FmaHeavy] = HALF_WIDTH;
+            }
+            Work::WideMultiply if has_two_fma_halves => {
+                cycles[Pipe::Fma] = 2;
+                cycles[Pipe::FmaHeavy] = 2 * HALF_WIDTH;
+            }
+            Work::IntegerMultiply | Work::PackedAdd => cycles[Pipe::Fma] = HALF_WIDTH,
+            Work::WideMultiply => cycles[Pipe::Fma] = 2 * HALF_WIDTH,
+            Work::Half | Work::HalfBesideFma => cycles[Pipe::Fp16] = rates.fp16,
+            Work::Double => cycles[Pipe::Fp64] = rates.fp64,
+            Work::WideConversion if self.has_slow_fp64() => cycles[Pipe::Fp64] = rates.fp64,
+            Work::Special | Work::WideConversion => cycles[Pipe::Sfu] = SFU_CYCLES,
+            Work::Exponential => cycles[Pipe::Sfu] = rates.exponential,
+            Work::LoadStore => cycles[Pipe::Lsu] = rates.load_store,
+            Work::Mma(mma) if mma.input_bits == 64 && self.has_slow_fp64() => {
+                cycles[Pipe::Fp64] = u64::from(mma.products) / 32 * rates.fp64;
+            }
+            Work::Mma(mma) => cycles[Pipe::Mma] = mma_cycles(rates, mma, is_geforce),
+            Work::Unknown => return None,
+        }
+        Some(cycles)
+    }
+
+    pub fn has_pipe_rates(self) -> bool {
+        self.chip().rates.is_some()
+    }
+
+    pub fn has_slow_fp64(self) -> bool {
+        self.chip()
+            .rates
+            .is_some_and(|it| it.fp64 >= SLOW_FP64_CYCLES)
+    }
+
+    /// Whether cards with this chip differ in the rate of some MMAs, which a cubin cannot tell.
+    pub fn has_slower_geforce(self) -> bool {
+        self.chip().rates.is_some_and(|it| it.has_slower_geforce)
     }
 }
 
-impl Latencies {
-    /// No distance after an instruction of this unit is longer.
-    pub fn longest_after(unit: Unit) -> u8 {
-        if unit == Unit::Tensor {
-            LONGEST_AFTER_MMA
-        } else {
-            LONGEST_AFTER_OTHERS
-        }
+fn mma_cycles(rates: &Rates, mma: Mma, is_geforce: bool) -> u64 {
+    let products = u64::from(mma.products);
+    if mma.input_bits == 64 {
+        return products.div_ceil(rates.double_products);
     }
-
-    /// No minimum after this instruction is longer.
-    pub fn longest_minimum_after(&self, inst: &Inst) -> u8 {
-        let mut longest = BARRIER_SETUP;
-        for access in &inst.accesses {
-            let hazards: &[Hazard] = match access.role {
-                Role::Write => &[Hazard::ReadAfterWrite, Hazard::WriteAfterWrite],
-                Role::Read | Role::Guard => &[Hazard::WriteAfterRead],
-            };
-            // Only the halves of a pair can differ in class.
-            for reg in access.regs().take(2) {
-                let class = class_of(inst, access, reg);
-                for &hazard in hazards {
-                    longest = longest.max(self.longest_minima[Key::row(reg.file(), hazard, class)]);
-                }
-            }
-        }
-        longest
-    }
-
-    /// Cycles after `earlier` at which `later` is safe; 0 where they have nothing to do with each other.
-    pub fn enough(&self, earlier: &Inst, later: &Inst) -> u8 {
-        let mut enough = 0;
-        if later.flow.has_call_opcode {
-            enough = BEFORE_CALL;
-        }
-        self.for_each_distance(earlier, later, |_, distance| {
-            enough = enough.max(distance.enough);
-        });
-        enough
-    }
-
-    /// Visits each barrier and each register that ties two instructions.
-    pub fn for_each_distance(
-        &self,
-        earlier: &Inst,
-        later: &Inst,
-        mut visit: impl FnMut(Cause, Distance),
-    ) {
-        for wait in &later.scoreboard.waits {
-            if earlier.scoreboard.signalled().contains(wait.counter) {
-                let distance = Distance {
-                    // A DEPBAR looks at the counter later than the control codes do.
-                    minimum: if wait.is_operand { 0 } else { BARRIER_SETUP },
-                    enough: BARRIER_SETUP,
-                };
-                visit(Cause::Barrier(wait.counter), distance);
-            }
-        }
-        for ours in &earlier.accesses {
-            for theirs in &later.accesses {
-                let Some(hazard) = Hazard::between(ours, theirs) else {
-                    continue;
-                };
-                for reg in ours.regs().filter(|&reg| theirs.covers(reg)) {
-                    let key = Key {
-                        file: reg.file(),
-                        hazard,
-                        earlier: class_of(earlier, ours, reg),
-                        later: class_of(later, theirs, reg),
-                    };
-                    let mut distance = self.look_up(key, earlier);
-                    if stands_for_other_code(earlier, ours) || stands_for_other_code(later, theirs)
-                    {
-                        distance.minimum = 0;
-                    }
-                    visit(Cause::Register(hazard, reg), distance);
-                }
-            }
-        }
-    }
-
-    fn look_up(&self, key: Key, earlier: &Inst) -> Distance {
-        match self.table.get(key) {
-            Some(cell) if earlier.guard.is_some() => cell.guarded,
-            Some(cell) => cell.plain,
-            // The hardware tracks convergence barriers itself.
-            None if key.file == RegFile::Convergence => Distance {
-                minimum: 0,
-                enough: 1,
-            },
-            None => Distance {
-                minimum: 0,
-                enough: Latencies::longest_after(earlier.unit),
-            },
-        }
+    // Each halving of the inputs' width doubles the rate.
+    let cycles = (products * u64::from(mma.input_bits)).div_ceil(16 * rates.half_products);
+    if is_geforce && rates.has_slower_geforce && mma.is_slower_on_geforce {
+        2 * cycles
+    } else {
+        cycles
     }
 }
 
-/// The class that times one register of an instruction.
-fn class_of(inst: &Inst, access: &Access, reg: Reg) -> TimingClass {
-    let tests_condition_code = reg == Reg::CC && access.role == Role::Read && !access.carry;
-    if access.role == Role::Guard || tests_condition_code {
-        return TimingClass::Guard;
+/// The fewest cycles until a unit's result can be read, on any chip from Volta on. The figures for
+/// memory are hits in the nearest cache, from Jia et al., "Dissecting the NVIDIA Volta GPU Architecture
+/// via Microbenchmarking" (2018).
+fn least_latency(unit: Unit) -> u64 {
+    match unit {
+        Unit::Control | Unit::Unknown => 0,
+        Unit::Uniform => 2,
+        Unit::Alu | Unit::Fma | Unit::Half | Unit::Tensor => 4,
+        Unit::Double => 6,
+        Unit::Special => 14,
+        Unit::Warp | Unit::Memory => 19,
+        Unit::Texture => 28,
     }
-    if inst.timing != TimingClass::Wide || reg.file() != RegFile::General {
-        return inst.timing;
-    }
-    match (access.count, access.role) {
-        (2, _) if reg == access.first => TimingClass::WideLo,
-        // The one result of `IMAD.HI` is a high half too.
-        (2, _) | (_, Role::Write) => TimingClass::WideHi,
-        _ => TimingClass::Wide,
-    }
-}
-
-/// Whether an access is what a call or a return does on behalf of the code at its other end.
-fn stands_for_other_code(inst: &Inst, access: &Access) -> bool {
-    inst.unit == Unit::Control && access.operand.is_none()
 }

@@ -18,8 +18,10 @@ pub enum Input {
     ThreadIndex(u8),
     /// The lane's number in its warp.
     Lane,
-    /// The block's index in its grid or its cluster.
-    BlockIndex,
+    /// The block's index in its grid, along an axis.
+    BlockIndex(u8),
+    /// The block's number in its cluster.
+    ClusterRank,
     /// The high half of the generic addresses of shared memory.
     SharedWindow,
     /// A number that is the same in all lanes and is not known, such as the address of a symbol.
@@ -213,4 +215,26 @@ impl Arithmetic {
 
 impl Op {
     pub const AND: Op = Op::Logic(0xc0);
+
+    /// Whether the result is the same whatever the low five bits of the inputs that are no numbers.
+    pub fn drops_lane_bits(self, inputs: [Input; 3]) -> bool {
+        const WARP: u32 = WARP_LANES as u32;
+        match (self, inputs) {
+            (Op::ShiftRight(_), [_, Input::Number(count), _]) => count >= WARP.ilog2(),
+            (Op::Less(_), [_, Input::Number(number), _]) => number.is_multiple_of(WARP),
+            (Op::Less(_), [Input::Number(number), ..]) => number % WARP == WARP - 1,
+            (Op::Logic(_), _) => {
+                // Each bit is worked out alone, so it is enough to try each input all clear and all set.
+                let lane_bits = |setting: u32| {
+                    let [a, b, c] = std::array::from_fn(|position| match inputs[position] {
+                        Input::Number(number) => number,
+                        _ => 0_u32.wrapping_sub(setting >> position & 1),
+                    });
+                    self.apply(a, b, c) % WARP
+                };
+                (1..8).all(|setting| lane_bits(setting) == lane_bits(0))
+            }
+            _ => false,
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::access::{Access, Role};
+use super::access::{Access, Hazard, Role};
 use super::effect::{Effect, Unit};
 use super::flow::Flow;
 use super::name::{Modifiers, Name};
@@ -179,6 +179,17 @@ impl Inst {
     pub fn reads_result_of(&self, other: &Inst) -> bool {
         self.reads()
             .any(|read| other.writes().any(|write| write.overlaps(read)))
+    }
+
+    /// Each access of this instruction that clashes with one of a later instruction.
+    pub fn hazards<'a>(
+        &'a self,
+        later: &'a Inst,
+    ) -> impl Iterator<Item = (Hazard, &'a Access, &'a Access)> {
+        self.accesses.iter().flat_map(move |ours| {
+            let clash = move |theirs| Some((Hazard::between(ours, theirs)?, ours, theirs));
+            later.accesses.iter().filter_map(clash)
+        })
     }
 
     /// The operand that names one of its accesses; `None` for a guard or an implicit access.

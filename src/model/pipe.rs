@@ -11,6 +11,8 @@ pub enum Pipe {
     /// The scheduler itself, which issues one instruction a cycle.
     Issue,
     Alu,
+    /// Where the integer pipe has two halves, the one that also shifts and does logic.
+    AluHeavy,
     Fma,
     /// Where the FMA pipe has two halves, the one that also multiplies integers.
     FmaHeavy,
@@ -18,7 +20,8 @@ pub enum Pipe {
     Fp64,
     Sfu,
     Mma,
-    /// Shared memory, which the four schedulers of a multiprocessor take turns at.
+    /// The load and store unit. The four schedulers of a multiprocessor share it, and shared memory too.
+    Lsu,
     Shared,
 }
 
@@ -26,21 +29,6 @@ impl Pipe {
     /// As the JSON spells it.
     pub fn name(self) -> &'static str {
         self.into()
-    }
-
-    /// For a sentence: `bound by the tensor cores`.
-    pub fn words(self) -> &'static str {
-        match self {
-            Pipe::Issue => "issue",
-            Pipe::Alu => "the integer pipe",
-            Pipe::Fma => "the FMA pipe",
-            Pipe::FmaHeavy => "the integer multiplier",
-            Pipe::Fp16 => "the FP16 pipe",
-            Pipe::Fp64 => "the FP64 pipe",
-            Pipe::Sfu => "the special-function unit",
-            Pipe::Mma => "the tensor cores",
-            Pipe::Shared => "shared memory",
-        }
     }
 }
 
@@ -86,6 +74,10 @@ pub enum Work {
     /// Nothing but its issue.
     None,
     Alu,
+    /// An add, a move, a select or a compare, which either half of a split integer pipe can run.
+    DualAlu,
+    /// `VIADD`, which is one of those, or else goes to the integer multiplier.
+    PackedAdd,
     Float,
     FloatPair,
     IntegerMultiply,
@@ -95,11 +87,14 @@ pub enum Work {
     HalfBesideFma,
     Double,
     Special,
+    Exponential,
     /// A conversion to or from a 64-bit type.
     WideConversion,
+    /// A load, a store, an atomic or a shuffle.
+    LoadStore,
     Mma(Mma),
-    /// Its shape is in a register, or it is not known how fast it runs.
-    UnknownMma,
+    /// It is not known how fast it runs, as where the shape of an MMA is in a register.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

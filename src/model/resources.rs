@@ -43,20 +43,6 @@ pub struct Resources {
     pub params: Vec<Param>,
 }
 
-impl Resources {
-    /// `34`, or with accumulators `34+32`.
-    pub fn register_words(&self) -> String {
-        let registers = match self.registers {
-            Some(count) => count.to_string(),
-            None => "?".to_string(),
-        };
-        match self.accumulators {
-            None | Some(0) => registers,
-            Some(accumulators) => format!("{registers}+{accumulators}"),
-        }
-    }
-}
-
 /// Where a kernel parameter lies in constant bank 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Param {

@@ -36,51 +36,30 @@ pub enum Awaited {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StallReason(Name);
 
-struct Row {
-    name: &'static str,
-    /// What the source page's CSV calls it, after `stall_`, where that differs.
-    column: &'static str,
-    group: StallGroup,
-    meaning: &'static str,
-}
-
-const fn row(
-    name: &'static str,
-    column: &'static str,
-    group: StallGroup,
-    meaning: &'static str,
-) -> Row {
-    Row {
-        name,
-        column,
-        group,
-        meaning,
-    }
-}
-
+/// A reason's name, what the source page's CSV calls it after `stall_` where that differs, and its group.
 #[rustfmt::skip]
-const ROWS: &[Row] = {
+const ROWS: &[(&str, &str, StallGroup)] = {
     use StallGroup::{LongScoreboard, Other, Ready, ShortScoreboard, Synchronising, Throttled};
     &[
-        row("long_scoreboard", "long_sb", LongScoreboard, "waiting for global, local or texture memory"),
-        row("short_scoreboard", "short_sb", ShortScoreboard, "waiting for shared memory, a special function or another unit of variable latency"),
-        row("lg_throttle", "lg", Throttled, "the queue to global and local memory is full; fewer and wider accesses help"),
-        row("mio_throttle", "mio", Throttled, "the queue to shared memory and the special units is full; fewer and wider accesses help"),
-        row("tex_throttle", "tex", Throttled, "the texture queue is full, which also carries FP64 on chips with slow doubles"),
-        row("math_pipe_throttle", "math", Throttled, "the pipe that the instruction needs is busy"),
-        row("dispatch_stall", "dispatch", Throttled, "the dispatcher held the instruction back, as over a register port"),
-        row("barrier", "", Synchronising, "waiting for the block's other warps at a barrier"),
-        row("membar", "", Synchronising, "waiting at a memory fence for earlier accesses to be seen"),
-        row("warpgroup_arrive", "gmma", Synchronising, "waiting for the warpgroup to arrive, or for its MMAs to end"),
-        row("sleeping", "sleep", Synchronising, "every thread of the warp sleeps, or has yielded"),
-        row("drain", "", Synchronising, "the warp has exited, and waits for its last stores"),
-        row("wait", "", Other, "sitting out the stall count of the instruction before"),
-        row("branch_resolving", "", Other, "waiting for a branch's target to be worked out"),
-        row("no_instructions", "no_inst", Other, "waiting for the instruction to be fetched, as after a jump or a cache miss"),
-        row("imc_miss", "imc", Other, "a constant was not in the cache, as on the first read of a parameter"),
-        row("misc", "", Other, "a stall for which the hardware gives no reason"),
-        row("not_selected", "", Ready, "ready to issue, while the scheduler took another warp"),
-        row("selected", "", Ready, "issuing, which is no stall"),
+        ("long_scoreboard", "long_sb", LongScoreboard),
+        ("short_scoreboard", "short_sb", ShortScoreboard),
+        ("lg_throttle", "lg", Throttled),
+        ("mio_throttle", "mio", Throttled),
+        ("tex_throttle", "tex", Throttled),
+        ("math_pipe_throttle", "math", Throttled),
+        ("dispatch_stall", "dispatch", Throttled),
+        ("barrier", "", Synchronising),
+        ("membar", "", Synchronising),
+        ("warpgroup_arrive", "gmma", Synchronising),
+        ("sleeping", "sleep", Synchronising),
+        ("drain", "", Synchronising),
+        ("wait", "", Other),
+        ("branch_resolving", "", Other),
+        ("no_instructions", "no_inst", Other),
+        ("imc_miss", "imc", Other),
+        ("misc", "", Other),
+        ("not_selected", "", Ready),
+        ("selected", "", Ready),
     ]
 };
 
@@ -91,8 +70,8 @@ impl StallReason {
 
     /// The reason that a CSV column counts, from what follows `stall_` in its title.
     pub fn of_column(title: &str) -> StallReason {
-        match ROWS.iter().find(|row| row.column == title) {
-            Some(row) if !title.is_empty() => StallReason::named(row.name),
+        match ROWS.iter().find(|&&(_, column, _)| column == title) {
+            Some((name, ..)) if !title.is_empty() => StallReason::named(name),
             _ => StallReason::named(title),
         }
     }
@@ -101,12 +80,9 @@ impl StallReason {
         self.0.as_str()
     }
 
-    fn row(self) -> Option<&'static Row> {
-        ROWS.iter().find(|row| row.name == self.name())
-    }
-
     pub fn group(self) -> StallGroup {
-        self.row().map_or(StallGroup::Other, |row| row.group)
+        let row = ROWS.iter().find(|&&(name, ..)| name == self.name());
+        row.map_or(StallGroup::Other, |&(.., group)| group)
     }
 
     /// What the warp waits for, where that is another instruction.
@@ -119,11 +95,6 @@ impl StallReason {
             "drain" => Some(Awaited::LastStores),
             _ => None,
         }
-    }
-
-    pub fn meaning(self) -> &'static str {
-        self.row()
-            .map_or("a reason that cubinscope does not know", |row| row.meaning)
     }
 }
 

@@ -120,20 +120,6 @@ impl Target {
     pub fn language(self) -> &'static str {
         if self.is_amd() { "AMDGCN" } else { "SASS" }
     }
-
-    /// `5 cycles`. AMD code states no stalls, so there a distance is in instructions.
-    pub fn distance_words(self, distance: u32) -> String {
-        let plural = if distance == 1 { "" } else { "s" };
-        format!("{distance} {}{plural}", self.distance_unit())
-    }
-
-    pub fn distance_unit(self) -> &'static str {
-        if self.is_amd() {
-            "instruction"
-        } else {
-            "cycle"
-        }
-    }
 }
 
 impl fmt::Display for Target {

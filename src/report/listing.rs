@@ -55,7 +55,7 @@ fn kernel_heading(subject: &Subject) -> Vec<String> {
         "{module}  {}  {}  {} regs  peak {live} ({needed} needed)  spills {}",
         kernel.target,
         count(kernel.insts.len(), "instruction"),
-        kernel.resources.register_words(),
+        words::kernel::register_figure(&kernel.resources),
         spill_figure(&Figures::of(analysis))
     );
     let mut lines = vec![demangle(&kernel.name), figures];

@@ -7,7 +7,7 @@ use crate::explain::{overview, peak};
 use crate::load::Entry;
 use crate::rules::Rank;
 use crate::words::caveats;
-use crate::words::kernel::{labelled_name, occupancy_figure, spill_figure};
+use crate::words::kernel::{labelled_name, occupancy_figure, register_figure, spill_figure};
 use crate::words::measured::launch_note;
 use crate::words::overview::{cost, main_loop, no_costs, registers};
 use crate::words::text::{count, printable_lines};
@@ -21,7 +21,7 @@ pub fn text(entry: &Entry, subject: &Subject) -> String {
         "{}, {}, {} registers, occupancy {}, spills {}.",
         analysis.kernel.target,
         count(figures.unpadded, "instruction"),
-        analysis.kernel.resources.register_words(),
+        register_figure(&analysis.kernel.resources),
         occupancy_figure(&figures),
         spill_figure(&figures)
     )];

@@ -3,7 +3,7 @@
 use crate::explain::figures::Figures;
 use crate::load::{Entry, Part};
 use crate::rules::Checked;
-use crate::words::kernel::{labelled_name, occupancy_figure, spill_figure};
+use crate::words::kernel::{labelled_name, occupancy_figure, register_figure, spill_figure};
 use crate::words::measured::{launches_title, shape, time_words};
 use crate::words::text::{or_unknown, printable};
 
@@ -30,7 +30,7 @@ pub fn row(entry: &Entry, analysis: &Checked) -> String {
     let cells = [
         analysis.kernel.target.to_string(),
         figures.instructions.to_string(),
-        analysis.kernel.resources.register_words(),
+        register_figure(&analysis.kernel.resources),
         or_unknown(figures.peak_live()),
         or_unknown(figures.peak.map(|peak| peak.needed)),
         occupancy_figure(&figures),

@@ -8,6 +8,23 @@ use crate::model::{LoopId, Pipe};
 /// A longer chain is cut off after so many instructions.
 const MOST_LINKS: usize = 6;
 
+/// For a sentence: `bound by the tensor cores`.
+pub fn pipe_words(pipe: Pipe) -> &'static str {
+    match pipe {
+        Pipe::Issue => "issue",
+        Pipe::Alu => "the integer pipe",
+        Pipe::AluHeavy => "the pipe for shifts and logic",
+        Pipe::Fma => "the FMA pipe",
+        Pipe::FmaHeavy => "the integer multiplier",
+        Pipe::Fp16 => "the FP16 pipe",
+        Pipe::Fp64 => "the FP64 pipe",
+        Pipe::Sfu => "the special-function unit",
+        Pipe::Mma => "the tensor cores",
+        Pipe::Lsu => "the load and store unit",
+        Pipe::Shared => "shared memory",
+    }
+}
+
 /// `at least 512 cycles a turn, bound by the tensor cores`
 pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
     let bound = analysis.bound(id)?;
@@ -20,7 +37,7 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
             "beside MMAs whose time is not in the code".into()
         }
         _ if bound.has_unknown_work => "and some of its work takes an unknown time".into(),
-        Limit::Pipe(pipe) => format!("bound by {}", pipe.words()),
+        Limit::Pipe(pipe) => format!("bound by {}", pipe_words(*pipe)),
         Limit::Recurrence(chain) => format!("bound by a chain of dependences on {}", chain.reg),
     };
     Some(format!("at least {cycles} cycles a turn, {cause}"))
@@ -45,7 +62,7 @@ pub fn sentence(analysis: &Analysis, id: LoopId) -> Option<String> {
     if let Some((pipe, cycles)) = bound.most.busiest()
         && cycles > bound.cycles + bound.cycles / 2
     {
-        sentence += &format!(" Its longest way needs {cycles} in {}.", pipe.words());
+        sentence += &format!(" Its longest way needs {cycles} in {}.", pipe_words(pipe));
     }
     let kernel = &analysis.kernel;
     let is_card_unknown = kernel.resources.gpu.is_none() && kernel.target.has_slower_geforce();

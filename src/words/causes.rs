@@ -6,6 +6,7 @@ use crate::analysis::Analysis;
 use crate::explain::blame::{Cause, Relation};
 use crate::explain::hot::Measured;
 use crate::explain::movement;
+use crate::model::StallReason;
 use crate::model::{Awaited, Event, Heat, InstId, Kernel, StallGroup};
 
 /// `31% of all samples wait for the LDG at k.cu:42, which could move up 14 places`
@@ -23,7 +24,7 @@ pub fn predicate(analysis: &Analysis, measured: &Measured, cause: &Cause) -> Str
         return format!("are at {subject}");
     };
     let mut words = match (cause.relation, reason.awaits()) {
-        (Relation::Own, _) => format!("are at {subject}: {}", reason.meaning()),
+        (Relation::Own, _) => format!("are at {subject}: {}", meaning(reason)),
         (_, Some(Awaited::Barrier | Awaited::Fence)) => format!("wait at {subject}"),
         (_, Some(Awaited::LastStores)) => format!("wait at the exit for {subject}"),
         (Relation::WaitedFor(Event::SourcesRead), _) => {
@@ -101,4 +102,39 @@ fn traffic(analysis: &Analysis, measured: &Measured, cause: &Cause) -> Option<St
         heat.add(measured.profile.at(at));
     }
     wasteful_traffic(&heat)
+}
+
+pub fn meaning(reason: StallReason) -> &'static str {
+    match reason.name() {
+        "long_scoreboard" => "waiting for global, local or texture memory",
+        "short_scoreboard" => {
+            "waiting for shared memory, a special function or another unit of variable latency"
+        }
+        "lg_throttle" => {
+            "the queue to global and local memory is full; fewer and wider accesses help"
+        }
+        "mio_throttle" => {
+            "the queue to shared memory and the special units is full; fewer and wider accesses help"
+        }
+        "tex_throttle" => {
+            "the texture queue is full, which also carries FP64 on chips with slow doubles"
+        }
+        "math_pipe_throttle" => "the pipe that the instruction needs is busy",
+        "dispatch_stall" => "the dispatcher held the instruction back, as over a register port",
+        "barrier" => "waiting for the block's other warps at a barrier",
+        "membar" => "waiting at a memory fence for earlier accesses to be seen",
+        "warpgroup_arrive" => "waiting for the warpgroup to arrive, or for its MMAs to end",
+        "sleeping" => "every thread of the warp sleeps, or has yielded",
+        "drain" => "the warp has exited, and waits for its last stores",
+        "wait" => "the fixed latency of the previous instruction",
+        "branch_resolving" => "waiting for a branch's target to be worked out",
+        "no_instructions" => {
+            "waiting for the instruction to be fetched, as after a jump or a cache miss"
+        }
+        "imc_miss" => "a constant was not in the cache, as on the first read of a parameter",
+        "misc" => "a stall for which the hardware gives no reason",
+        "not_selected" => "ready to issue, while the scheduler took another warp",
+        "selected" => "issuing, which is no stall",
+        _ => "a reason that cubinscope does not know",
+    }
 }

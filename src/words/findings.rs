@@ -1,11 +1,12 @@
 //! Puts each kind of finding into words.
 
+use super::lanes;
 use super::text::count;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::spills::SpillKind;
 use crate::analysis::schedule::waits::MissingWait;
-use crate::analysis::values::lanes::{Memory, Prediction, pattern};
+use crate::analysis::values::lanes::{Memory, Prediction};
 use crate::explain::spills::{self, Lifetime, Origin};
 use crate::isa::Division;
 use crate::machine::Cause;
@@ -174,10 +175,10 @@ fn broken_carry(kernel: &Kernel, reg: Reg, clobber: Option<Clobber>) -> String {
 }
 
 fn wasteful_access(analysis: &Analysis, prediction: &Prediction, memory: Memory) -> String {
-    let mut message = prediction.words(memory);
+    let mut message = lanes::cost(prediction, memory);
     let block = analysis.lanes.block;
     let assumed = block.map_or(Vec::new(), |block| {
-        pattern::assumptions(prediction.pattern, block)
+        lanes::samples_in(prediction.pattern, block)
     });
     if !assumed.is_empty() {
         message += &format!(", assuming that {}", assumed.join(" and "));

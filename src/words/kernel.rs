@@ -6,12 +6,12 @@ use crate::analysis::flow::cfg::Reach;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::flow::roles::WarpRole;
 use crate::analysis::flow::structure::LoopKind;
-use crate::analysis::registers::occupancy::Occupancy;
+use crate::analysis::registers::occupancy::{Occupancy, Unknown};
 use crate::analysis::{Analysis, Certainty};
 use crate::explain::figures::Figures;
 use crate::explain::roles::{self, Activity};
 use crate::load::Entry;
-use crate::model::{BlockId, Control, Counter, FlowKind, LoopId, demangle, short_name};
+use crate::model::{BlockId, Control, Counter, FlowKind, LoopId, Resources, demangle, short_name};
 use crate::rules::{Checked, Rank};
 
 /// The demangled name, and the configuration that tells builds of one kernel apart.
@@ -205,7 +205,12 @@ pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
     if occupancy.is_ceiling() {
         note += &format!(
             ". That is a ceiling; unknown: {}",
-            occupancy.unknown.join(", ")
+            occupancy
+                .unknown
+                .iter()
+                .map(|&it| unknown_input(it))
+                .collect::<Vec<_>>()
+                .join(", ")
         );
     }
     note + "."
@@ -258,4 +263,24 @@ pub fn kernel_notes(analysis: &Checked) -> Vec<String> {
 pub fn scalar_spills(analysis: &Analysis) -> Option<String> {
     let spills = analysis.kernel.resources.scalar_spills?;
     (spills > 0).then(|| count(spills, "SGPR spill"))
+}
+
+/// `34`, or with accumulators `34+32`.
+pub fn register_figure(resources: &Resources) -> String {
+    let registers = or_unknown(resources.registers);
+    match resources.accumulators {
+        None | Some(0) => registers,
+        Some(accumulators) => format!("{registers}+{accumulators}"),
+    }
+}
+
+fn unknown_input(input: Unknown) -> &'static str {
+    match input {
+        Unknown::Registers => "the register count (the highest register named is a lower bound)",
+        Unknown::BlockSize => "the block size (--block-size)",
+        Unknown::StaticShared => "static shared memory",
+        Unknown::DynamicShared => "dynamic shared memory (--shared-bytes)",
+        Unknown::Linking => "the registers and shared memory that the linker adds",
+        Unknown::TensorMemory => "the tensor memory that a block allocates",
+    }
 }

@@ -1,16 +1,16 @@
 //! Sentences about the lanes of a warp: what an access costs, how a register varies, whether a branch can diverge.
 
 use crate::analysis::Analysis;
-use crate::analysis::values::lanes::pattern::{self, Pattern};
-use crate::analysis::values::lanes::{Basis, Memory, Moment, Samples};
+use crate::analysis::values::lanes::pattern::Pattern;
+use crate::analysis::values::lanes::{Basis, Memory, Moment, Prediction, Reach, SAMPLE, Samples};
 use crate::isa;
-use crate::model::{InstId, Reg, Space, WARP_LANES};
+use crate::model::{BlockShape, InstId, Reg, Space, WARP_LANES};
 
 /// A clause for each memory that an instruction is predicted to use.
 pub fn costs(analysis: &Analysis, at: InstId) -> Vec<String> {
     let mut clauses = Vec::new();
     for memory in [Memory::Global, Memory::Shared] {
-        clauses.extend(analysis.lanes.at(at, memory).map(|it| it.words(memory)));
+        clauses.extend(analysis.lanes.at(at, memory).map(|it| cost(it, memory)));
     }
     clauses
 }
@@ -23,7 +23,7 @@ pub fn assumptions(analysis: &Analysis, at: InstId) -> Vec<String> {
         let (Some(prediction), Some(block)) = (lanes.at(at, memory), lanes.block) else {
             continue;
         };
-        for clause in prediction.assumptions(block) {
+        for clause in assumed_by(prediction, block) {
             if !clauses.contains(&clause) {
                 clauses.push(clause);
             }
@@ -91,8 +91,118 @@ pub fn register(analysis: &Analysis, samples: &Samples, at: InstId, reg: Reg) ->
             )
         }
     } else {
-        Pattern::of(&sample.numbers, active).words(sample.pattern, "")
+        pattern_words(Pattern::of(&sample.numbers, active), sample.pattern, "")
     };
-    let assumed = assuming(&pattern::assumptions(sample.pattern, block));
+    let assumed = assuming(&samples_in(sample.pattern, block));
     Some(format!("In the first warp, {how}{assumed}."))
+}
+
+/// `lanes are 4,096 bytes apart`, with `unit` as ` bytes`.
+fn pattern_words(pattern: Pattern, basis: Basis, unit: &str) -> String {
+    let apart = |gap: i32| format!("{}{unit} apart", distance(gap.unsigned_abs(), basis));
+    match pattern {
+        Pattern::OneLane => "one lane takes part".into(),
+        Pattern::Stride(0) => "all lanes agree".into(),
+        Pattern::Stride(stride) => format!("lanes are {}", apart(stride)),
+        Pattern::Groups {
+            lanes,
+            stride: 0,
+            jump,
+        } => format!("groups of {lanes} lanes agree, and are {}", apart(jump)),
+        Pattern::Groups {
+            lanes,
+            stride,
+            jump: 0,
+        } => format!("lanes are {}, and repeat after {lanes}", apart(stride)),
+        Pattern::Groups {
+            lanes,
+            stride,
+            jump,
+        } => format!(
+            "lanes are {} in groups of {lanes}, which are {}",
+            apart(stride),
+            apart(jump)
+        ),
+        Pattern::Irregular => "lanes follow no simple stride".into(),
+    }
+}
+
+/// `4,096`, or `4 * parameter 3` where the number comes from multiplying by the sample of that alone.
+fn distance(number: u32, basis: Basis) -> String {
+    let sampled = basis & Basis::SAMPLES;
+    let factor = number / SAMPLE;
+    let is_multiple = number.is_multiple_of(SAMPLE) && (1..SAMPLE).contains(&factor);
+    if basis.contains(Basis::SCALED)
+        && is_multiple
+        && let Some(index) = sampled.parameters().next()
+        && sampled == Basis::parameter(index)
+    {
+        return format!("{factor} * parameter {index}");
+    }
+    with_commas(number)
+}
+
+fn with_commas(number: u32) -> String {
+    if number < 1000 {
+        return number.to_string();
+    }
+    format!("{},{:03}", with_commas(number / 1000), number % 1000)
+}
+
+/// `32`, or `4.5` for a mean.
+fn figure(mean: f64) -> String {
+    ((mean * 10.0).round() / 10.0).to_string()
+}
+
+/// `lanes are 4,096 bytes apart: 32 sectors a request, where 4 would do`
+pub fn cost(prediction: &Prediction, memory: Memory) -> String {
+    let mut pattern = pattern_words(prediction.lane_pattern(), prediction.pattern, " bytes");
+    if prediction.example.extra_source_lines() > 0 {
+        pattern += ", and lanes that write together read different cache lines";
+    }
+    let actual = figure(prediction.actual());
+    let ideal = figure(prediction.ideal());
+    let unit = match memory {
+        Memory::Global => "sector",
+        Memory::Shared => "wavefront",
+    };
+    let plural = if actual == "1" { "" } else { "s" };
+    if actual == ideal {
+        format!("{pattern}: {actual} {unit}{plural} a request, which is ideal")
+    } else {
+        format!("{pattern}: {actual} {unit}{plural} a request, where {ideal} would do")
+    }
+}
+
+/// A clause for each thing that the figures take for granted.
+fn assumed_by(prediction: &Prediction, block: BlockShape) -> Vec<String> {
+    let mut clauses = samples_in(prediction.pattern | prediction.lane_basis, block);
+    if (prediction.basis - prediction.pattern).intersects(Basis::SAMPLES | Basis::DATA) {
+        clauses.push("its base is aligned".into());
+    }
+    if prediction.reach != Reach::Sampled {
+        clauses.push("the lanes reach it together".into());
+    }
+    clauses
+}
+
+/// A clause for each sample in a basis.
+pub fn samples_in(basis: Basis, block: BlockShape) -> Vec<String> {
+    let mut clauses = Vec::new();
+    if basis.contains(Basis::BLOCK_SHAPE) {
+        clauses.push(format!("a block is {block} threads"));
+    }
+    for index in basis.parameters() {
+        clauses.push(format!("parameter {index} is {SAMPLE}"));
+    }
+    if basis.contains(Basis::FIELD) {
+        clauses.push(format!("each field of the parameters is {SAMPLE}"));
+    }
+    if basis.contains(Basis::GRID) {
+        clauses.push(format!("the grid is {SAMPLE} blocks each way"));
+    }
+    if basis.contains(Basis::LOOP_END) {
+        clauses.push("an earlier loop ends after a few turns".into());
+    }
+    clauses
 }

@@ -6,6 +6,7 @@ use super::text::count;
 use super::{bounds, causes, caveats, findings};
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
+use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
 use crate::explain::hot::Measured;
 use crate::explain::overview::{self, Worst};
 use crate::explain::{peak, peak_groups};
@@ -57,7 +58,7 @@ pub fn registers(analysis: &Analysis, at_peak: &[peak::Value], shift: FrameShift
     if !groups.is_empty() {
         text += &format!(": {}", super::peak::sentence(&groups));
     }
-    if let Some(columns) = analysis.tensor_memory().describe() {
+    if let Some(columns) = tensor_memory(analysis.tensor_memory()) {
         text += &format!(". Tensor memory: {columns}");
     }
     text + "."
@@ -135,5 +136,14 @@ pub fn no_costs(checked: &Checked) -> String {
             "No spill, wasteful access or other cost was found in the code.".into()
         }
         unchecked => format!("No cost was found. {unchecked}"),
+    }
+}
+
+/// `256 of 512 columns`
+fn tensor_memory(memory: TensorMemory) -> Option<String> {
+    match memory {
+        TensorMemory::Unused => None,
+        TensorMemory::Columns(columns) => Some(format!("{columns} of {ALL_COLUMNS} columns")),
+        TensorMemory::UnknownSize => Some("an unknown number of columns".into()),
     }
 }

@@ -523,7 +523,7 @@ fn the_move_that_would_break_a_carry_is_refused() {
         "s_lshl_b32 s2, s2, 1|s_add_u32 s0, s0, 4|s_mov_b32 s3, 0|s_addc_u32 s1, s1, 0",
     );
     assert!(
-        matches!(verdict::judge(&analysis, InstId::new(0), InstId::new(1)), Verdict::Dependent(dependence) if dependence.brief() == "carry in scc")
+        matches!(verdict::judge(&analysis, InstId::new(0), InstId::new(1)), Verdict::Dependent(dependence) if cubinscope::words::schedule::brief(&dependence) == "carry in scc")
     );
     assert!(matches!(
         verdict::judge(&analysis, InstId::new(0), InstId::new(2)),

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use cubinscope::analysis::Certainty;
-use cubinscope::analysis::values::copies;
 use cubinscope::explain::findings::{self, Listed};
 use cubinscope::model::InstId;
 use cubinscope::rules::{Detail, Finding, FindingKind};
@@ -172,12 +171,12 @@ fn a_copy_that_fills_a_pair_is_explained_and_not_redundant() {
     );
     assert_eq!(found(&analysis, FindingKind::RedundantCopy), [1]);
     assert!(
-        copies::purpose(&analysis, InstId::new(0))
+        cubinscope::words::copies::purpose(&analysis, InstId::new(0))
             .unwrap()
             .contains("fills the pair R4 R5")
     );
     assert!(
-        copies::purpose(&analysis, InstId::new(2))
+        cubinscope::words::copies::purpose(&analysis, InstId::new(2))
             .unwrap()
             .contains("another register file")
     );
@@ -186,7 +185,7 @@ fn a_copy_that_fills_a_pair_is_explained_and_not_redundant() {
         "top:\nFADD R2, R3, R3;\nFMUL R4, R2, R2;\nMOV R3, R4;\n@P0 BRA top;\nEXIT;",
     );
     assert!(
-        copies::purpose(&turning, InstId::new(2))
+        cubinscope::words::copies::purpose(&turning, InstId::new(2))
             .unwrap()
             .contains("loop-carried")
     );

@@ -310,3 +310,19 @@ fn compiled_code_has_no_unknown_instruction_and_no_missing_wait() {
         }
     }
 }
+
+#[test]
+fn a_batch_mark_in_the_place_of_reuse_flags_changes_no_text() {
+    const MARK: u128 = 5 << 122;
+    const KEEPS_WARP: u128 = 1 << 109;
+    // S2R R0, SR_TID.X and DEPBAR.LE SB0, 0x0, each with a stall of 2.
+    const S2R: u128 = 0x000e_0400_0000_2100_0000_0000_0000_7919;
+    const DEPBAR: u128 = 0x000f_c400_0000_0000_0000_8000_0000_791a;
+    for (sm, word) in [(75, S2R), (80, S2R | KEEPS_WARP), (120, DEPBAR)] {
+        let decoder = Decoder::of(Target::Sm(sm, None)).unwrap();
+        let text =
+            |word| Some(isa::text(&decoder.decode(word, 0, &mut String::new())?.inst).into_owned());
+        assert_eq!(text(word | MARK).unwrap(), text(word).unwrap());
+        assert_eq!(text(word | 7 << 122), None);
+    }
+}

@@ -1,6 +1,7 @@
 //! One binary for all tests, since each further one would be linked on its own.
 #![allow(clippy::unwrap_used)]
 
+mod agreement;
 mod amd;
 mod amd_by_hand;
 mod amd_with_tools;

@@ -57,8 +57,7 @@ fn tensor_memory_admits_one_block_unless_the_kernel_gives_up_its_permit() {
     assert!(
         giving_up
             .unknown
-            .iter()
-            .any(|input| input.contains("tensor memory"))
+            .contains(&cubinscope::analysis::registers::occupancy::Unknown::TensorMemory)
     );
 }
 

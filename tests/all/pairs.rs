@@ -369,11 +369,11 @@ fn a_verdict_gives_every_reason() {
         else {
             panic!("{body}")
         };
-        assert_eq!(dependence.brief(), reasons);
+        assert_eq!(cubinscope::words::schedule::brief(&dependence), reasons);
     }
     let apart = kernel_of("sm_52", "MOV R2, R3;\n@P0 EXIT;\nMOV R4, R5;\nEXIT;");
     assert!(
-        matches!(verdict::judge(&apart, InstId::new(0), InstId::new(2)), Verdict::Dependent(dependence) if dependence.brief() == "other block")
+        matches!(verdict::judge(&apart, InstId::new(0), InstId::new(2)), Verdict::Dependent(dependence) if cubinscope::words::schedule::brief(&dependence) == "other block")
     );
     assert_eq!(
         verdict::judge(

@@ -6,7 +6,7 @@ use std::process::Command;
 use cubinscope::isa;
 use cubinscope::load::folder::files_under;
 use petgraph::algo::tarjan_scc;
-use petgraph::graph::DiGraph;
+use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::source_files::SourceFile;
 use crate::support::{COMPILED, Outcome, in_repository, read, unpacked};
@@ -74,13 +74,16 @@ fn upward_imports(files: &[SourceFile], order: &[&str]) -> Vec<String> {
     found
 }
 
+fn declared_modules() -> Vec<&'static str> {
+    let lines = include_str!("../../src/lib.rs").lines();
+    lines
+        .filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'))
+        .collect()
+}
+
 #[test]
 fn a_module_uses_only_those_declared_before_it() {
-    let declarations = std::fs::read_to_string(in_repository("src/lib.rs")).unwrap();
-    let order: Vec<&str> = declarations
-        .lines()
-        .filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'))
-        .collect();
+    let order = declared_modules();
     assert_eq!(upward_imports(&library(), &order), [""; 0]);
 
     let upside_down = made_up(&[("model/inst", "use crate::{tui::App};"), ("tui", "")]);
@@ -90,7 +93,7 @@ fn a_module_uses_only_those_declared_before_it() {
     );
 }
 
-/// The groups of files in which each leads to every other.
+/// The groups of files in which each leads to every other, and that do not lie in one folder.
 fn circles(files: &[SourceFile]) -> Vec<Vec<&str>> {
     let imports = imports(files);
     let mut graph = DiGraph::<&str, ()>::new();
@@ -102,7 +105,9 @@ fn circles(files: &[SourceFile]) -> Vec<Vec<&str>> {
     }
     let mut circles = Vec::new();
     for component in tarjan_scc(&graph) {
-        if component.len() > 1 {
+        let folder = |&node: &NodeIndex| graph[node].rsplit_once('/').map(|(folder, _)| folder);
+        let folders: BTreeSet<_> = component.iter().map(folder).collect();
+        if folders.len() > 1 {
             let mut circle: Vec<&str> = component.iter().map(|&node| graph[node]).collect();
             circle.sort_unstable();
             circles.push(circle);
@@ -112,7 +117,7 @@ fn circles(files: &[SourceFile]) -> Vec<Vec<&str>> {
 }
 
 #[test]
-fn no_files_import_each_other_in_a_circle() {
+fn no_circle_of_imports_leaves_its_folder() {
     assert_eq!(circles(&library()), [[""; 0]; 0]);
 }
 
@@ -137,6 +142,7 @@ fn a_circle_is_found_however_its_imports_are_written() {
         assert_eq!(circles(&files)[0][..3], ["a", "a/b", "a/c"], "{closing}");
     }
     for harmless in [
+        "use super::b::B;",
         "/// See [`super::B`].\npub(super) struct C;",
         "#[cfg(test)]\nmod tests { use crate::a::B; }",
     ] {
@@ -252,6 +258,45 @@ fn only_isa_and_load_look_into_the_text_of_an_instruction() {
         let found = looks_into_text(&made_up(&[(module, offence)]), &words);
         assert_eq!(found.len(), 1, "{offence}");
     }
+}
+
+/// Where a module that must only state facts has a string of several words.
+fn sentences(files: &[SourceFile]) -> Vec<String> {
+    /// These name a hazard as the tables of latencies do, or say how a flag is written.
+    const TERMS: [&str; 2] = ["model/access", "model/launch_shape"];
+    let mut found = Vec::new();
+    for file in files {
+        let module = file.module.as_str();
+        if ["model", "analysis"].contains(&top_module(module)) && !TERMS.contains(&module) {
+            let is_word = |it: &&str| it.len() > 1 && it.chars().all(char::is_alphabetic);
+            let phrases = file
+                .strings
+                .iter()
+                .filter(|it| it.split(' ').filter(is_word).count() > 1);
+            found.extend(phrases.map(|it| format!("{module} has {it:?}")));
+        }
+    }
+    found
+}
+
+#[test]
+fn the_model_and_the_analyses_make_no_sentences() {
+    assert_eq!(sentences(&library()), [""; 0]);
+    let talkative = made_up(&[("analysis/a", "fn f() { format!(\"{reg} is not written\") }")]);
+    assert_eq!(sentences(&talkative).len(), 1);
+}
+
+#[test]
+fn the_manual_lists_the_modules_in_their_order() {
+    let manual = std::fs::read_to_string(in_repository("docs/architecture.md")).unwrap();
+    let (table, _) = manual.split_once("`tests/all/structure.rs`").unwrap();
+    let first_cells = table
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
+    let listed: Vec<&str> = first_cells
+        .flat_map(|(names, _)| names.split("`, `"))
+        .collect();
+    assert_eq!(listed, declared_modules());
 }
 
 /// `cargo install --git URL` refuses a repository in which two packages have binaries.

@@ -1,6 +1,6 @@
 //! Basic blocks and subroutines. Blocks stay in address order, and none is dropped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -147,19 +147,6 @@ impl Cfg {
         };
         let runs_off_the_end = flow.falls_through() && self.block_after(id).is_none();
         has_unseen_target || flow.leaves || runs_off_the_end
-    }
-
-    /// The blocks of the subroutine with this entry, and of those that it calls.
-    pub fn reached_through_calls(&self, entry: BlockId) -> BTreeSet<BlockId> {
-        let mut reached = BTreeSet::new();
-        let mut pending = vec![entry];
-        while let Some(id) = pending.pop() {
-            if reached.insert(id) {
-                pending.extend(&self.blocks[id].succs);
-                pending.extend(self.blocks[id].callee);
-            }
-        }
-        reached
     }
 
     /// The blocks as nodes of the same numbers, and after them a root with an edge to each entry.

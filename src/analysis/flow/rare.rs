@@ -4,7 +4,6 @@ use index_vec::IndexVec;
 
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Reach;
-use crate::analysis::flow::reconvergence::Reconvergence;
 use crate::isa::{self, Idiom};
 use crate::model::{BlockId, InstId};
 
@@ -37,7 +36,7 @@ fn large_angle_paths(facts: &Facts, idioms: &[(InstId, Idiom)]) -> Vec<BlockId> 
     {
         return entries;
     }
-    let reconvergence = Reconvergence::of(&facts.kernel, &facts.cfg);
+    let reconvergence = facts.reconvergence();
     for &(at, _) in idioms
         .iter()
         .filter(|(_, idiom)| *idiom == Idiom::LongToDouble)

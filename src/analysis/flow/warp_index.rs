@@ -1,9 +1,9 @@
 //! Whether a branch goes by the index of the warp within its block.
 
 use crate::analysis::facts::Facts;
-use crate::analysis::registers::def_use;
+use crate::analysis::values::offsets::{Offset, Offsets};
 use crate::isa::{self, IndexUse};
-use crate::model::{InstId, Reg, RegFile, Space};
+use crate::model::{Input, InstId, Reg, RegFile, Space, Step};
 
 /// A warp's index takes a dozen instructions at most. A longer computation is something else.
 const MAX_INSTS: usize = 48;
@@ -49,14 +49,14 @@ impl Walk<'_> {
     }
 
     fn origin_of_register(&mut self, at: InstId, reg: Reg) -> Origin {
-        let writers = def_use::writers(self.facts, at, reg.into());
-        let mut origin = match writers.insts[..] {
+        let writers = self.facts.ssa().writers(at, reg);
+        let mut origin = match writers[..] {
             // An AMD kernel starts with the thread's index in v0.
             [] if reg == RegFile::Vector.first() => Origin::ThreadIndex,
             [] => Origin::Other,
             _ => Origin::Constants,
         };
-        for writer in writers.insts {
+        for writer in writers {
             origin = origin.max(self.origin_of_result(writer));
         }
         origin
@@ -75,11 +75,30 @@ impl Walk<'_> {
         match isa::index_use(inst) {
             IndexUse::ReadsThreadIndex => Origin::ThreadIndex,
             IndexUse::ReadsOtherState => Origin::Other,
+            IndexUse::Logic if !self.masks_lane(at) => self.origin_of_sources(at),
             IndexUse::Computes => self.origin_of_sources(at),
-            IndexUse::DropsLane => match self.origin_of_sources(at) {
+            IndexUse::Logic | IndexUse::DropsLane => match self.origin_of_sources(at) {
                 Origin::ThreadIndex => Origin::WarpIndex,
                 origin => origin,
             },
         }
+    }
+
+    /// Whether a logic operation has constants that keep the lane's bits out of its result.
+    fn masks_lane(&self, at: InstId) -> bool {
+        let kernel = &self.facts.kernel;
+        let Some(code) = isa::arithmetic(&kernel.insts[at], kernel.target) else {
+            return false;
+        };
+        let Some(&Step::EachLane(op, inputs)) = code.steps.first() else {
+            return false;
+        };
+        let mut offsets = Offsets::new(self.facts);
+        op.drops_lane_bits(
+            inputs.map(|input| match offsets.of_input(at, &code, input) {
+                Offset::Constant(number) => Input::Number(number),
+                _ => input,
+            }),
+        )
     }
 }

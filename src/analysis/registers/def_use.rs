@@ -1,14 +1,12 @@
-//! Walks from an instruction to the writers and the readers of one value.
+//! Walks from an instruction to the writers and the readers of one value, nearest first.
 
-use std::collections::VecDeque;
-
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::stack::SpillKind;
+use crate::analysis::dataflow::Direction;
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::cfg::{Cfg, Edges};
-use crate::model::{BlockId, Effect, IdRange, InstId, Reg};
+use crate::analysis::flow::paths::Paths;
+use crate::model::{BlockId, Effect, InstId, Reg};
 
 /// A place that holds a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,81 +109,7 @@ enum Wanted {
     All,
 }
 
-/// Instructions of one block that a search has yet to look at.
-struct Visit {
-    block: BlockId,
-    insts: IdRange<InstId>,
-    /// The call that the search entered a subroutine through, so that it leaves the same way.
-    /// Only the innermost is kept, which bounds the search under recursion.
-    call: Option<BlockId>,
-}
-
-impl Visit {
-    /// The blocks that can run next. A subroutine can have thousands of callers and is visited once
-    /// for each, so a visit that knows its call looks at none of the others.
-    fn succs(&self, cfg: &Cfg) -> Edges {
-        let block = &cfg.blocks[self.block];
-        let Some(call) = self.call.filter(|_| !block.returns_from.is_empty()) else {
-            return block.interproc_succs.clone();
-        };
-        let mut succs = block.succs.clone();
-        succs.extend(cfg.block_after(call).filter(|&next| block.returns_to(next)));
-        succs
-    }
-
-    /// The blocks that can run just before, likewise.
-    fn preds(&self, cfg: &Cfg) -> Edges {
-        let block = &cfg.blocks[self.block];
-        let is_call = |&pred: &BlockId| cfg.blocks[pred].callee.is_some();
-        let is_return_point = block.preds.iter().any(is_call);
-        let Some(call) = self.call.filter(|_| !is_return_point) else {
-            return block.interproc_preds.clone();
-        };
-        let mut preds = block.preds.clone();
-        if cfg.blocks[call].callee == Some(self.block) {
-            preds.push(call);
-            preds.sort_unstable();
-        }
-        preds
-    }
-}
-
-/// The queue of a breadth-first search, which takes each block once for each call that leads into it.
-struct Frontier<'a> {
-    cfg: &'a Cfg,
-    queue: VecDeque<Visit>,
-    seen_outside_calls: FixedBitSet,
-    /// Pairs of a block and a call.
-    seen_in_calls: FxHashSet<(BlockId, BlockId)>,
-}
-
-impl<'a> Frontier<'a> {
-    /// Starts with a part of a block. The whole of it is still to be seen, if a loop leads back there.
-    fn new(cfg: &'a Cfg, block: BlockId, insts: IdRange<InstId>) -> Frontier<'a> {
-        Frontier {
-            cfg,
-            queue: VecDeque::from([Visit {
-                block,
-                insts,
-                call: None,
-            }]),
-            seen_outside_calls: FixedBitSet::with_capacity(cfg.blocks.len()),
-            seen_in_calls: FxHashSet::default(),
-        }
-    }
-
-    fn push(&mut self, block: BlockId, call: Option<BlockId>) {
-        let is_new = match call {
-            Some(call) => self.seen_in_calls.insert((block, call)),
-            None => !self.seen_outside_calls.put(block.index()),
-        };
-        if is_new {
-            let insts = self.cfg.blocks[block].insts;
-            self.queue.push_back(Visit { block, insts, call });
-        }
-    }
-}
-
+/// Distances count blocks.
 fn search_backward(
     facts: &Facts,
     from: InstId,
@@ -193,13 +117,11 @@ fn search_backward(
     wanted: Wanted,
     mut steps: usize,
 ) -> Writers {
-    let Facts { kernel, cfg, .. } = facts;
     let mut writers = Writers::default();
     let mut listed = FxHashSet::default();
-    let above = IdRange::new(cfg.block_around(from).insts.start, from);
-    let mut frontier = Frontier::new(cfg, cfg.block_of(from), above);
-    'visits: while let Some(visit) = frontier.queue.pop_front() {
-        for at in visit.insts.iter().rev() {
+    let mut paths = Paths::from(facts, from, Direction::Backward, ());
+    'paths: while let Some(mut path) = paths.pop() {
+        for at in path.insts.iter().rev() {
             if steps == 0 {
                 writers.is_cut_short = true;
                 return writers;
@@ -214,61 +136,37 @@ fn search_backward(
             if wanted == Wanted::Nearest {
                 return writers;
             }
-            if kernel.insts[at].guard.is_none() {
-                continue 'visits;
+            if facts.kernel.insts[at].guard.is_none() {
+                continue 'paths;
             }
         }
-        if visit.block == BlockId::FIRST || cfg.blocks[visit.block].interproc_preds.is_empty() {
+        if path.block == BlockId::FIRST || facts.cfg.blocks[path.block].interproc_preds.is_empty() {
             writers.from_entry = true;
         }
-        for pred in visit.preds(cfg) {
-            if cfg.blocks[pred].callee == Some(visit.block) {
-                // Out of a subroutine through its entry, and only to the call that led into it.
-                if visit.call.is_none_or(|call| call == pred) {
-                    frontier.push(pred, None);
-                }
-            } else if cfg.blocks[pred].returns_to(visit.block) {
-                // Into a subroutine through its return. The call is the block just above.
-                frontier.push(pred, visit.block.previous());
-            } else {
-                frontier.push(pred, visit.call);
-            }
-        }
+        path.distance += 1;
+        paths.go_on(&path);
     }
     writers
 }
 
 fn search_forward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) -> Vec<InstId> {
-    let Facts { kernel, cfg, .. } = facts;
     let mut readers = Vec::new();
     let mut listed = FxHashSet::default();
-    let below = IdRange::new(from + 1, cfg.block_around(from).insts.end);
-    let mut frontier = Frontier::new(cfg, cfg.block_of(from), below);
-    'visits: while let Some(visit) = frontier.queue.pop_front() {
-        for at in visit.insts {
+    let mut paths = Paths::from(facts, from, Direction::Forward, ());
+    'paths: while let Some(mut path) = paths.pop() {
+        for at in path.insts {
             if place.is_read(facts, at) && listed.insert(at) {
                 readers.push(at);
                 if wanted == Wanted::Nearest {
                     return readers;
                 }
             }
-            if place.is_written(facts, at) && kernel.insts[at].guard.is_none() {
-                continue 'visits;
+            if place.is_written(facts, at) && facts.kernel.insts[at].guard.is_none() {
+                continue 'paths;
             }
         }
-        let block = &cfg.blocks[visit.block];
-        for succ in visit.succs(cfg) {
-            if !place.may_be_live_in(facts, succ) {
-                continue;
-            }
-            if block.returns_to(succ) {
-                frontier.push(succ, None);
-            } else if block.callee == Some(succ) {
-                frontier.push(succ, Some(visit.block));
-            } else {
-                frontier.push(succ, visit.call);
-            }
-        }
+        path.distance += 1;
+        paths.go_on_where(&path, |next| place.may_be_live_in(facts, next));
     }
     readers
 }

@@ -14,7 +14,17 @@ pub struct Occupancy {
     /// `None` where fewer registers would not help, or the kernel cannot do with so few.
     pub next_step: Option<NextStep>,
     /// Inputs that are unknown, each of which makes the figure a ceiling.
-    pub unknown: Vec<&'static str>,
+    pub unknown: Vec<Unknown>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Registers,
+    BlockSize,
+    StaticShared,
+    DynamicShared,
+    Linking,
+    TensorMemory,
 }
 
 /// The most registers that give more warps, and what they give.
@@ -42,7 +52,7 @@ impl Occupancy {
         if takes_virtual_resources && facts.kernel.insts.iter().any(isa::frees_virtual_resources) {
             // Then the columns that each block allocates decide, and they are an operand.
             resources.virtual_resources = None;
-            unknown.push("the tensor memory that a block allocates");
+            unknown.push(Unknown::TensorMemory);
         }
         let registers = resources
             .registers
@@ -126,22 +136,17 @@ fn can_do_with(facts: &Facts, registers: u32) -> bool {
     true
 }
 
-fn unknown_inputs(resources: &Resources) -> Vec<&'static str> {
-    let mut unknown = Vec::new();
-    if resources.registers.is_none() {
-        unknown.push("the register count (the highest register named is a lower bound)");
-    }
-    if resources.block_size.is_none() {
-        unknown.push("the block size (--block-size)");
-    }
-    if resources.shared_bytes.is_none() {
-        unknown.push("static shared memory");
-    }
-    if resources.dynamic_shared_bytes.is_none() {
-        unknown.push("dynamic shared memory (--shared-bytes)");
-    }
-    if resources.is_relocatable {
-        unknown.push("the registers and shared memory that the linker adds");
-    }
-    unknown
+fn unknown_inputs(resources: &Resources) -> Vec<Unknown> {
+    let inputs = [
+        (Unknown::Registers, resources.registers.is_none()),
+        (Unknown::BlockSize, resources.block_size.is_none()),
+        (Unknown::StaticShared, resources.shared_bytes.is_none()),
+        (
+            Unknown::DynamicShared,
+            resources.dynamic_shared_bytes.is_none(),
+        ),
+        (Unknown::Linking, resources.is_relocatable),
+    ];
+    let unknown = inputs.into_iter().filter(|&(_, is_unknown)| is_unknown);
+    unknown.map(|(input, _)| input).collect()
 }

@@ -37,13 +37,4 @@ impl TensorMemory {
         }
         largest.map_or(TensorMemory::Unused, TensorMemory::Columns)
     }
-
-    /// `256 of 512 columns`
-    pub fn describe(self) -> Option<String> {
-        match self {
-            TensorMemory::Unused => None,
-            TensorMemory::Columns(columns) => Some(format!("{columns} of {ALL_COLUMNS} columns")),
-            TensorMemory::UnknownSize => Some("an unknown number of columns".into()),
-        }
-    }
 }

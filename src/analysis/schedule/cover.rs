@@ -6,7 +6,7 @@
 use crate::model::{Counter, Event, Queue, Scoreboard};
 
 /// The waits that cover one event of one operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cover {
     pub event: Event,
     pub queue: Queue,

@@ -1,11 +1,115 @@
-//! Whether two instructions must keep their order and, if so, every reason why.
+//! The dependence graph: whether two instructions must keep their order, why, and how many cycles apart.
+//!
+//! Its edges are not stored. They follow from the two instructions, and a small signature of each
+//! tells at a glance that most pairs have none.
 
 use std::collections::BTreeMap;
 
-use crate::analysis::facts::Facts;
+use index_vec::IndexVec;
+
+use crate::analysis::flow::cfg::Cfg;
+use crate::machine::Latencies;
 use crate::model::{
-    Counter, CounterSet, Effect, Hazard, Inst, InstId, Kernel, RegSet, Space, Unit,
+    Counter, CounterSet, Effect, Hazard, Inst, InstId, Kernel, Reg, RegFile, RegSet, Role, Space,
+    Unit,
 };
+
+// The layout of a `Signature`, from the lowest bit: counters, predicates, and the other registers.
+const COUNTER_BITS: u32 = 16;
+const PREDICATE_BITS: u32 = 7;
+const REGISTER_BITS: u32 = u128::BITS - COUNTER_BITS - PREDICATE_BITS;
+
+/// The registers and counters of an instruction, hashed into bits as in a Bloom filter. Two
+/// instructions can depend on each other only if one produces a bit that the other touches.
+#[derive(Clone, Copy, Debug)]
+struct Signature {
+    /// What it writes or signals.
+    produces: u128,
+    /// What it reads, writes or waits on.
+    touches: u128,
+}
+
+impl Signature {
+    fn of(inst: &Inst) -> Signature {
+        // ptxas leaves room before a call, whatever its registers.
+        if inst.flow.has_call_opcode {
+            return Signature {
+                produces: u128::MAX,
+                touches: u128::MAX,
+            };
+        }
+        let mut signature = Signature {
+            produces: inst.scoreboard.signalled().bits().into(),
+            touches: inst.scoreboard.waited_on().bits().into(),
+        };
+        for access in &inst.accesses {
+            for reg in access.regs() {
+                let bit = bit_of(reg);
+                signature.touches |= bit;
+                if access.role == Role::Write {
+                    signature.produces |= bit;
+                }
+            }
+        }
+        signature
+    }
+}
+
+fn bit_of(reg: Reg) -> u128 {
+    let number = u32::from(reg.number());
+    let position = match reg.file() {
+        // Predicates are in nearly every instruction, so each has a bit to itself.
+        RegFile::Predicate => number,
+        RegFile::General => PREDICATE_BITS + number % REGISTER_BITS,
+        // These count down from the top, since the low general registers are the busiest.
+        _ => PREDICATE_BITS + (REGISTER_BITS - 1) - number % REGISTER_BITS,
+    };
+    1 << (COUNTER_BITS + position)
+}
+
+#[derive(Debug, Default)]
+pub struct Dependences {
+    /// `None` where no distance can be judged, for lack of the chip's figures or of any stall.
+    pub latencies: Option<&'static Latencies>,
+    signatures: IndexVec<InstId, Signature>,
+    /// No dependence in this kernel needs a longer distance.
+    pub longest: u32,
+}
+
+impl Dependences {
+    pub fn of(kernel: &Kernel) -> Dependences {
+        let mut graph = Dependences::default();
+        if kernel.has_control_codes() {
+            graph.latencies = kernel.target.latencies();
+        }
+        if graph.latencies.is_some() {
+            graph.signatures.reserve(kernel.insts.len());
+            for inst in &kernel.insts {
+                graph.signatures.push(Signature::of(inst));
+                let longest = Latencies::longest_after(inst.unit);
+                graph.longest = graph.longest.max(longest.into());
+            }
+        }
+        graph
+    }
+
+    /// False only where two instructions have nothing to do with each other. Needs `latencies`.
+    pub fn may_depend(&self, one: InstId, other: InstId) -> bool {
+        let a = self.signatures[one];
+        let b = self.signatures[other];
+        a.produces & b.touches != 0 || b.produces & a.touches != 0
+    }
+
+    /// Cycles after `earlier` at which `later` is safe; 0 where they have nothing to do with each other.
+    pub fn needed(&self, kernel: &Kernel, earlier: InstId, later: InstId) -> u32 {
+        match self.latencies {
+            Some(latencies) if self.may_depend(earlier, later) => latencies
+                .enough(&kernel.insts[earlier], &kernel.insts[later])
+                .into(),
+            _ => 0,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(
@@ -26,35 +130,19 @@ pub enum Reason {
     UnknownInstruction,
 }
 
-impl Reason {
-    /// A few words: `read after write of R4`.
-    fn brief(&self) -> String {
-        match self {
-            Reason::OtherBlock => "other block".into(),
-            Reason::Registers {
-                regs, carry: true, ..
-            } => format!("carry in {regs}"),
-            Reason::Registers { hazard, regs, .. } => format!("{} of {regs}", hazard.name()),
-            Reason::SharedCounter(counter) => format!("shared {counter}"),
-            Reason::MemoryOrder(space) => format!("{} memory order", space.name()),
-            Reason::Synchronisation => "synchronisation".into(),
-            Reason::ControlFlow => "control flow".into(),
-            Reason::UnknownInstruction => "unknown instruction".into(),
-        }
-    }
-}
-
 /// For two instructions of one block, in either order.
 pub fn independent(a: &Inst, b: &Inst) -> bool {
-    !has_register_hazard(a, b) && shared_counters(a, b).is_empty() && imposed_order(a, b).is_none()
+    a.hazards(b).next().is_none()
+        && shared_counters(a, b).is_empty()
+        && imposed_order(a, b).is_none()
 }
 
 /// Why one instruction depends directly on another. Empty where they are independent.
-pub fn reasons(facts: &Facts, earlier: InstId, later: InstId) -> Vec<Reason> {
-    let first = &facts.kernel.insts[earlier];
-    let second = &facts.kernel.insts[later];
+fn reasons(kernel: &Kernel, cfg: &Cfg, earlier: InstId, later: InstId) -> Vec<Reason> {
+    let first = &kernel.insts[earlier];
+    let second = &kernel.insts[later];
     let mut reasons = Vec::new();
-    if facts.cfg.block_of(earlier) != facts.cfg.block_of(later) {
+    if cfg.block_of(earlier) != cfg.block_of(later) {
         reasons.push(Reason::OtherBlock);
     }
     reasons.extend(register_reasons(first, second));
@@ -69,33 +157,16 @@ pub fn reasons(facts: &Facts, earlier: InstId, later: InstId) -> Vec<Reason> {
     reasons
 }
 
-fn has_register_hazard(earlier: &Inst, later: &Inst) -> bool {
-    for ours in &earlier.accesses {
-        if later
-            .accesses
-            .iter()
-            .any(|theirs| Hazard::between(ours, theirs).is_some())
-        {
-            return true;
-        }
-    }
-    false
-}
-
 /// One reason for each kind of hazard, with carries apart from other values.
 fn register_reasons(earlier: &Inst, later: &Inst) -> Vec<Reason> {
     let mut regs_by_kind: BTreeMap<(Hazard, bool), RegSet> = BTreeMap::new();
-    for ours in &earlier.accesses {
-        for theirs in &later.accesses {
-            if let Some(hazard) = Hazard::between(ours, theirs) {
-                let carry = ours.carry || theirs.carry;
-                let shared = ours.regs().filter(|&reg| theirs.covers(reg));
-                regs_by_kind
-                    .entry((hazard, carry))
-                    .or_default()
-                    .extend(shared);
-            }
-        }
+    for (hazard, ours, theirs) in earlier.hazards(later) {
+        let carry = ours.carry || theirs.carry;
+        let shared = ours.regs().filter(|&reg| theirs.covers(reg));
+        regs_by_kind
+            .entry((hazard, carry))
+            .or_default()
+            .extend(shared);
     }
     let mut reasons = Vec::new();
     for ((hazard, carry), regs) in regs_by_kind {
@@ -152,11 +223,11 @@ pub struct Dependence {
 }
 
 impl Dependence {
-    pub(super) fn of(facts: &Facts, earlier: InstId, later: InstId) -> Dependence {
+    pub fn of(kernel: &Kernel, cfg: &Cfg, earlier: InstId, later: InstId) -> Dependence {
         Dependence {
             earlier,
             later,
-            reasons: reasons(facts, earlier, later),
+            reasons: reasons(kernel, cfg, earlier, later),
         }
     }
 
@@ -180,85 +251,5 @@ impl Dependence {
             }
         }
         all
-    }
-
-    /// A few words for each reason: `read after write of R4`.
-    pub fn brief(&self) -> String {
-        let words: Vec<String> = self.reasons.iter().map(Reason::brief).collect();
-        words.join(", ")
-    }
-
-    /// A sentence for each reason.
-    pub fn explain(&self, kernel: &Kernel) -> Vec<String> {
-        self.reasons
-            .iter()
-            .map(|reason| self.sentence(kernel, reason))
-            .collect()
-    }
-
-    fn sentence(&self, kernel: &Kernel, reason: &Reason) -> String {
-        let earlier = &kernel.insts[self.earlier];
-        let later = &kernel.insts[self.later];
-        let first = kernel.mention(self.earlier);
-        let second = kernel.mention(self.later);
-        match *reason {
-            Reason::OtherBlock => "They are in different blocks.".into(),
-            Reason::Registers {
-                hazard,
-                regs,
-                carry,
-            } => {
-                let what = if carry {
-                    format!("the carry in {regs}")
-                } else {
-                    regs.to_string()
-                };
-                let clash = match hazard {
-                    Hazard::ReadAfterWrite => format!("reads {what}, which {first} writes"),
-                    Hazard::WriteAfterRead => format!("overwrites {what}, which {first} reads"),
-                    Hazard::WriteAfterWrite => format!("overwrites {what}, which {first} writes"),
-                };
-                format!("{second} {clash} ({}).", hazard.name())
-            }
-            Reason::SharedCounter(counter) => {
-                let verb = |inst: &Inst| {
-                    if inst.scoreboard.signalled().contains(counter) {
-                        "sets"
-                    } else {
-                        "waits on"
-                    }
-                };
-                format!(
-                    "{first} {} {counter}, and {second} {} it.",
-                    verb(earlier),
-                    verb(later)
-                )
-            }
-            Reason::MemoryOrder(space) => format!(
-                "{first} and {second} may touch the same {} memory, so they keep their order.",
-                space.name()
-            ),
-            Reason::Synchronisation => {
-                let first_is_fence = matches!(earlier.effect, Effect::Fence | Effect::Pinned);
-                let fence = if first_is_fence { first } else { second };
-                format!("{fence} synchronises, and the other must stay on its side.")
-            }
-            Reason::ControlFlow => {
-                let branch = if earlier.flow.ends_block() {
-                    first
-                } else {
-                    second
-                };
-                format!("{branch} transfers control.")
-            }
-            Reason::UnknownInstruction => {
-                let unknown = if earlier.unit == Unit::Unknown {
-                    first
-                } else {
-                    second
-                };
-                format!("{unknown} is unknown, so it pairs with nothing.")
-            }
-        }
     }
 }

@@ -1,29 +1,48 @@
-//! The instructions that issue near enough to a pair, on any path, for its timing to matter to them.
+//! The instructions that issue near enough to another, on any path, for its timing to matter to them.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::order::Order;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Block;
-use crate::machine::Latencies;
-use crate::model::{BlockId, Extent, FlowKind, IdRange, InstId};
+use crate::analysis::flow::paths::Paths;
+use crate::model::{Extent, FlowKind, InstId};
 
-/// More paths than this near a pair, as at a large jump table, are not searched.
-const MAX_PATHS: usize = 64;
+/// More blocks than this within one latency, as at a large jump table, are not searched.
+const MAX_BLOCKS: usize = 128;
 
-/// Real code issues two instructions in a cycle at most. Once a search has met this many for each
-/// cycle that it spans, it counts every stall as at least one cycle, which ends it on any input.
+/// Real code issues two instructions in a cycle at most. A search that has met this many for each
+/// cycle that it spans gives up.
 const MAX_INSTS_PER_CYCLE: usize = 8;
+
+/// The order of a kernel's instructions after some have traded places. A *place* is named by the
+/// instruction that the kernel has there. The default is the kernel's own order.
+#[derive(Default)]
+pub struct Order {
+    moved: FxHashMap<InstId, InstId>,
+}
+
+impl Order {
+    /// The instruction that is at a place now.
+    pub fn at(&self, place: InstId) -> InstId {
+        self.moved.get(&place).copied().unwrap_or(place)
+    }
+
+    /// Exchanges the instruction at a place with the next.
+    pub fn exchange(&mut self, place: InstId) {
+        let first = self.at(place);
+        let second = self.at(place + 1);
+        self.moved.insert(place, second);
+        self.moved.insert(place + 1, first);
+    }
+}
 
 /// Two adjacent instructions with known stalls, and what lies around them.
 pub struct Surroundings<'a> {
     pub facts: &'a Facts,
-    latencies: &'static Latencies,
     pub order: &'a Order,
     /// Where the first is in that order.
     pub place: InstId,
@@ -41,9 +60,9 @@ impl<'a> Surroundings<'a> {
     pub fn new(facts: &'a Facts, order: &'a Order, place: InstId) -> Option<Surroundings<'a>> {
         let first = order.at(place);
         let second = order.at(place + 1);
+        facts.dependences.latencies?;
         Some(Surroundings {
             facts,
-            latencies: facts.distances.latencies?,
             order,
             place,
             first,
@@ -57,164 +76,121 @@ impl<'a> Surroundings<'a> {
 
     /// Cycles after `earlier` at which `later` is safe; 0 where they have nothing to do with each other.
     pub fn needed(&self, earlier: InstId, later: InstId) -> u32 {
-        if !self.facts.distances.may_depend(earlier, later) {
-            return 0;
-        }
-        let insts = &self.facts.kernel.insts;
-        self.latencies.enough(&insts[earlier], &insts[later]).into()
+        self.facts
+            .dependences
+            .needed(&self.facts.kernel, earlier, later)
     }
 
     /// What issues before the pair. Distances count up to the issue of the first instruction.
     pub fn before(&self) -> &Neighbours {
-        self.before.get_or_init(|| {
-            let block = self.facts.cfg.block_around(self.first);
-            self.search(
-                Direction::Backward,
-                IdRange::new(block.insts.start, self.place),
-            )
-        })
+        self.before
+            .get_or_init(|| self.search(self.place, Direction::Backward))
     }
 
     /// What issues after the pair. Distances count from the end of the second instruction's stall.
     pub fn after(&self) -> &Neighbours {
-        self.after.get_or_init(|| {
-            let block = self.facts.cfg.block_around(self.second);
-            self.search(
-                Direction::Forward,
-                IdRange::new(self.place + 2, block.insts.end),
-            )
-        })
+        self.after
+            .get_or_init(|| self.search(self.place + 1, Direction::Forward))
     }
 
-    /// Goes through the rest of the pair's own block, and then through the other blocks, nearest first.
-    fn search(&self, direction: Direction, rest_of_block: IdRange<InstId>) -> Neighbours {
-        let cfg = &self.facts.cfg;
-        let mut search = Search {
-            facts: self.facts,
-            order: self.order,
-            direction,
-            horizon: self.facts.distances.longest,
-            entered: SmallVec::new(),
-            paths: BinaryHeap::new(),
-            found: Neighbours::default(),
-        };
-        search.walk(cfg.block_around(self.first), rest_of_block, 0);
-        while let Some(Reverse(path)) = search.paths.pop() {
-            if !search.entered.contains(&path.block) {
-                search.entered.push(path.block);
-                let block = &cfg.blocks[path.block];
-                search.walk(block, block.insts, path.distance);
-            }
-        }
-        search.found
+    fn search(&self, place: InstId, direction: Direction) -> Neighbours {
+        let horizon = self.facts.dependences.longest;
+        Neighbours::of(self.facts, self.order, place, direction, horizon, |_| true)
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Neighbour {
     pub at: InstId,
-    /// In cycles, from the near edge of the pair.
+    /// The cycles of the stalls between, on the shortest path. A stall follows its instruction, so
+    /// this has that of an earlier neighbour, and not that of a later one.
     pub distance: u32,
 }
 
-/// The neighbours on one side of a pair.
+/// The neighbours on one side of a place.
 #[derive(Default)]
 pub struct Neighbours {
     pub insts: SmallVec<[Neighbour; 16]>,
     /// The least distance at which the listing, or what is known of its stalls, runs out.
     pub out_of_view: Option<u32>,
+    /// There were too many to list.
+    pub is_cut_short: bool,
 }
 
-/// A block that the search has reached. Paths compare by distance first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Path {
-    distance: u32,
-    block: BlockId,
-}
-
-/// A shortest-path search away from a pair.
-struct Search<'a> {
-    facts: &'a Facts,
-    order: &'a Order,
-    direction: Direction,
-    /// The distance at which the search stops.
-    horizon: u32,
-    entered: SmallVec<[BlockId; 8]>,
-    paths: BinaryHeap<Reverse<Path>>,
-    found: Neighbours,
-}
-
-impl Search<'_> {
-    /// Lists instructions of a block up to the horizon, and queues the blocks beyond it.
-    fn walk(&mut self, block: &Block, insts: IdRange<InstId>, mut distance: u32) {
-        let mut insts = insts.iter();
-        let mut knows_stalls = true;
-        while distance < self.horizon && knows_stalls {
-            let next = match self.direction {
-                Direction::Forward => insts.next(),
-                Direction::Backward => insts.next_back(),
-            };
-            let Some(place) = next else {
-                break;
-            };
-            let at = self.order.at(place);
-            let stall = self.facts.kernel.insts[at].stall();
-            knows_stalls = stall.is_some();
-            distance = self.add_neighbour(at, stall.unwrap_or(0), distance);
-        }
-        if distance >= self.horizon {
-            return;
-        }
-        if !knows_stalls || self.borders_unseen_code(block) {
-            let nearest = self
-                .found
-                .out_of_view
-                .map_or(distance, |known| known.min(distance));
-            self.found.out_of_view = Some(nearest);
-        }
-        let edges = match self.direction {
-            Direction::Forward => &block.interproc_succs,
-            Direction::Backward => &block.interproc_preds,
-        };
-        if self.entered.len() + self.paths.len() + edges.len() > MAX_PATHS {
-            self.found.out_of_view = Some(0);
-            self.paths.clear();
-        } else if knows_stalls {
-            for &block in edges {
-                self.paths.push(Reverse(Path { distance, block }));
+impl Neighbours {
+    /// Lists those within `horizon` cycles. A path ends at an instruction that it cannot pass.
+    pub fn of(
+        facts: &Facts,
+        order: &Order,
+        place: InstId,
+        direction: Direction,
+        horizon: u32,
+        can_pass: impl Fn(InstId) -> bool,
+    ) -> Neighbours {
+        let mut found = Neighbours::default();
+        let mut paths = Paths::from(facts, place, direction, ());
+        let mut insts_left = MAX_INSTS_PER_CYCLE * horizon as usize;
+        'paths: while let Some(mut path) = paths.pop() {
+            let mut places = path.insts.iter();
+            while path.distance < horizon {
+                let Some(place) = direction.next_of(&mut places) else {
+                    break;
+                };
+                let at = order.at(place);
+                let stall = facts.kernel.insts[at].stall();
+                let beyond = path.distance + stall.unwrap_or(0);
+                let distance = match direction {
+                    Direction::Forward => path.distance,
+                    Direction::Backward => beyond,
+                };
+                found.insts.push(Neighbour { at, distance });
+                path.distance = beyond;
+                match stall {
+                    None => found.lose_sight_at(distance),
+                    Some(0) if insts_left == 0 => return found.cut_short(),
+                    Some(0) => insts_left -= 1,
+                    Some(_) => {}
+                }
+                if stall.is_none() || !can_pass(at) {
+                    continue 'paths;
+                }
             }
+            if path.distance >= horizon {
+                continue;
+            }
+            if borders_unseen_code(facts, &facts.cfg.blocks[path.block], direction) {
+                found.lose_sight_at(path.distance);
+            }
+            if paths.reached_count() + paths.edge_count(&path) > MAX_BLOCKS {
+                return found.cut_short();
+            }
+            paths.go_on(&path);
         }
+        found
     }
 
-    /// Lists an instruction that the search has come to at `distance`, and gives the distance beyond it.
-    fn add_neighbour(&mut self, at: InstId, mut stall: u32, distance: u32) -> u32 {
-        if self.found.insts.len() >= MAX_INSTS_PER_CYCLE * self.horizon as usize {
-            stall = stall.max(1);
-        }
-        // A stall follows its instruction, so that of an earlier one lies between it and the pair.
-        let own_distance = match self.direction {
-            Direction::Forward => distance,
-            Direction::Backward => distance + stall,
-        };
-        self.found.insts.push(Neighbour {
-            at,
-            distance: own_distance,
-        });
-        distance + stall
+    fn lose_sight_at(&mut self, distance: u32) {
+        self.out_of_view = Some(self.out_of_view.map_or(distance, |it| it.min(distance)));
     }
 
-    /// Whether the search would leave a fragment by going on past this block.
-    fn borders_unseen_code(&self, block: &Block) -> bool {
-        let kernel = &self.facts.kernel;
-        if kernel.extent != Extent::Fragment {
-            return false;
+    fn cut_short(mut self) -> Neighbours {
+        self.lose_sight_at(0);
+        self.is_cut_short = true;
+        self
+    }
+}
+
+/// Whether a search would leave a fragment by going on past this block.
+fn borders_unseen_code(facts: &Facts, block: &Block, direction: Direction) -> bool {
+    let kernel = &facts.kernel;
+    if kernel.extent != Extent::Fragment {
+        return false;
+    }
+    match direction {
+        Direction::Forward => {
+            let flow = &kernel.insts[block.last()].flow;
+            flow.leaves || (block.interproc_succs.is_empty() && flow.kind != FlowKind::Exit)
         }
-        match self.direction {
-            Direction::Forward => {
-                let flow = &kernel.insts[block.last()].flow;
-                flow.leaves || (block.interproc_succs.is_empty() && flow.kind != FlowKind::Exit)
-            }
-            Direction::Backward => block.is_entry && kernel.insts[block.insts.start].addr > 0,
-        }
+        Direction::Backward => block.is_entry && kernel.insts[block.insts.start].addr > 0,
     }
 }

@@ -1,8 +1,7 @@
 //! Adjacent independent instructions, and what exchanging them would take.
 
 use super::dependence;
-use super::neighbours::Surroundings;
-use super::order::Order;
+use super::neighbours::{Order, Surroundings};
 use super::reuse::ReuseCache;
 pub use super::swap::{Obstacle, Swap};
 use super::{saving, swap};
@@ -10,7 +9,7 @@ use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Block;
 use crate::interrupt;
 use crate::isa::{self, Dual};
-use crate::model::{IdRange, InstId, Kernel};
+use crate::model::{IdRange, InstId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pair {
@@ -31,28 +30,6 @@ impl Pair {
     /// Whether the two could issue in one cycle, but are not encoded to.
     pub fn could_be_dual(&self, facts: &Facts) -> bool {
         self.dual == Dual::Possible && !facts.kernel.insts[self.first].dual_issued()
-    }
-
-    pub fn describe_swap(&self, facts: &Facts) -> String {
-        match self.swap {
-            Swap::Safe => "a swap is safe as encoded".into(),
-            Swap::Retime(obstacle) => {
-                let why = obstacle.describe(&facts.kernel, "the first", "the second");
-                format!("a swap needs retiming: {why}")
-            }
-            Swap::Unknown => why_unknown(&facts.kernel).into(),
-        }
-    }
-}
-
-/// Why a swap in this kernel is `Swap::Unknown`.
-pub fn why_unknown(kernel: &Kernel) -> &'static str {
-    if kernel.target.is_amd() {
-        "a swap may need other wait states, which are not checked"
-    } else if kernel.target.is_listed() {
-        "without control codes, a swap cannot be judged"
-    } else {
-        "without the latencies of this chip, a swap cannot be judged"
     }
 }
 

@@ -7,23 +7,13 @@ pub use super::recurrence::Recurrence;
 use crate::analysis::facts::Facts;
 use crate::analysis::registers::occupancy::Occupancy;
 use crate::analysis::values::lanes::{Lanes, Memory};
-use crate::isa;
-use crate::machine::CYCLES_PER_WAVEFRONT;
+use crate::machine::{CYCLES_PER_WAVEFRONT, SCHEDULERS};
 use crate::model::{BlockId, InstId, LoopId, Pipe, PipeCycles, Space};
-
-const SCHEDULERS: u32 = 4;
 
 /// For one warp's execution, without its issue. `None` where it is not known.
 pub fn of_inst(facts: &Facts, lanes: &Lanes, at: InstId) -> Option<PipeCycles> {
-    let kernel = &facts.kernel;
-    let inst = &kernel.insts[at];
-    if !kernel.running_chip().has_pipe_rates() || inst.opcode.row.is_none() {
-        return None;
-    }
-    let work = isa::pipe_work(inst);
-    let mut cycles = kernel
-        .running_chip()
-        .pipe_cycles(work, kernel.resources.gpu.is_some_and(|it| it.is_geforce))?;
+    let inst = &facts.kernel.insts[at];
+    let mut cycles = facts.timing(at).pipes?;
     let spaces = [inst.effect.reads(), inst.effect.writes()];
     if spaces.contains(&Some(Space::Shared)) {
         // Where the addresses are unknown, all lanes may want the same word.

@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::facts::Facts;
-use crate::isa;
-use crate::machine::least_latency;
-use crate::model::{Access, InstId, LoopId, Reg, Unit};
+use crate::analysis::values::ssa::Definition;
+use crate::model::{Access, BlockId, InstId, LoopId, Reg};
 
 /// The search takes time in proportion to a loop's length times the registers that it carries.
 const LONGEST_BODY: usize = 20_000;
@@ -32,113 +31,178 @@ pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Result<Option<Recurrence>, To
     for parent in loops.iter().filter_map(|it| it.parent) {
         is_innermost[parent] = false;
     }
-    let of_loop = |id: LoopId| match is_innermost[id].then(|| always_run(facts, id)).flatten() {
-        Some(insts) if insts.len() > LONGEST_BODY => Err(TooLong),
-        Some(insts) => Ok(longest(facts, id, insts)),
-        None => Ok(None),
-    };
-    loops.indices().map(of_loop).collect()
-}
-
-/// Where an instruction's source comes from.
-#[derive(Clone, Copy)]
-enum Source {
-    /// The iteration before.
-    Carried(Reg),
-    /// A position in the body.
-    Earlier(usize),
-}
-
-struct Node {
-    at: InstId,
-    latency: u64,
-    sources: SmallVec<[Source; 4]>,
-}
-
-/// How a chain gets to a node.
-#[derive(Clone, Copy)]
-struct Link {
-    cycles: u64,
-    previous: Option<usize>,
-}
-
-fn longest(facts: &Facts, id: LoopId, insts: Vec<InstId>) -> Option<Recurrence> {
-    let mut body: Vec<Node> = Vec::new();
-    let mut last_writer: FxHashMap<Reg, usize> = FxHashMap::default();
-    for at in insts {
-        let inst = &facts.kernel.insts[at];
-        let source_of = |reg| match last_writer.get(&reg) {
-            Some(&position) => Source::Earlier(position),
-            None => Source::Carried(reg),
-        };
-        body.push(Node {
-            at,
-            latency: latency(facts, at),
-            sources: inst.reads().flat_map(Access::regs).map(source_of).collect(),
-        });
-        for reg in inst.writes().flat_map(Access::regs) {
-            last_writer.insert(reg, body.len() - 1);
+    let mut bodies = index_vec![Vec::new(); loops.len()];
+    for &block in &facts.cfg.order {
+        if let Some(id) = facts.loops.innermost(block) {
+            bodies[id].push(block);
         }
     }
-    let carried = facts.liveness.live_in[facts.loops.all[id].header].iter();
-    let chains = carried.filter_map(|reg| chain(&body[..=*last_writer.get(&reg)?], reg));
+    let of_loop = |(id, blocks): (LoopId, &Vec<BlockId>)| {
+        let lengths = blocks.iter().map(|&it| facts.cfg.blocks[it].insts.len());
+        if !is_innermost[id] || loops[id].irreducible {
+            Ok(None)
+        } else if lengths.sum::<usize>() > LONGEST_BODY {
+            Err(TooLong)
+        } else {
+            Ok(longest(facts, id, blocks))
+        }
+    };
+    bodies.iter_enumerated().map(of_loop).collect()
+}
+
+/// A value of one iteration. Inputs are positions of earlier nodes.
+enum Node {
+    /// It comes from the iteration before, or from before the loop.
+    Outside,
+    /// A subroutine makes it. Those are not followed, so it neither extends a chain nor breaks one.
+    Returned,
+    Result {
+        at: InstId,
+        sources: SmallVec<[usize; 4]>,
+    },
+    Phi(SmallVec<[usize; 4]>),
+}
+
+/// The nodes of a loop, each after its inputs.
+struct Body<'a> {
+    facts: &'a Facts,
+    id: LoopId,
+    nodes: Vec<Node>,
+    results: FxHashMap<InstId, usize>,
+    others: FxHashMap<(Reg, Definition), usize>,
+}
+
+impl Body<'_> {
+    fn node_of(&mut self, reg: Reg, definition: Definition) -> usize {
+        if let Definition::Write(at) = definition
+            && let Some(&position) = self.results.get(&at)
+        {
+            return position;
+        }
+        *self.others.entry((reg, definition)).or_insert_with(|| {
+            let Facts { cfg, loops, .. } = self.facts;
+            // Subroutines are laid out below their callers.
+            let is_below = |block: BlockId| block > loops.all[self.id].latch;
+            self.nodes.push(match definition {
+                Definition::Phi(block) if is_below(block) => Node::Returned,
+                Definition::Write(at) if is_below(cfg.block_of(at)) => Node::Returned,
+                _ => Node::Outside,
+            });
+            self.nodes.len() - 1
+        })
+    }
+
+    fn add_block(&mut self, block: BlockId) {
+        let facts = self.facts;
+        let ssa = facts.ssa();
+        let insts = facts.cfg.blocks[block].insts;
+        let phi = Definition::Phi(block);
+        if block != facts.loops.all[self.id].header {
+            for reg in facts.liveness.live_in[block].iter() {
+                if ssa.before(insts.start, reg) == phi {
+                    let inputs = ssa.inputs(block, reg).map(|it| self.node_of(reg, it));
+                    let node = Node::Phi(inputs.collect());
+                    self.others.insert((reg, phi), self.nodes.len());
+                    self.nodes.push(node);
+                }
+            }
+        }
+        for at in insts {
+            let reads = facts.kernel.insts[at].reads().flat_map(Access::regs);
+            let sources = reads
+                .map(|reg| self.node_of(reg, ssa.before(at, reg)))
+                .collect();
+            self.results.insert(at, self.nodes.len());
+            self.nodes.push(Node::Result { at, sources });
+        }
+    }
+}
+
+/// `blocks` are in the order in which they can run.
+fn longest(facts: &Facts, id: LoopId, blocks: &[BlockId]) -> Option<Recurrence> {
+    let mut body = Body {
+        facts,
+        id,
+        nodes: Vec::new(),
+        results: FxHashMap::default(),
+        others: FxHashMap::default(),
+    };
+    for &block in blocks {
+        body.add_block(block);
+    }
+    let header = facts.loops.all[id].header;
+    let mut latches = facts.cfg.blocks[header].preds.clone();
+    latches.retain(|&mut pred| facts.loops.contains(id, pred));
+    let chains = facts.liveness.live_in[header].iter().filter_map(|reg| {
+        let &start = body.others.get(&(reg, Definition::Phi(header)))?;
+        let ends = latches
+            .iter()
+            .map(|&it| body.node_of(reg, facts.ssa().at_end(it, reg)));
+        let end = Node::Phi(ends.collect());
+        chain(facts, &body.nodes, start, &end, reg)
+    });
     chains.max_by_key(|chain| chain.cycles)
 }
 
-/// The instructions that every iteration runs, in order.
-fn always_run(facts: &Facts, id: LoopId) -> Option<Vec<InstId>> {
-    let a_loop = &facts.loops.all[id];
-    let mut insts = Vec::new();
-    let mut block = a_loop.latch;
-    loop {
-        insts.extend(facts.cfg.blocks[block].insts.iter().rev());
-        if block == a_loop.header {
-            insts.reverse();
-            return Some(insts);
-        }
-        block = facts.loops.dominator(block)?;
-    }
+/// How a node depends on the carried register. The order is that in which one source outweighs another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Link {
+    None,
+    ThroughCall,
+    Chain {
+        cycles: u64,
+        previous: Option<usize>,
+    },
 }
 
-/// A result is not ready before its instruction has left its pipe.
-fn latency(facts: &Facts, at: InstId) -> u64 {
-    let inst = &facts.kernel.insts[at];
-    let in_pipes = facts
-        .kernel
-        .running_chip()
-        .pipe_cycles(isa::pipe_work(inst), false);
-    let in_pipe = in_pipes
-        .and_then(|it| it.busiest())
-        .map_or(0, |(_, cycles)| cycles);
-    // The FP64 units are shared, so one warp alone gets through them four times as fast.
-    let in_pipe = if facts.kernel.running_chip().has_slow_fp64() && inst.unit != Unit::Tensor {
-        in_pipe / 4
-    } else {
-        in_pipe
-    };
-    least_latency(inst.unit).max(in_pipe)
-}
-
-/// The longest chain from a carried register to the last of these nodes, which writes it.
-fn chain(nodes: &[Node], reg: Reg) -> Option<Recurrence> {
-    let mut links: Vec<Option<Link>> = Vec::with_capacity(nodes.len());
-    for node in nodes {
-        let link_from = |source: &Source| match *source {
-            Source::Carried(carried) => (carried == reg).then_some(Link {
-                cycles: node.latency,
-                previous: None,
-            }),
-            Source::Earlier(position) => links[position].map(|before| Link {
-                cycles: before.cycles + node.latency,
-                previous: Some(position),
-            }),
+/// The chain from one node to another that no path through the loop can shorten.
+fn chain(facts: &Facts, nodes: &[Node], start: usize, end: &Node, reg: Reg) -> Option<Recurrence> {
+    let mut links: Vec<Link> = Vec::with_capacity(nodes.len() + 1);
+    for (position, node) in nodes.iter().chain([end]).enumerate() {
+        let after = |source: usize, latency: u64| match links[source] {
+            Link::Chain { cycles, .. } => Link::Chain {
+                cycles: cycles + latency,
+                previous: Some(source),
+            },
+            link => link,
         };
-        let longest = node.sources.iter().filter_map(link_from);
-        links.push(longest.max_by_key(|link| link.cycles));
+        let link = match node {
+            _ if position == start => Link::Chain {
+                cycles: 0,
+                previous: None,
+            },
+            Node::Outside => Link::None,
+            Node::Returned => Link::ThroughCall,
+            Node::Result { at, sources } => {
+                let latency = facts.timing(*at).latency;
+                let longest = sources.iter().map(|&it| after(it, latency)).max();
+                longest.unwrap_or(Link::None)
+            }
+            Node::Phi(inputs) => {
+                let paths = inputs.iter().map(|&it| after(it, 0));
+                let shortest = paths.filter(|&it| it != Link::ThroughCall).min();
+                shortest.unwrap_or(Link::ThroughCall)
+            }
+        };
+        links.push(link);
     }
-    let cycles = links.last()?.as_ref()?.cycles;
-    let positions = std::iter::successors(Some(nodes.len() - 1), |&it| links[it]?.previous);
-    let mut insts: Vec<InstId> = positions.map(|position| nodes[position].at).collect();
+    let &Link::Chain {
+        cycles: cycles @ 1..,
+        previous,
+    } = links.last()?
+    else {
+        return None;
+    };
+    let positions = std::iter::successors(previous, |&it| match links[it] {
+        Link::Chain { previous, .. } => previous,
+        _ => None,
+    });
+    let mut insts: Vec<InstId> = positions
+        .filter_map(|position| match nodes[position] {
+            Node::Result { at, .. } => Some(at),
+            _ => None,
+        })
+        .collect();
     insts.reverse();
     Some(Recurrence { reg, insts, cycles })
 }

@@ -69,14 +69,14 @@ impl<'a> Timeline<'a> {
 
     /// The fewest cycles between the issue of two neighbours that do not depend on each other.
     fn issue_gap(&self, from: InstId, to: Option<InstId>) -> u32 {
-        let kernel = &self.pair.facts.kernel;
-        let inst = &kernel.insts[from];
+        let facts = self.pair.facts;
+        let inst = &facts.kernel.insts[from];
         // Other units have issue rules of their own, so their stalls are taken as they are.
         if !matches!(inst.unit, Unit::Alu | Unit::Fma | Unit::Uniform) || inst.dual_issued() {
             return inst.stall().unwrap_or(0);
         }
         match to {
-            Some(to) => kernel.target.issue_gap(inst, &kernel.insts[to]),
+            Some(to) => facts.timing(from).issue_gap(facts.timing(to)),
             None => 1,
         }
     }

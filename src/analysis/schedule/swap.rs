@@ -7,7 +7,7 @@ use super::neighbours::Surroundings;
 use super::reuse::ReuseCache;
 use crate::machine::Latencies;
 use crate::model::{
-    Access, Effect, Event, IdRange, Inst, InstId, Kernel, RegFile, Scoreboard, Target, Unit,
+    Access, Effect, Event, IdRange, Inst, InstId, RegFile, Scoreboard, Target, Unit,
 };
 
 /// Why an exchange needs other control codes.
@@ -27,26 +27,6 @@ pub enum Obstacle {
     Drain,
     /// Code that is not in view, or more paths than are searched, are near enough to matter.
     OutOfView,
-}
-
-impl Obstacle {
-    /// A clause, given what to call the two instructions.
-    pub fn describe(self, kernel: &Kernel, first: &str, second: &str) -> String {
-        match self {
-            Obstacle::Producer(at) => {
-                format!("{second} could follow {} too soon", kernel.mention(at))
-            }
-            Obstacle::Consumer(at) => {
-                format!("{} could follow {first} too soon", kernel.mention(at))
-            }
-            Obstacle::InheritedWait => format!("{second} relies on what {first} waits for"),
-            Obstacle::QueueOrder => "a barrier covers both by their order".into(),
-            Obstacle::ReuseFlag => "a reuse flag would miss its read".into(),
-            Obstacle::DualIssue => "it would change what is dual-issued".into(),
-            Obstacle::Drain => "one of them drains the pipeline".into(),
-            Obstacle::OutOfView => "unseen code, or a large jump table, is too near to tell".into(),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,9 +2,8 @@
 //!
 //! Both are worked out by exchanging neighbours, one pair at a time, under the rule of `swap`.
 
-pub use super::dependence::{Dependence, Reason, independent, reasons};
-use super::neighbours::Surroundings;
-use super::order::Order;
+pub use super::dependence::{Dependence, Reason, independent};
+use super::neighbours::{Order, Surroundings};
 use super::reuse::ReuseCache;
 use super::swap::{self, Obstacle, Swap};
 use crate::analysis::facts::Facts;
@@ -120,7 +119,7 @@ pub fn blocker_above(facts: &Facts, at: InstId) -> Option<Dependence> {
     let blocker = above
         .iter()
         .rfind(|&other| !independent(&insts[other], &insts[at]))?;
-    Some(Dependence::of(facts, blocker, at))
+    Some(Dependence::of(&facts.kernel, &facts.cfg, blocker, at))
 }
 
 fn blocker_below(facts: &Facts, at: InstId) -> Option<Dependence> {
@@ -129,7 +128,7 @@ fn blocker_below(facts: &Facts, at: InstId) -> Option<Dependence> {
     let blocker = below
         .iter()
         .find(|&other| !independent(&insts[at], &insts[other]))?;
-    Some(Dependence::of(facts, at, blocker))
+    Some(Dependence::of(&facts.kernel, &facts.cfg, at, blocker))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,7 +148,7 @@ pub enum Verdict {
 pub fn judge(facts: &Facts, one: InstId, other: InstId) -> Verdict {
     let earlier = one.min(other);
     let later = one.max(other);
-    let direct = Dependence::of(facts, earlier, later);
+    let direct = Dependence::of(&facts.kernel, &facts.cfg, earlier, later);
     if !direct.reasons.is_empty() {
         return Verdict::Dependent(direct);
     }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::facts::Facts;
 use crate::analysis::registers::def_use;
-use crate::model::{Access, Copied, FlowKind, Inst, InstId, Reg, RegSet};
+use crate::model::{Access, Copied, FlowKind, Inst, InstId, Reg};
 
 /// One register that a copy fills, and what with.
 #[derive(Clone, Copy)]
@@ -34,41 +34,47 @@ pub fn is_self_copy(inst: &Inst) -> bool {
     inst.writes().flat_map(Access::regs).next() == Some(source)
 }
 
-/// Why a copy between registers is there, where its readers tell.
-pub fn purpose(facts: &Facts, copy: InstId) -> Option<String> {
-    let kernel = &facts.kernel;
-    let CopiedReg { reg, source } = *parts(&kernel.insts[copy]).first()?;
+/// Why a copy between registers is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    ChangesFile {
+        source: Reg,
+    },
+    Argument {
+        call: InstId,
+    },
+    /// The reader takes it as one of several registers in a row.
+    FillsOperand {
+        reader: InstId,
+        operand: Access,
+    },
+    LoopCarried {
+        reader: InstId,
+    },
+}
+
+/// `None` where its readers do not tell.
+pub fn purpose(facts: &Facts, copy: InstId) -> Option<Purpose> {
+    let insts = &facts.kernel.insts;
+    let CopiedReg { reg, source } = *parts(&insts[copy]).first()?;
     let Copied::Reg(source) = source else {
         return None;
     };
     if source.file() != reg.file() {
-        return Some(format!(
-            "The copy takes {source} into another register file."
-        ));
+        return Some(Purpose::ChangesFile { source });
     }
     let readers = def_use::readers(facts, copy, reg.into());
     if let Some(call) = call_that_reads(facts, copy, &readers) {
-        return Some(format!(
-            "The copy passes an argument to {}.",
-            kernel.mention(call)
-        ));
+        return Some(Purpose::Argument { call });
     }
     for &reader in &readers {
-        let mut reads = kernel.insts[reader].reads();
-        if let Some(wide) = reads.find(|read| read.covers(reg) && read.count > 1) {
-            let shape = if wide.count == 2 { "pair" } else { "vector" };
-            let regs: RegSet = wide.regs().collect();
-            return Some(format!(
-                "The copy fills the {shape} {regs} for {}.",
-                kernel.mention(reader)
-            ));
+        let mut reads = insts[reader].reads();
+        if let Some(&operand) = reads.find(|read| read.covers(reg) && read.count > 1) {
+            return Some(Purpose::FillsOperand { reader, operand });
         }
     }
     let reader = reader_in_next_turn(facts, copy, &readers)?;
-    Some(format!(
-        "The copy is loop-carried: {} reads it in the next turn.",
-        kernel.mention(reader)
-    ))
+    Some(Purpose::LoopCarried { reader })
 }
 
 /// The call that ends the block of a copy, if its callee is among the readers.

@@ -6,7 +6,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::facts::Facts;
-use crate::analysis::registers::def_use;
 use crate::isa;
 use crate::model::{Arithmetic, Input, InstId, Op, Reg, Step};
 
@@ -90,7 +89,7 @@ impl<'a> Offsets<'a> {
     /// What a register holds just before an instruction.
     pub fn before(&mut self, at: InstId, reg: Reg) -> Offset {
         let mut joined: Option<Offset> = None;
-        for writer in def_use::writers(self.facts, at, reg.into()).insts {
+        for writer in self.facts.ssa().writers(at, reg) {
             let written = self.written_by(writer, reg);
             joined = Some(joined.map_or(written, |it| it.join(written)));
             if joined == Some(Offset::Unknown) {

@@ -11,10 +11,9 @@ use smallvec::SmallVec;
 use super::lanes::{self, Moment};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::reconvergence::Reconvergence;
 use crate::isa;
 use crate::model::{
-    Access, Arithmetic, BlockId, Effect, FlowKind, Guard, IdRange, Input, Inst, InstId, Kernel, Op,
+    Access, Arithmetic, BlockId, Effect, FlowKind, Guard, IdRange, Input, Inst, InstId, Kernel,
     Reg, RegFile, RegSet, Role, Step, WARP_LANES,
 };
 
@@ -39,8 +38,7 @@ impl Uniformity {
         if !lanes::covers(facts) {
             return None;
         }
-        let Facts { kernel, cfg, .. } = facts;
-        let reconvergence = Reconvergence::of(kernel, cfg);
+        let cfg = &facts.cfg;
         let mut flow = Flow {
             facts,
             mixed_at: index_vec![RegSet::EMPTY; cfg.blocks.len()],
@@ -59,7 +57,7 @@ impl Uniformity {
                 state.mix(flow.mixed_at[id]);
                 if !may_diverge[id] && condition_varies(facts, id, *state) {
                     may_diverge[id] = true;
-                    is_settled &= !flow.part_lanes_at(id, reconvergence.of_branch(id))?;
+                    is_settled &= !flow.part_lanes_at(id, facts.reconvergence().of_branch(id))?;
                 }
             }
             if is_settled {
@@ -123,17 +121,19 @@ enum Spread {
     Varying,
 }
 
-/// The lattice is that of the two sets under union.
+/// The lattice is that of the two sets and the flag, under union.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct State {
     varies: RegSet,
     /// A part of `varies`.
     varies_in_high_bits: RegSet,
+    /// Groups of lanes have named different masks, so each votes and reduces on its own.
+    is_split: bool,
 }
 
 impl State {
     fn get(&self, reg: Reg) -> Spread {
-        if !self.varies.contains(reg) || UNIFORM_FILES.contains(reg) {
+        if !self.varies.contains(reg) {
             Spread::Uniform
         } else if self.varies_in_high_bits.contains(reg) {
             Spread::Varying
@@ -142,7 +142,9 @@ impl State {
         }
     }
 
+    /// Compilers use uniform registers only where the lanes are together.
     fn mix(&mut self, regs: RegSet) {
+        let regs = regs - UNIFORM_FILES;
         self.varies |= regs;
         self.varies_in_high_bits |= regs;
     }
@@ -154,6 +156,10 @@ impl State {
     }
 
     fn step(&mut self, kernel: &Kernel, inst: &Inst) {
+        if let Some(mask) = isa::synchronised_lanes(inst) {
+            let differs = self.input(kernel, mask, &[]) != Spread::Uniform;
+            self.is_split = differs || (self.is_split && mask != Input::Number(u32::MAX));
+        }
         if inst.writes().next().is_none() {
             return;
         }
@@ -168,6 +174,7 @@ impl State {
         let mut sources = sources.flat_map(Access::regs);
         let is_uniform = sources.all(|reg| self.get(reg) == Spread::Uniform)
             && isa::is_same_for_same_sources(inst)
+            && !(self.is_split && inst.effect == Effect::Collective)
             // Lanes that ran it at different times may have read different values.
             && !matches!(inst.effect, Effect::OrderedLoad(_));
         let guard = inst.guard.and_then(Guard::predicate);
@@ -175,6 +182,7 @@ impl State {
 
         for reg in inst.writes().flat_map(Access::regs) {
             let spread = match followed.iter().find(|(written, _)| *written == reg) {
+                _ if UNIFORM_FILES.contains(reg) && !self.is_split => Spread::Uniform,
                 _ if guard_varies => Spread::Varying,
                 Some(&(_, spread)) => spread,
                 None if is_uniform => Spread::Uniform,
@@ -201,13 +209,14 @@ impl State {
             let is_uniform = match step {
                 Step::EachLane(op, inputs) => match inputs.map(read) {
                     [Spread::Uniform, Spread::Uniform, Spread::Uniform] => true,
-                    spreads => !spreads.contains(&Spread::Varying) && drops_low_bits(op, inputs),
+                    spreads => !spreads.contains(&Spread::Varying) && op.drops_lane_bits(inputs),
                 },
                 Step::FromLane { value, lane } => {
-                    read(value) == Spread::Uniform || read(lane) == Spread::Uniform
+                    read(value) == Spread::Uniform
+                        || (read(lane) == Spread::Uniform && !self.is_split)
                 }
                 Step::Constant { offset, .. } => read(offset) == Spread::Uniform,
-                Step::Ballot(_) => true,
+                Step::Ballot(_) => !self.is_split,
             };
             steps.push(if is_uniform {
                 Spread::Uniform
@@ -226,7 +235,8 @@ impl State {
             Input::ThreadIndex(axis) => thread_index(kernel, axis.into()),
             Input::Number(_)
             | Input::Constant { .. }
-            | Input::BlockIndex
+            | Input::BlockIndex(_)
+            | Input::ClusterRank
             | Input::SharedWindow
             | Input::Unknown => Spread::Uniform,
         }
@@ -245,18 +255,6 @@ fn thread_index(kernel: &Kernel, axis: usize) -> Spread {
         Spread::InLowBits
     } else {
         Spread::Varying
-    }
-}
-
-/// Whether a result is the same whatever the low five bits of its one variable input are.
-fn drops_low_bits(op: Op, inputs: [Input; 3]) -> bool {
-    match (op, inputs) {
-        (Op::ShiftRight(_), [_, Input::Number(count), _]) => count >= WARP.ilog2(),
-        (Op::AND | Op::Less(_), [_, Input::Number(number), Input::Number(_)]) => {
-            number.is_multiple_of(WARP)
-        }
-        (Op::Less(_), [Input::Number(number), ..]) => number % WARP == WARP - 1,
-        _ => false,
     }
 }
 
@@ -339,6 +337,7 @@ impl Dataflow for Flow<'_> {
         let before = *input;
         input.varies |= output.varies;
         input.varies_in_high_bits |= output.varies_in_high_bits;
+        input.is_split |= output.is_split;
         *input != before
     }
 }

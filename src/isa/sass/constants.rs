@@ -7,15 +7,7 @@ use crate::model::{Bank, Inst, Kernel, Offset, Operand, Value, demangle};
 
 const LAUNCH_BANK: u8 = 0;
 const LITERAL_BANK: u8 = 2;
-/// One word each, in this order.
-const SIZES: [&str; 6] = [
-    "blockDim.x",
-    "blockDim.y",
-    "blockDim.z",
-    "gridDim.x",
-    "gridDim.y",
-    "gridDim.z",
-];
+const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// 0x168 in `-c[0x0][0x168]`, where the operand reads a fixed place in that bank.
 fn offset_in(operand: &Operand, bank: u8) -> Option<u32> {
@@ -108,12 +100,11 @@ fn parameter(kernel: &Kernel, offset: u32) -> Option<String> {
 /// What the driver puts at an offset of bank 0.
 fn by_layout(kernel: &Kernel, offset: u32) -> Option<String> {
     let layout = kernel.target.chip().constants?;
-    if let Some(past_block_dim) = offset.checked_sub(layout.block_dim)
-        && let Some(&size) = SIZES.get(past_block_dim as usize / 4)
-    {
-        return Some(size.into());
-    }
-    if offset == layout.stack_top {
+    if let Some(axis) = layout.block_axis(offset) {
+        Some(format!("blockDim.{}", AXES[axis]))
+    } else if let Some(axis) = layout.grid_axis(offset) {
+        Some(format!("gridDim.{}", AXES[axis]))
+    } else if offset == layout.stack_top {
         Some("the top of the stack".into())
     } else if Some(offset) == layout.descriptor {
         Some("the descriptor for global memory".into())

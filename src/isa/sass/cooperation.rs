@@ -38,6 +38,27 @@ pub fn barrier_address(inst: &Inst) -> Option<(Arithmetic, Input)> {
     Some((code, result))
 }
 
+/// The lanes that a `WARPSYNC` names. Lanes that name different ones go on apart.
+pub fn synchronised_lanes(inst: &Inst) -> Option<Input> {
+    if inst.name() != "WARPSYNC" {
+        return None;
+    }
+    let mask = inst
+        .operands
+        .iter()
+        .filter(|it| !it.is_predicate())
+        .find_map(Operand::register);
+    Some(match mask.and_then(|it| it.reg()) {
+        Some(reg) => Input::Reg(reg),
+        None => Input::Number(
+            inst.operands
+                .iter()
+                .find_map(Operand::integer)
+                .unwrap_or(-1) as u32,
+        ),
+    })
+}
+
 /// The register that says how much tensor memory an instruction allocates.
 pub fn tensor_memory_request(inst: &Inst) -> Option<Reg> {
     if inst.name() == "UTCATOMSWS" && inst.modifiers.has("FIND_AND_SET") {
@@ -93,7 +114,7 @@ pub fn index_use(inst: &Inst) -> IndexUse {
         ("SHFL", _) => inst.modifiers.has("IDX"),
         ("SHF", Some(bits)) => inst.modifiers.has("R") && bits >= LANE_BITS,
         ("SHR", Some(bits)) => bits >= LANE_BITS,
-        ("LOP3", Some(mask)) => mask % WARP_SIZE == 0,
+        ("LOP3", _) => return IndexUse::Logic,
         ("ISETP", Some(limit)) if inst.modifiers.has_any(&["LT", "GE"]) => limit % WARP_SIZE == 0,
         ("ISETP", Some(limit)) if inst.modifiers.has_any(&["LE", "GT"]) => {
             limit.rem_euclid(WARP_SIZE) == WARP_SIZE - 1

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::chips::{Chips, SINCE_BLACKWELL, VOLTA};
+use super::chips::{BEFORE_HOPPER, Chips, SINCE_BLACKWELL, VOLTA};
 use super::decode_operand::{KEEPS_WARP, Reader, USES_UNIFORM};
 use super::form::{Field, Form, Layouts, Part, bit, bits};
 use super::row::{Row, Traits};
@@ -30,6 +30,10 @@ const READ_ELSEWHERE: u128 = 0xfff | 0x1_ffff << 105;
 /// them, which rules out reuse flags.
 const UNPRINTED_CONTROL: u128 = 0xf << STALL.start | 0xfff << BARRIERS;
 const BARRIERS: u8 = 110;
+/// Where these bits cannot be reuse flags, since the warp yields or the form has none, hand-scheduled
+/// kernels put one of these marks in them. nvdisasm does not print it.
+const BATCH: Field = bits(122, 3);
+const BATCH_MARKS: [u64; 4] = [1, 2, 4, 5];
 
 /// A form, with its layout settled.
 struct Candidate {
@@ -132,8 +136,13 @@ impl Decoder {
         addr: u32,
         modifiers: &mut String,
     ) -> Option<Decoded> {
+        let is_batch_mark = BATCH_MARKS.contains(&BATCH.of(word));
+        let mut printed = word & !UNPRINTED_CONTROL;
+        if is_batch_mark && bit(KEEPS_WARP).of(word) == 0 {
+            printed &= !BATCH.mask();
+        }
         let mut reader = Reader {
-            word: Word::new(word & !UNPRINTED_CONTROL, READ_ELSEWHERE),
+            word: Word::new(printed, READ_ELSEWHERE),
             chip: self.chip,
             addr,
             layout: candidate.layout,
@@ -148,6 +157,9 @@ impl Decoder {
         modifiers.clear();
         read_parts(&mut reader, candidate.form.parts, modifiers)?;
         let guard = read_guard(&mut reader, candidate)?;
+        if is_batch_mark && BEFORE_HOPPER.contains(self.chip) && !reader.word.has_read(BATCH) {
+            reader.word.unsigned(BATCH);
+        }
         if !reader.word.is_accounted_for() {
             return None;
         }

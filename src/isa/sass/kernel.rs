@@ -72,7 +72,7 @@ pub fn describe(inst: &mut Inst, control: Option<Control>, target: Target) {
     inst.copies = copies::copied(inst, row);
     inst.issue = control.map(Control::issue).unwrap_or_default();
     inst.scoreboard = waits::scoreboard(inst, row, control, target);
-    inst.timing = timing::class(inst, row);
+    inst.timing = timing::class(inst, row, target);
 }
 
 /// Adds control flow and the implicit operands that depend on other instructions.

@@ -105,8 +105,12 @@ impl Site {
         let mut site = Site {
             transfer,
             conditional: inst.guard.is_some() || has_condition,
-            // A uniform branch is taken or not by the whole warp.
-            guard_decides: inst.guard.is_some() && !has_condition && !inst.modifiers.has("U"),
+            // Before Volta, `BRA.U` is taken only if all lanes agree, and else all go on. Since then,
+            // it tells that they do agree.
+            guard_decides: inst.guard.is_some()
+                && !has_condition
+                && !(inst.modifiers.has("U")
+                    && (target.is_before_volta() || inst.modifiers.has_any(&["ANY", "ALL"]))),
             target: None,
         };
         if ends_in_target(inst, transfer)

@@ -2,10 +2,11 @@
 
 use super::opcodes;
 use super::row::{Path, Row, Traits};
-use crate::model::{Inst, Role, TimingClass, Unit};
+use crate::machine::Features;
+use crate::model::{Inst, Role, Target, TimingClass, Unit};
 
 /// Takes an instruction whose accesses and scoreboard are filled in.
-pub fn class(inst: &Inst, row: &Row) -> TimingClass {
+pub fn class(inst: &Inst, row: &Row, target: Target) -> TimingClass {
     if row.has(Traits::UNIFORM_TWIN) {
         return of_uniform_twin(row);
     }
@@ -16,6 +17,9 @@ pub fn class(inst: &Inst, row: &Row) -> TimingClass {
         TimingClass::Pair if !has_pair() => TimingClass::DualAlu,
         TimingClass::Half if row.name == "HADD2" && inst.modifiers.has("F32") => {
             TimingClass::HalfF32
+        }
+        TimingClass::HalfAlu if target.chip().has(Features::HALF_COMPARES_IN_ALU) => {
+            TimingClass::Alu
         }
         class => class,
     }

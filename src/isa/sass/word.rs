@@ -18,7 +18,7 @@ impl Field {
         low | high << self.width
     }
 
-    fn mask(self) -> u128 {
+    pub fn mask(self) -> u128 {
         let low = u128::from(ones(self.width)) << self.start;
         if self.high_width == 0 {
             return low;
@@ -55,6 +55,11 @@ impl Word {
     pub fn choice(&mut self, choice: Choice) -> Option<&'static str> {
         let spelling = *choice.words.get(self.unsigned(choice.field) as usize)?;
         (spelling != NO).then_some(spelling)
+    }
+
+    /// Whether any bit of a field has been read.
+    pub fn has_read(&self, field: Field) -> bool {
+        self.read & field.mask() != 0
     }
 
     /// Whether every bit that is set has been read.

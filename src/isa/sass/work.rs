@@ -1,28 +1,31 @@
 //! What each instruction asks of the pipes.
 
-use super::mma;
-use super::opcodes;
 use super::row::{Row, Width};
+use super::{memory_access, mma, opcodes};
 use crate::model::{Inst, Mma, TimingClass, Unit, Work};
 
 pub fn of(inst: &Inst) -> Work {
     let row = opcodes::row(inst.opcode);
     let has_pair = || inst.accesses.iter().any(|access| access.count > 1);
     match row.unit {
-        // The profiler's counters show these in no pipe.
-        Unit::Alu if row.name == "CS2R" => Work::None,
+        Unit::Alu if inst.timing == TimingClass::DualAlu => Work::DualAlu,
         Unit::Alu => Work::Alu,
+        _ if inst.timing == TimingClass::Alu => Work::Alu,
+        _ if row.name == "R2UR" => Work::Alu,
+        Unit::Fma if row.name == "VIADD" => Work::PackedAdd,
         Unit::Fma if inst.timing == TimingClass::Wide => Work::WideMultiply,
-        Unit::Fma if matches!(row.name, "IMAD" | "IMUL" | "IDP" | "VIADD") => Work::IntegerMultiply,
+        Unit::Fma if matches!(row.name, "IMAD" | "IMUL" | "IDP") => Work::IntegerMultiply,
         Unit::Fma if row.width == Width::Double => Work::FloatPair,
         Unit::Fma => Work::Float,
         Unit::Half if inst.modifiers.has("MMA") => Work::HalfBesideFma,
         Unit::Half => Work::Half,
         Unit::Double => Work::Double,
-        Unit::Special if inst.timing == TimingClass::Alu => Work::Alu,
+        Unit::Special if row.name == "MUFU" && inst.modifiers.has("EX2") => Work::Exponential,
         Unit::Special if has_pair() => Work::WideConversion,
         Unit::Special => Work::Special,
         Unit::Tensor => of_tensor_core(inst, row),
+        Unit::Warp if row.name == "SHFL" => Work::LoadStore,
+        Unit::Memory if !memory_access::of(inst).is_empty() => Work::LoadStore,
         _ => Work::None,
     }
 }
@@ -34,12 +37,12 @@ fn of_tensor_core(inst: &Inst, row: &Row) -> Work {
         (Width::WarpgroupMma, "HGMMA") => (16, WARPS_IN_GROUP),
         (Width::WarpgroupMma, "BGMMA") => (1, WARPS_IN_GROUP),
         (Width::WarpgroupMma, _) => (8, WARPS_IN_GROUP),
-        (Width::TensorMemoryMma, _) => return Work::UnknownMma,
+        (Width::TensorMemoryMma, _) => return Work::Unknown,
         // The rest copy to tensor memory, or signal barriers.
         _ => return Work::None,
     };
     let Some(products) = mma::products(inst.modifiers) else {
-        return Work::UnknownMma;
+        return Work::Unknown;
     };
     let is_on_floats = matches!(row.name, "HMMA" | "QMMA");
     let has_scales = inst.modifiers.has("SF");

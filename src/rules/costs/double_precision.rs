@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::isa::{self, Idiom};
+use crate::isa::Idiom;
 use crate::model::{Access, BlockId, InstId, Reg, Unit};
 use crate::rules::context::{Context, Item};
 use crate::rules::coverage::Doubt;
@@ -85,16 +85,8 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
 }
 
 fn pipe_cycles(context: &Context, at: InstId) -> u64 {
-    let kernel = &context.analysis.kernel;
-    if !kernel.running_chip().has_pipe_rates() {
-        return ROUGH_CYCLES;
-    }
-    let cycles = kernel
-        .running_chip()
-        .pipe_cycles(isa::pipe_work(&kernel.insts[at]), false);
-    cycles
-        .and_then(|it| it.busiest())
-        .map_or(0, |(_, cycles)| cycles)
+    let timing = context.analysis.timing(at);
+    timing.longest_pipe().unwrap_or(ROUGH_CYCLES)
 }
 
 /// The instructions of a block that take a float through doubles and back, within one source line.

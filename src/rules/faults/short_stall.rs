@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::analysis::Facts;
+use crate::analysis::dataflow::Direction;
+use crate::analysis::schedule::neighbours::{Neighbours, Order};
 use crate::interrupt;
 use crate::machine::{Cause, Latencies};
 use crate::model::{
-    Caveat, FlowKind, Generation, Guard, Inst, InstId, SearchLimit, TimingClass, Unit,
+    Caveat, FlowKind, Generation, Guard, Inst, InstId, Reg, SearchLimit, TimingClass, Unit,
 };
 use crate::rules::context::Context;
 use crate::rules::coverage::{Doubt, Gap};
@@ -41,9 +43,6 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-/// The search from one instruction gives up after this many others, as at a large jump table.
-const MAX_STEPS: usize = 256;
-
 /// A finding for each instruction that comes too soon, which tells of its largest shortfall.
 fn check(context: &Context) -> Result<Outcome, Skipped> {
     let facts = &context.analysis.facts;
@@ -57,14 +56,12 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         return Err(Gap::BeforeSm(50).into());
     }
     let latencies = facts
-        .distances
+        .dependences
         .latencies
         .ok_or(Gap::Caveat(Caveat::NoEncodings))?;
     let mut search = Search {
         facts,
         latencies,
-        branches: Vec::new(),
-        dependents: Vec::new(),
         found: Vec::new(),
         after_table: BTreeSet::new(),
         is_cut_short: false,
@@ -106,123 +103,114 @@ fn has_unknown_latency(inst: &Inst) -> bool {
     inst.timing == TimingClass::Unknown && inst.writes().next().is_some()
 }
 
-/// A point on a path away from the earlier instruction.
-#[derive(Clone, Copy)]
-struct Point {
-    at: InstId,
-    /// The sum of the stalls up to its issue.
-    cycles: u32,
-    /// How many of `Search::dependents` lie on the path to it.
-    dependents: usize,
-    /// The path takes an edge of a hidden jump table, which may not exist.
-    is_guess: bool,
-}
-
 struct Search<'a> {
     facts: &'a Facts,
     latencies: &'a Latencies,
-    /// The starts of the blocks that are still to be visited.
-    branches: Vec<Point>,
-    /// The instructions on the current path that may depend on the earlier one.
-    dependents: Vec<InstId>,
     found: Vec<Shortfall>,
-    /// The instructions that come too soon only on paths that are guesses.
+    /// The instructions that come too soon only through a hidden jump table, whose edges are guesses.
     after_table: BTreeSet<InstId>,
     is_cut_short: bool,
 }
 
 impl Search<'_> {
-    /// Follows every path from an instruction, for as long as any minimum could reach.
+    /// Looks at each neighbour that a minimum could reach.
     fn follow(&mut self, earlier: InstId) {
-        let inst = &self.facts.kernel.insts[earlier];
-        if inst.guard == Some(Guard::Never) {
+        let facts = self.facts;
+        let first = &facts.kernel.insts[earlier];
+        let Some(stall) = first.stall().filter(|_| first.guard != Some(Guard::Never)) else {
+            return;
+        };
+        let horizon = u32::from(self.latencies.longest_minimum_after(first));
+        if stall >= horizon || outlasts_any_latency(first) {
             return;
         }
-        let horizon = u32::from(self.latencies.longest_minimum_after(inst));
-        self.branches.clear();
-        self.dependents.clear();
-        let mut next = self.step(
-            Point {
-                at: earlier,
-                cycles: 0,
-                dependents: 0,
-                is_guess: false,
-            },
-            horizon,
-        );
-        for _ in 0..MAX_STEPS {
-            let Some(point) = next.or_else(|| self.branches.pop()) else {
-                return;
-            };
-            self.dependents.truncate(point.dependents);
-            if self.facts.distances.may_depend(earlier, point.at) {
-                self.check(earlier, point);
-                self.dependents.push(point.at);
+        let neighbours = self.neighbours(earlier, horizon - stall, |_| true);
+        self.is_cut_short |= neighbours.is_cut_short;
+        for later in &neighbours.insts {
+            if !facts.dependences.may_depend(earlier, later.at) {
+                continue;
             }
-            next = self.step(point, horizon);
-        }
-        self.is_cut_short |= next.is_some() || !self.branches.is_empty();
-    }
-
-    /// The next point in the block. At a block's end, the points that follow it are queued.
-    fn step(&mut self, from: Point, horizon: u32) -> Option<Point> {
-        let at = from.at;
-        let inst = &self.facts.kernel.insts[at];
-        let cycles = from.cycles + inst.stall()?;
-        if cycles >= horizon || inst.drains() || inst.unit == Unit::Unknown {
-            return None;
-        }
-        let point = |at| Point {
-            at,
-            cycles,
-            dependents: self.dependents.len(),
-            is_guess: from.is_guess || inst.flow.kind == FlowKind::HiddenTable,
-        };
-        let cfg = &self.facts.cfg;
-        let block = cfg.block_around(at);
-        if at < block.last() {
-            return Some(point(at + 1));
-        }
-        // A callee that is not in view takes longer than any latency.
-        let calls_unseen_code = inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none();
-        if !calls_unseen_code {
-            for &next in block.interproc_succs.iter().take(MAX_STEPS + 1) {
-                self.branches.push(point(cfg.blocks[next].insts.start));
-            }
-        }
-        None
-    }
-
-    fn check(&mut self, earlier: InstId, point: Point) {
-        let insts = &self.facts.kernel.insts;
-        let first = &insts[earlier];
-        let second = &insts[point.at];
-        self.latencies
-            .for_each_distance(first, second, |cause, distance| {
-                let minimum = u32::from(distance.minimum);
-                if point.cycles >= minimum {
-                    return;
-                }
-                if let Cause::Register(_, reg) = cause {
-                    // Then the distance that counts is that from the later write.
-                    let is_rewritten = self.dependents.iter().any(|&at| insts[at].writes_reg(reg));
-                    if is_rewritten || share_no_lane(first, second) {
-                        return;
+            let second = &facts.kernel.insts[later.at];
+            self.latencies
+                .for_each_distance(first, second, |cause, distance| {
+                    let shortfall = Shortfall {
+                        earlier,
+                        later: later.at,
+                        cause,
+                        cycles: stall + later.distance,
+                        minimum: distance.minimum.into(),
+                    };
+                    if shortfall.cycles < shortfall.minimum {
+                        self.confirm(shortfall, stall);
                     }
-                }
-                if point.is_guess {
-                    self.after_table.insert(point.at);
-                    return;
-                }
-                self.found.push(Shortfall {
-                    earlier,
-                    later: point.at,
-                    cause,
-                    cycles: point.cycles,
-                    minimum,
                 });
-            });
+        }
     }
+
+    /// Keeps a shortfall if some path has it on which the register is not written again.
+    fn confirm(&mut self, shortfall: Shortfall, stall: u32) {
+        let insts = &self.facts.kernel.insts;
+        let first = &insts[shortfall.earlier];
+        let second = &insts[shortfall.later];
+        let reg = match shortfall.cause {
+            Cause::Register(..) if share_no_lane(first, second) => return,
+            Cause::Register(_, reg) => Some(reg),
+            Cause::Barrier(_) => None,
+        };
+        let is_table = |inst: &Inst| inst.flow.kind == FlowKind::HiddenTable;
+        let distance = |may_guess: bool| {
+            let neighbours =
+                self.neighbours(shortfall.earlier, shortfall.minimum - stall, |inst| {
+                    (may_guess || !is_table(inst))
+                        && !reg.is_some_and(|it| hides(inst, it, first, second))
+                });
+            let paths = neighbours
+                .insts
+                .iter()
+                .filter(|it| it.at == shortfall.later);
+            paths.map(|it| it.distance).min()
+        };
+        if let Some(distance) = distance(false).filter(|_| !is_table(first)) {
+            self.found.push(Shortfall {
+                cycles: stall + distance,
+                ..shortfall
+            });
+        } else if distance(true).is_some() {
+            self.after_table.insert(shortfall.later);
+        }
+    }
+
+    fn neighbours(
+        &self,
+        earlier: InstId,
+        horizon: u32,
+        can_pass: impl Fn(&Inst) -> bool,
+    ) -> Neighbours {
+        let order = Order::default();
+        Neighbours::of(
+            self.facts,
+            &order,
+            earlier,
+            Direction::Forward,
+            horizon,
+            |at| {
+                let inst = &self.facts.kernel.insts[at];
+                !outlasts_any_latency(inst) && can_pass(inst)
+            },
+        )
+    }
+}
+
+/// A drain does, and so does a callee that is not in view. An unknown instruction may.
+fn outlasts_any_latency(inst: &Inst) -> bool {
+    let calls_unseen_code = inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none();
+    inst.drains() || inst.unit == Unit::Unknown || calls_unseen_code
+}
+
+/// Whether an instruction writes a register in every lane that ties two others. Then the distance
+/// that counts is that from this write.
+fn hides(between: &Inst, reg: Reg, earlier: &Inst, later: &Inst) -> bool {
+    between.writes_reg(reg) && [None, earlier.guard, later.guard].contains(&between.guard)
 }
 
 fn share_no_lane(earlier: &Inst, later: &Inst) -> bool {

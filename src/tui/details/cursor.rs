@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use super::{lanes, mbarriers, measured, registers, schedule};
 use crate::analysis::Analysis;
 use crate::analysis::schedule::verdict::{self, Dependence};
-use crate::analysis::values::copies;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Change;
 use crate::explain::movement::Movement;
@@ -135,7 +134,7 @@ impl CursorDetails {
             sentences.push(styled(Role::Warning, change));
         }
         if findings.is_empty()
-            && let Some(purpose) = copies::purpose(analysis, at)
+            && let Some(purpose) = words::copies::purpose(analysis, at)
         {
             sentences.push(styled(Role::Text, purpose));
         }

@@ -57,7 +57,7 @@ fn explained_stalls(heat: &Heat) -> Vec<Styled> {
             symbol.shape,
             share(stall.samples, heat.stalls.total()),
             stall.reason.name(),
-            stall.reason.meaning()
+            crate::words::causes::meaning(stall.reason)
         );
         sentences.push(styled(symbol.role, text));
     }

@@ -2,7 +2,7 @@
 
 use super::phrases::listed;
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pairs::{self, Pair};
+use crate::analysis::schedule::pairs::Pair;
 use crate::analysis::schedule::verdict::{Dependence, Verdict};
 use crate::analysis::schedule::wait_links::Link;
 use crate::explain::movement::{Movement, Room};
@@ -11,6 +11,7 @@ use crate::isa::Dual;
 use crate::model::{Event, InstId, Kernel, Wait};
 use crate::theme::Role;
 use crate::tui::text::{Styled, styled};
+use crate::words;
 use crate::words::text::count;
 
 /// What keeps the two instructions of a verdict in their order.
@@ -33,7 +34,7 @@ pub fn verdict(kernel: &Kernel, mark: InstId, verdict: &Verdict) -> Vec<Styled> 
         Verdict::Retime(retiming) => {
             let first = kernel.mention(retiming.first);
             let second = kernel.mention(retiming.second);
-            let why = retiming.obstacle.describe(kernel, &first, &second);
+            let why = words::schedule::obstacle(kernel, retiming.obstacle, &first, &second);
             styled(
                 Role::Warning,
                 format!("Independent of {marked}, but a swap needs retiming: {why}."),
@@ -43,7 +44,7 @@ pub fn verdict(kernel: &Kernel, mark: InstId, verdict: &Verdict) -> Vec<Styled> 
             Role::Pair,
             format!(
                 "Independent of {marked} and of all between; {}.",
-                pairs::why_unknown(kernel)
+                words::schedule::why_unknown(kernel)
             ),
         ),
         Verdict::Blocked(_) => styled(
@@ -53,7 +54,7 @@ pub fn verdict(kernel: &Kernel, mark: InstId, verdict: &Verdict) -> Vec<Styled> 
         Verdict::Dependent(_) => styled(Role::Fault, format!("Not independent of {marked}:")),
     }];
     for dependence in dependences_of(verdict) {
-        for reason in dependence.explain(kernel) {
+        for reason in words::schedule::reasons(kernel, dependence) {
             sentences.push(styled(Role::Text, reason));
         }
     }
@@ -67,7 +68,7 @@ pub fn movement(kernel: &Kernel, movement: &Movement) -> Styled {
             "{}, to {} ({})",
             room.places,
             kernel.mention(blocker.at),
-            blocker.why
+            words::schedule::blocker(kernel, blocker)
         ),
         None => format!("{}, to the block's edge", room.places),
     };
@@ -90,7 +91,10 @@ pub fn movement(kernel: &Kernel, movement: &Movement) -> Styled {
 pub fn pair(analysis: &Analysis, pair: &Pair) -> Styled {
     let kernel = &analysis.kernel;
     let mut role = Role::Pair;
-    let mut text = format!("With the next, {}", pair.describe_swap(analysis));
+    let mut text = format!(
+        "With the next, {}",
+        words::schedule::swap(&analysis.kernel, pair)
+    );
     if let Some(cycles) = pair.saving
         && pair.saves()
     {
@@ -174,7 +178,7 @@ fn describe_waiters(
 
 /// `12 cycles later, round the loop`
 fn distance(kernel: &Kernel, link: &Link, earlier_or_later: &str) -> String {
-    let distance = kernel.target.distance_words(link.cycles);
+    let distance = count(link.cycles, words::schedule::distance_unit(kernel));
     if link.crosses_back_edge {
         format!("{distance} {earlier_or_later}, round the loop")
     } else {

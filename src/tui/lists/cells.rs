@@ -70,7 +70,11 @@ fn of_load(load: &Load, analysis: &Analysis, shift: FrameShift) -> Vec<String> {
     };
     let room = movement::room_above(analysis, load.at);
     let blocker = match &room.blocker {
-        Some(blocker) => format!("{} ({})", kernel.mention(blocker.at), blocker.why),
+        Some(blocker) => format!(
+            "{} ({})",
+            kernel.mention(blocker.at),
+            words::schedule::blocker(kernel, &blocker)
+        ),
         None => "the block's start".into(),
     };
     vec![
@@ -86,7 +90,7 @@ fn of_load(load: &Load, analysis: &Analysis, shift: FrameShift) -> Vec<String> {
 fn of_pair(pair: &Pair, analysis: &Analysis) -> Vec<String> {
     let first = analysis.kernel.mention(pair.first);
     let second = analysis.kernel.insts[pair.first + 1].name();
-    let mut swap = pair.describe_swap(analysis);
+    let mut swap = words::schedule::swap(&analysis.kernel, pair);
     if pair.could_be_dual(analysis) {
         swap += "; could be dual-issued";
     }

@@ -30,7 +30,7 @@ pub fn of_list(
         }
         ListKind::Loads if is_empty => notes.push("No loop has a load.".into()),
         ListKind::Loads => {
-            let unit = analysis.kernel.target.distance_unit();
+            let unit = crate::words::schedule::distance_unit(&analysis.kernel);
             notes.push(format!("Distances are in {unit}s, on the shortest path."));
         }
         ListKind::Pairs if is_empty => {

@@ -19,6 +19,10 @@ bitflags! {
         const SCALED = 1 << 53;
         /// Numbers that differ by lane were tested for equality, which few lanes can pass.
         const EQUALITY = 1 << 54;
+        /// The index of the thread or the block, which is another in each warp.
+        const POSITION = 1 << 55;
+        /// A position scaled or picked the lanes' differences, so another warp may have another stride.
+        const STRIDE_BY_POSITION = 1 << 56;
 
         /// All that a sample stands in for, but the block's shape.
         const SAMPLES = Basis::PARAMETERS.bits() | Basis::FIELD.bits() | Basis::GRID.bits();
@@ -33,6 +37,20 @@ impl Basis {
             Basis::from_bits_retain(1 << index)
         } else {
             Basis::FIELD
+        }
+    }
+
+    /// Whether it holds no sample, only the position of the warp that is evaluated.
+    pub fn is_exact(self) -> bool {
+        (self - Basis::POSITION - Basis::STRIDE_BY_POSITION).is_empty()
+    }
+
+    /// What it adds to a pattern which it scales or picks.
+    pub fn as_stride(self) -> Basis {
+        if self.contains(Basis::POSITION) {
+            self | Basis::STRIDE_BY_POSITION
+        } else {
+            self
         }
     }
 

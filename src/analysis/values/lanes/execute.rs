@@ -54,7 +54,7 @@ impl<'a> Executor<'a> {
             }
         }
         let value = self.path.get(Place::Reg(reg));
-        if !value.is_known() && is_uniform_file(reg) {
+        if !value.is_known() && is_uniform_file(reg) && !self.path.is_split {
             return Value::UNKNOWN_UNIFORM;
         }
         value.clone()
@@ -92,13 +92,14 @@ impl<'a> Executor<'a> {
                     let offset = read(offset);
                     if !offset.is_known() || offset.varies() {
                         Value::UNKNOWN
-                    } else if offset.basis.is_empty() {
+                    } else if offset.basis.is_exact() {
                         let offset = offset.numbers()[0];
                         read(Input::Constant { bank, offset })
                     } else {
                         Value::UNKNOWN_UNIFORM.resting_on(offset.basis, offset.pattern)
                     }
                 }
+                Step::Ballot(_) if self.path.is_split => Value::UNKNOWN,
                 Step::Ballot(predicate) => {
                     let predicate = read(predicate);
                     let guard = self.guard_value(guard);
@@ -122,6 +123,10 @@ impl<'a> Executor<'a> {
 
     pub fn execute(&mut self, at: InstId) {
         let inst = &self.facts.kernel.insts[at];
+        if let Some(mask) = isa::synchronised_lanes(inst) {
+            let mask = self.input(mask, inst.guard, &Steps::new());
+            self.path.is_split = !mask.is_known() || !self.is_same_in_active_lanes(&mask);
+        }
         let mut results = Results::new();
         let spaces = [inst.effect.reads(), inst.effect.writes()];
         if spaces.contains(&Some(Space::Local)) || spaces.contains(&Some(Space::Generic)) {
@@ -235,7 +240,7 @@ impl<'a> Executor<'a> {
         }
         let steps = self.run_steps(&access.code, inst.guard);
         let address = self.input(access.address, inst.guard, &steps);
-        let is_fixed = !address.varies() && address.basis.is_empty();
+        let is_fixed = !address.varies() && address.basis.is_exact();
         let is_store = access.kind != AccessKind::Load;
         if !is_fixed {
             if is_store {

@@ -77,12 +77,14 @@ fn block_shape(kernel: &Kernel) -> Option<BlockShape> {
     })
 }
 
-/// One warp of the grid's first block.
+/// One warp of one block.
 pub struct Warp<'a> {
     kernel: &'a Kernel,
     shape: BlockShape,
     /// `BLOCK_SHAPE` where the shape is assumed.
     shape_basis: Basis,
+    /// Along each axis.
+    block_index: u32,
     thread_index: [Value; 3],
     lane: Value,
     /// All of them, but in the last warp of a block that does not fill it.
@@ -90,7 +92,7 @@ pub struct Warp<'a> {
 }
 
 impl<'a> Warp<'a> {
-    pub fn new(kernel: &'a Kernel, shape: BlockShape, number: u32) -> Warp<'a> {
+    pub fn new(kernel: &'a Kernel, shape: BlockShape, number: u32, block_index: u32) -> Warp<'a> {
         let shape_basis = match kernel.resources.block_shape {
             Some(_) => Basis::empty(),
             None => Basis::BLOCK_SHAPE,
@@ -110,7 +112,8 @@ impl<'a> Warp<'a> {
             kernel,
             shape,
             shape_basis,
-            thread_index: along_axes.map(|it| Value::new(it, shape_basis, shape_basis)),
+            block_index,
+            thread_index: along_axes.map(|it| Value::new(it, Basis::POSITION, shape_basis)),
             lane: Value::new(array::from_fn(|lane| lane as u32), exact, exact),
             lanes: !LaneSet::MAX.unbounded_shl(lanes),
         }
@@ -122,7 +125,8 @@ impl<'a> Warp<'a> {
             Input::Number(number) => Value::uniform(number, Basis::empty()),
             Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)].clone(),
             Input::Lane => self.lane.clone(),
-            Input::BlockIndex => Value::uniform(0, Basis::empty()),
+            Input::BlockIndex(_) => Value::uniform(self.block_index, Basis::POSITION),
+            Input::ClusterRank => Value::uniform(0, Basis::empty()),
             Input::SharedWindow => Value::uniform(SHARED_WINDOW, Basis::empty()),
             Input::Constant { bank, offset } => {
                 let known = match bank {
@@ -148,17 +152,11 @@ impl<'a> Warp<'a> {
         if offset >= layout.params {
             return Some(self.parameter(offset));
         }
-        // The block's three sizes are followed by the grid's.
-        let word = offset.wrapping_sub(layout.block_dim) / WORD_BYTES;
-        match word {
-            0..3 => {
-                return Some(Value::uniform(
-                    self.shape.sizes()[word as usize],
-                    self.shape_basis,
-                ));
-            }
-            3..6 => return Some(Value::uniform(SAMPLE, Basis::GRID)),
-            _ => {}
+        if let Some(axis) = layout.block_axis(offset) {
+            return Some(Value::uniform(self.shape.sizes()[axis], self.shape_basis));
+        }
+        if layout.grid_axis(offset).is_some() {
+            return Some(Value::uniform(SAMPLE, Basis::GRID));
         }
         let is_high_half = !offset.is_multiple_of(2 * WORD_BYTES);
         let pair = Some(offset & !WORD_BYTES);

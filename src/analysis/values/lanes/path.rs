@@ -56,6 +56,8 @@ pub struct Path {
     /// How many branches it has left by a side that no lane takes with these samples. Another
     /// warp, block or launch may, so that side is evaluated too, with all the lanes.
     pub detours: u32,
+    /// Groups of its lanes have named different masks, so each votes and reduces on its own.
+    pub is_split: bool,
     forks: Vec<Fork>,
     /// The patterns of the conditions that have thinned its lanes for good.
     lasting: Basis,
@@ -68,6 +70,7 @@ impl Path {
         Path {
             lanes,
             detours: 0,
+            is_split: false,
             forks: Vec::new(),
             lasting: Basis::empty(),
             values: FxHashMap::default(),
@@ -170,6 +173,7 @@ impl Path {
             ours.is_known()
         });
         self.lanes |= joining;
+        self.is_split |= other.is_split;
         if is_as_real {
             self.lasting |= other.lasting;
             for fork in other.forks {

@@ -40,7 +40,7 @@ impl Samples {
             arrivals: index_vec![Vec::new(); facts.cfg.blocks.len()],
         };
         if let Some(shape) = launch::evaluated_block(facts) {
-            let warp = Warp::new(&facts.kernel, shape, 0);
+            let warp = Warp::new(&facts.kernel, shape, 0, 0);
             Route::of(facts, Slice::whole(facts)).walk(&warp, &mut recorder);
         }
         Samples {
@@ -56,7 +56,7 @@ impl Samples {
         reg: Reg,
         moment: Moment,
     ) -> Option<Sample> {
-        let warp = Warp::new(&facts.kernel, launch::evaluated_block(facts)?, 0);
+        let warp = Warp::new(&facts.kernel, launch::evaluated_block(facts)?, 0, 0);
         let block = facts.cfg.block_of(at);
         let end = if moment == Moment::After { at + 1 } else { at };
         let formulas = Formulas::of(&facts.kernel);

@@ -150,6 +150,12 @@ impl<'a> Traffic<'a> {
         })
     }
 
+    /// Whether some access may have another stride in another warp or block.
+    pub fn has_stride_by_position(&self) -> bool {
+        let mut predictions = self.records.values().filter_map(Record::prediction);
+        predictions.any(|it| it.pattern.contains(Basis::STRIDE_BY_POSITION))
+    }
+
     pub fn has_doubtful_alarm(&self) -> bool {
         self.alarms().any(|it| !it.holds_for_other_warps())
     }

@@ -142,6 +142,9 @@ impl Value {
             Op::Add | Op::Subtract => Basis::empty(),
             Op::Multiply if !a.varies() => as_factor(a),
             Op::Multiply | Op::ShiftLeft if !b.varies() => as_factor(b),
+            Op::Multiply => basis | (a.basis & b.basis).as_stride(),
+            Op::ShiftRight(_) if !b.varies() => basis | b.basis.as_stride(),
+            Op::FunnelLeft | Op::FunnelRight(_) if !c.varies() => basis | c.basis.as_stride(),
             Op::Equal if !a.is_parallel_to(b) => basis | Basis::EQUALITY,
             _ => basis,
         };
@@ -178,7 +181,7 @@ impl Value {
         if if_true.is_parallel_to(if_false) {
             picked.resting_on(predicate.basis, predicate.pattern)
         } else {
-            picked.resting_on(predicate.basis, predicate.basis)
+            picked.resting_on(predicate.basis, predicate.basis.as_stride())
         }
     }
 
@@ -201,9 +204,9 @@ impl Value {
 /// What a factor that all lanes share adds to the pattern of a product.
 fn as_factor(factor: &Value) -> Basis {
     if factor.basis.intersects(Basis::SAMPLES) {
-        factor.basis | Basis::SCALED
+        factor.basis.as_stride() | Basis::SCALED
     } else {
-        factor.basis
+        factor.basis.as_stride()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::basis::Basis;
@@ -14,9 +14,8 @@ use super::path::{Fork, Path, passing_lanes};
 use super::slice::{Slice, Treatment};
 use super::value::Value;
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::reconvergence::Reconvergence;
 use crate::isa;
-use crate::model::{BlockId, FlowKind, InstId, LoopId, RegSet, SearchLimit};
+use crate::model::{BlockId, FlowKind, InstId, LoopId, SearchLimit};
 
 const DEEPEST_CALL: usize = 4;
 const MOST_ITERATIONS: usize = 12;
@@ -34,7 +33,6 @@ pub trait Observer {
 pub struct Route<'a> {
     facts: &'a Facts,
     formulas: Formulas<'a>,
-    reconvergence: Reconvergence,
     slice: Slice,
     /// The position of each block in reverse postorder.
     rank: IndexVec<BlockId, usize>,
@@ -49,7 +47,6 @@ impl<'a> Route<'a> {
         Route {
             facts,
             formulas: Formulas::of(&facts.kernel),
-            reconvergence: Reconvergence::of(&facts.kernel, &facts.cfg),
             slice,
             rank,
         }
@@ -64,7 +61,6 @@ impl<'a> Route<'a> {
             budget: LEAST_BUDGET + EFFORT * self.facts.kernel.insts.len(),
             has_news: false,
             repeated: FxHashSet::default(),
-            clobbers: FxHashMap::default(),
             call_depth: 0,
             limits: BTreeSet::new(),
         };
@@ -103,8 +99,6 @@ struct Walk<'a> {
     has_news: bool,
     /// A loop is repeated only when it is first met, or a nest would take exponential time.
     repeated: FxHashSet<LoopId>,
-    /// The registers that each subroutine may write.
-    clobbers: FxHashMap<BlockId, RegSet>,
     call_depth: usize,
     limits: BTreeSet<SearchLimit>,
 }
@@ -256,7 +250,7 @@ impl Walk<'_> {
             let fork = Fork {
                 branch: id,
                 side: to,
-                ends_at: self.route.reconvergence.of_branch(id),
+                ends_at: facts.reconvergence().of_branch(id),
                 basis: is_taken.basis,
                 pattern: is_taken.pattern,
             };
@@ -310,7 +304,7 @@ impl Walk<'_> {
                 return path;
             }
         }
-        let clobbered = self.clobbers_of(callee);
+        let clobbered = self.route.facts.clobbers().of_callee(callee);
         path.forget_stack();
         path.values
             .retain(|place, _| place.reg().is_none_or(|reg| !clobbered.contains(reg)));
@@ -323,19 +317,6 @@ impl Walk<'_> {
         let entry = facts.cfg.blocks[callee].insts.start;
         let is_rare = path.detours > 0 || path.lane_basis().contains(Basis::DATA);
         is_rare && isa::is_compilers_routine(&facts.kernel, entry)
-    }
-
-    fn clobbers_of(&mut self, callee: BlockId) -> RegSet {
-        let Facts { kernel, cfg, .. } = self.route.facts;
-        *self.clobbers.entry(callee).or_insert_with(|| {
-            let mut written = RegSet::EMPTY;
-            for block in cfg.reached_through_calls(callee) {
-                for inst in kernel.insts_in(cfg.blocks[block].insts) {
-                    written |= inst.defs();
-                }
-            }
-            written
-        })
     }
 }
 
@@ -365,7 +346,7 @@ fn mark_cut_short(leaving: &mut Path, entering: &Path, exit_pattern: Basis) {
             return true;
         }
         let mut pattern = exit_pattern;
-        if !pattern.is_empty() || !value.is_parallel_to(before) {
+        if !pattern.is_exact() || !value.is_parallel_to(before) {
             pattern |= Basis::LOOP_END;
         }
         *value = value.clone().resting_on(Basis::LOOP_END, pattern);

@@ -185,7 +185,10 @@ fn special_register(name: &str) -> Option<Input> {
         "SR_TID.X" => Input::ThreadIndex(0),
         "SR_TID.Y" => Input::ThreadIndex(1),
         "SR_TID.Z" => Input::ThreadIndex(2),
-        "SR_CTAID.X" | "SR_CTAID.Y" | "SR_CTAID.Z" | "SR_CgaCtaId" => Input::BlockIndex,
+        "SR_CTAID.X" => Input::BlockIndex(0),
+        "SR_CTAID.Y" => Input::BlockIndex(1),
+        "SR_CTAID.Z" => Input::BlockIndex(2),
+        "SR_CgaCtaId" => Input::ClusterRank,
         "SR_SWINHI" => Input::SharedWindow,
         "SR_SWINLO" | "SR_SWINSZ" | "SR_SMEMSZ" | "SR_LWINHI" | "SR_LWINLO" | "SR_LMEMHIOFF"
         | "SR_VIRTUALSMID" | "SR_CgaSize" => Input::Unknown,

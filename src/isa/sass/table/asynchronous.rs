@@ -15,7 +15,7 @@ const FROM_GLOBAL: Part = brackets(AddressKind::Memory)
 const FROM_PAIR: Part = FROM_GLOBAL.base_as(TermUsage::Pair);
 #[rustfmt::skip]
 const COPY_MODES: Part = group(&[
-    IDLE_REUSE, text(".E"), pick(bit(81), &[".BYPASS", ""]), EVICTION,
+    text(".E"), pick(bit(81), &[".BYPASS", ""]), EVICTION,
     on(BEFORE_BLACKWELL, &[pick(bits(71, 2), PREFETCH_SIZES), pick(bits(73, 3), &[NO, NO, NO, NO, "", ".64", ".128"])]),
     on(SINCE_BLACKWELL, &[pick(bits(72, 2), PREFETCH_SIZES), pick(bits(74, 2), &["", ".64", ".128"])]),
     flag(82, ".ZFILL"), pick(bits(77, 4), &["", NO, NO, NO, ".CONSTANT"]),

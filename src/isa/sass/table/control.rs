@@ -154,7 +154,7 @@ pub const ROWS: &[Row] = &[
             variant("CONV", "branch if the warp is converged"),
         ])
         .forms(&[
-            form(0x947, &[IDLE_REUSE, DIVERGENCE, CONDITION, TARGET]),
+            form(0x947, &[DIVERGENCE, CONDITION, TARGET]),
             form(0x947, &[UNIFORM_FORM, pick(bits(32, 2), &[NO, NO, ".DIV", ".CONV"]), CONDITION,
                 on(BEFORE_BLACKWELL, &[ureg(24).invertible().negate_at(30)]),
                 on(SINCE_BLACKWELL, &[ureg(24).invertible().negate_at(82)]), TARGET]).on(SINCE_AMPERE),
@@ -187,7 +187,7 @@ pub const ROWS: &[Row] = &[
     JUMP.goes(Transfer::Return).op("RET", "return from a subroutine")
         .forms(&[
             form(0x950, &[text(".REL"), flag(86, ".NODEC"), CONDITION, reg(24), TARGET_BESIDE_REGISTER]),
-            form(0x950, &[IDLE_REUSE, set(85), text(".ABS"), flag(86, ".NODEC"), CONDITION, reg(24), BIAS]),
+            form(0x950, &[set(85), text(".ABS"), flag(86, ".NODEC"), CONDITION, reg(24), BIAS]),
         ]),
     CONTROL.goes(Transfer::Exit).op("EXIT", "end the thread")
         .forms(&[

@@ -167,8 +167,8 @@ const PACKED_INTEGERS: Part = group(&[
 pub const ROWS: &[Row] = &[
     SPECIAL.converts(Float, Float).op("F2F", "convert between float types")
         .forms(&[
-            arithmetic(0x104, ANY_B, &[IDLE_REUSE, SINGLE_TO_HALF]),
-            arithmetic(0x104, B_NO_IMMEDIATE, &[IDLE_REUSE, NO_EARLY_BFLOAT, is(RESULT_SIZE, 2), text(".F32"),
+            arithmetic(0x104, ANY_B, &[SINGLE_TO_HALF]),
+            arithmetic(0x104, B_NO_IMMEDIATE, &[NO_EARLY_BFLOAT, is(RESULT_SIZE, 2), text(".F32"),
                 pick(SOURCE_SIZE, HALF_TYPE), D, HALF_SOURCE]),
             arithmetic(0x104, B_NO_IMMEDIATE, &[is(RESULT_SIZE, 1), is(SOURCE_SIZE, 4), text(".F16.BF16"), ROUNDING, D,
                 HALF_SOURCE]).on(SINCE_HOPPER),

@@ -184,6 +184,4 @@ macro_rules! uniform_address {
 }
 pub(super) use {described, uniform_address};
 
-/// Hand-scheduled kernels set reuse flags on instructions that have no use for them.
-pub const IDLE_REUSE: Part = on(BEFORE_HOPPER, &[unprinted(bit(122)), unprinted(bit(124))]);
 pub const REFUSED: Part = only(|_| false);

@@ -16,14 +16,13 @@ const OLD_SIZE: Part = pick(
     &[".U8", ".S8", ".U16", ".S16", "", ".64", ".128", ".U.128"],
 );
 const LOAD_MODES: Part = group(&[
-    IDLE_REUSE,
     EVICTION,
     PREFETCH,
     on(BEFORE_AMPERE, &[OLD_SIZE]),
     on(SINCE_AMPERE, &[SIZE]),
     LOAD_ORDER,
 ]);
-const STORE_MODES: Part = group(&[IDLE_REUSE, EVICTION, SIZE, STORE_ORDER]);
+const STORE_MODES: Part = group(&[EVICTION, SIZE, STORE_ORDER]);
 const LOAD_PREDICATE: Part = on(SINCE_TURING, &[load_predicate(64)]);
 const ALWAYS_EXTENDED: Part = group(&[set(72), text(".E")]);
 
@@ -215,7 +214,7 @@ pub const ROWS: &[Row] = &[
     CONSTANT.timing(TimingClass::Special).op("LDC", "load from a constant bank")
         .can_copy(CopyRule::Move)
         .forms(&[
-            form(0xb82, &[IDLE_REUSE, CONSTANT_SIZE, pick(bits(78, 2), &["", ".IL", ".IS", ".ISL"]), D,
+            form(0xb82, &[CONSTANT_SIZE, pick(bits(78, 2), &["", ".IL", ".IS", ".ISL"]), D,
                 constant(bits(38, 16), 1).indexed_by(RegFile::General, 24)]),
         ]),
     CONSTANT.timing(TimingClass::ToUniform).op("LDCU", "load from a constant bank into uniform registers")

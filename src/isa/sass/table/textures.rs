@@ -28,7 +28,7 @@ const GATHER_GEOMETRY: Part = keyword(
 );
 const GRADIENT_GEOMETRY: Part = keyword(GEOMETRY, &["1D", "2D", NO, NO, "ARRAY_1D", "ARRAY_2D"]);
 /// The predicate says whether the texels were resident.
-const RESULTS: Part = group(&[IDLE_REUSE, P_OUT.optional(), reg(64), D]);
+const RESULTS: Part = group(&[P_OUT.optional(), reg(64), D]);
 const COORDINATE_VECTOR: Part = group(&[is_not(A_FIELD, RZ), reg(24)]);
 const REGISTERS: Part = group(&[RESULTS, COORDINATE_VECTOR, reg(32).optional()]);
 const GRADIENT_REGISTERS: Part = group(&[RESULTS, COORDINATE_VECTOR, reg(32)]);
@@ -72,7 +72,6 @@ const GATHER_MODES: Part = group(&[
 ]);
 const GRADIENT_MODES: Part = group(&[flag(87, ".LC"), TEXEL_OFFSETS, EVICTION, NO_DEPENDENCE]);
 const QUERY: Part = group(&[
-    IDLE_REUSE,
     NO_DEPENDENCE,
     reg(64),
     D,

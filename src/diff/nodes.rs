@@ -1,18 +1,14 @@
-//! Puts a kernel into SSA form: each write makes a value, and each read is tied to one.
-//!
-//! Every block is first read on its own. A register that it reads before writing it gets a phi
-//! with no inputs. When all blocks have been read, those phis are filled in, a register at a time.
+//! Turns each instruction into a node, whose operands are SSA values in place of registers.
 
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
 use index_vec::IndexVec;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::reaching::{BlockValue, ValueFlow};
 use super::values::{Origin, Output, Value, ValueId, Values};
 use crate::analysis::Analysis;
+use crate::analysis::values::ssa::Definition;
 use crate::interrupt;
 use crate::isa::{self, Shape};
 use crate::model::{BlockId, Copied, Inst, InstId, Reg, RegSet, Role};
@@ -71,19 +67,19 @@ pub struct Node {
     pub operands: Operands,
 }
 
-pub struct Ssa {
+pub struct Nodes {
     /// One for each instruction before the padding.
     pub nodes: IndexVec<InstId, Node>,
     pub values: Values,
 }
 
-impl Ssa {
-    pub fn of(analysis: &Analysis) -> Ssa {
+impl Nodes {
+    pub fn of(analysis: &Analysis) -> Nodes {
         let mut builder = Builder {
             analysis,
             values: Values::new(),
-            last_writes: FxHashMap::default(),
-            exposed_reads: FxHashMap::default(),
+            ids: FxHashMap::default(),
+            open_phis: Vec::new(),
         };
         let code_length = analysis.kernel.code().len();
         let mut nodes = IndexVec::with_capacity(code_length);
@@ -91,8 +87,8 @@ impl Ssa {
             interrupt::check();
             nodes.push(builder.add_inst(at, live.merged));
         }
-        builder.connect_blocks();
-        Ssa {
+        builder.close_phis();
+        Nodes {
             nodes,
             values: builder.values,
         }
@@ -102,17 +98,9 @@ impl Ssa {
 struct Builder<'a> {
     analysis: &'a Analysis,
     values: Values,
-    /// The last write of each register in each block, as far as the block has been read.
-    last_writes: FxHashMap<(BlockId, Reg), ValueId>,
-    /// The phi of each register that a block reads before writing it.
-    exposed_reads: FxHashMap<(BlockId, Reg), ValueId>,
-}
-
-/// The blocks that deal with one register.
-#[derive(Default)]
-struct RegisterUse {
-    exposed_reads: Vec<BlockValue>,
-    last_writes: Vec<BlockValue>,
+    ids: FxHashMap<(Reg, Definition), ValueId>,
+    /// The phis whose inputs are still to be filled in.
+    open_phis: Vec<(Reg, BlockId, ValueId)>,
 }
 
 impl Builder<'_> {
@@ -120,43 +108,39 @@ impl Builder<'_> {
     /// while their old value is still needed.
     fn add_inst(&mut self, at: InstId, merged: RegSet) -> Node {
         let inst = &self.analysis.kernel.insts[at];
-        let block = self.analysis.cfg.block_of(at);
         let shape = isa::shape(&self.analysis.kernel, at);
-        let mut operands = self.read_sources(block, inst, &shape);
+        let mut operands = self.read_sources(at, inst, &shape);
 
         // A guarded move also keeps old values, and a move of a code address copies a number that
         // changes with every build. Neither is a plain copy.
         let is_plain = inst.guard.is_none() && !shape.holds_place;
         let copied = if is_plain { inst.copies } else { None };
 
-        let mut written: SmallVec<[(Reg, ValueId); 4]> = SmallVec::new();
+        let mut position: u16 = 0;
         for write in inst.writes() {
             for reg in write.regs() {
-                let position = written.len();
                 let output = match write.operand {
-                    Some(_) => Output::Explicit(position as u16),
+                    Some(_) => Output::Explicit(position),
                     None => Output::Implicit(reg),
                 };
                 if merged.contains(reg) {
                     operands.push(Operand {
                         slot: Slot::Merge(output),
-                        value: self.read(block, reg),
+                        value: self.read(at, reg),
                     });
                 }
                 let origin = Origin::Inst(at, output);
                 let value = match copied {
                     Some(source) => Value::Copy {
                         by: origin,
-                        source: self.read_copied(block, source.part(position as u8)),
+                        source: self.read_copied(at, source.part(position as u8)),
                     },
                     None => Value::Defined(origin),
                 };
-                written.push((reg, self.values.push(value)));
+                let id = self.id_of(reg, Definition::Write(at));
+                self.values[id] = value;
+                position += 1;
             }
-        }
-        // An instruction reads all its sources before any of its writes takes effect.
-        for (reg, value) in written {
-            self.last_writes.insert((block, reg), value);
         }
 
         Node {
@@ -168,7 +152,7 @@ impl Builder<'_> {
     }
 
     /// An operand for each register that the instruction reads.
-    fn read_sources(&mut self, block: BlockId, inst: &Inst, shape: &Shape) -> Operands {
+    fn read_sources(&mut self, at: InstId, inst: &Inst, shape: &Shape) -> Operands {
         let mut operands = Operands::new();
         for (position, read) in (0..).zip(inst.reads()) {
             let commutes = read.operand.is_some_and(|it| shape.commuting.contains(&it));
@@ -180,54 +164,42 @@ impl Builder<'_> {
                 } else {
                     Slot::Source { position, part }
                 };
-                let value = self.read(block, reg);
+                let value = self.read(at, reg);
                 operands.push(Operand { slot, value });
             }
         }
         operands
     }
 
-    /// The value that a register holds at this point of its block.
-    fn read(&mut self, block: BlockId, reg: Reg) -> ValueId {
-        if let Some(&value) = self.last_writes.get(&(block, reg)) {
-            return value;
-        }
-        *self
-            .exposed_reads
-            .entry((block, reg))
-            .or_insert_with(|| self.values.push(Value::Phi(SmallVec::new())))
+    fn read(&mut self, at: InstId, reg: Reg) -> ValueId {
+        self.id_of(reg, self.analysis.ssa().before(at, reg))
     }
 
     /// The value that a move copies.
-    fn read_copied(&mut self, block: BlockId, source: Copied) -> ValueId {
+    fn read_copied(&mut self, at: InstId, source: Copied) -> ValueId {
         match source {
-            Copied::Reg(reg) => self.read(block, reg),
+            Copied::Reg(reg) => self.read(at, reg),
             constant => self.values.push(Value::Defined(Origin::Constant(constant))),
         }
     }
 
-    /// Ties what each block reads to the writes in other blocks.
-    fn connect_blocks(&mut self) {
-        let mut uses: BTreeMap<Reg, RegisterUse> = BTreeMap::new();
-        for (&(block, reg), &value) in &self.exposed_reads {
-            let used = uses.entry(reg).or_default();
-            used.exposed_reads.push(BlockValue { block, value });
-        }
-        for (&(block, reg), &value) in &self.last_writes {
-            // A register that no block reads from another needs no connecting.
-            if let Some(used) = uses.get_mut(&reg) {
-                used.last_writes.push(BlockValue { block, value });
+    /// A value can be read before its write has been met, so writes and phis start with no origin.
+    fn id_of(&mut self, reg: Reg, definition: Definition) -> ValueId {
+        *self.ids.entry((reg, definition)).or_insert_with(|| {
+            if let Definition::Phi(block) = definition {
+                self.open_phis.push((reg, block, self.values.next_idx()));
             }
-        }
+            self.values.push(match definition {
+                Definition::LiveIn => Value::Defined(Origin::LiveIn(reg)),
+                _ => Value::Phi(SmallVec::new()),
+            })
+        })
+    }
 
-        let flow = ValueFlow::of(self.analysis);
-        for (reg, used) in uses {
-            let at_starts = flow.values_at_starts(reg, &used.last_writes, &mut self.values);
-            for read in used.exposed_reads {
-                if let Some(value) = at_starts[read.block] {
-                    self.values[read.value] = Value::Phi(smallvec![value]);
-                }
-            }
+    fn close_phis(&mut self) {
+        while let Some((reg, block, id)) = self.open_phis.pop() {
+            let inputs = self.analysis.ssa().inputs(block, reg);
+            self.values[id] = Value::Phi(inputs.map(|it| self.id_of(reg, it)).collect());
         }
     }
 }
