@@ -86,7 +86,7 @@ impl Blame {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum CauseKey {
     /// A position in `Kernel::sources`.
     InlineChain(u32),
     Block(BlockId),
@@ -95,7 +95,7 @@ enum Place {
 /// Samples that agree in this make one cause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct AccountKey {
-    place: Place,
+    place: CauseKey,
     reason: Option<StallReason>,
     relation: Relation,
     /// A line's loads are told from its square roots. `None` for `Relation::Own`.
@@ -121,8 +121,8 @@ impl Ledger<'_> {
         let inst = &self.analysis.kernel.insts[at];
         AccountKey {
             place: match inst.source {
-                Some(chain) => Place::InlineChain(chain),
-                None => Place::Block(self.analysis.cfg.block_of(at)),
+                Some(chain) => CauseKey::InlineChain(chain),
+                None => CauseKey::Block(self.analysis.cfg.block_of(at)),
             },
             reason,
             relation,

@@ -29,7 +29,7 @@ pub struct BoundChange {
     pub after: MainBound,
 }
 
-/// The lower bound on a turn of the main loop.
+/// The lower bound on an iteration of the main loop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MainBound {
     pub cycles: u64,

@@ -2,7 +2,7 @@
 
 use super::text::after;
 
-pub struct Place {
+pub struct DebuggerAddress {
     pub address: u64,
     /// From the start of the function.
     pub offset: u32,
@@ -10,7 +10,7 @@ pub struct Place {
 
 /// `=> 0x0000000202156410 <+16>:` at the start, and what follows. An arrow marks where the thread
 /// stands, and `*>` the instruction that faulted.
-pub fn split_address(line: &str) -> Option<(Place, &str)> {
+pub fn split_address(line: &str) -> Option<(DebuggerAddress, &str)> {
     let line = line.trim_start_matches(['=', '*', '>', ' ', '\t']);
     let (digits, rest) = line.strip_prefix("0x")?.split_once(" <")?;
     let (symbol, rest) = rest.split_once(">:")?;
@@ -20,7 +20,7 @@ pub fn split_address(line: &str) -> Option<(Place, &str)> {
         None => 0,
     };
     let address = u64::from_str_radix(digits, 16).ok()?;
-    Some((Place { address, offset }, rest.trim_ascii_start()))
+    Some((DebuggerAddress { address, offset }, rest.trim_ascii_start()))
 }
 
 /// The name in the line that opens a function.

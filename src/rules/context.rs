@@ -38,7 +38,7 @@ pub struct Item<T> {
 
 /// Items that agree in this make one finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum FindingSite {
     /// A position in `Kernel::sources`.
     Line(u32),
     /// Without line info, the innermost loop, or all that lies outside loops.
@@ -104,11 +104,11 @@ impl<'a> Context<'a> {
         let Facts {
             kernel, cfg, loops, ..
         } = &self.analysis.facts;
-        let mut groups: BTreeMap<Place, Vec<Item<T>>> = BTreeMap::new();
+        let mut groups: BTreeMap<FindingSite, Vec<Item<T>>> = BTreeMap::new();
         for item in items {
             let place = match kernel.insts[item.at].source {
-                Some(chain) => Place::Line(chain),
-                None => Place::Loop(loops.innermost(cfg.block_of(item.at))),
+                Some(chain) => FindingSite::Line(chain),
+                None => FindingSite::Loop(loops.innermost(cfg.block_of(item.at))),
             };
             groups.entry(place).or_default().push(item);
         }

@@ -64,7 +64,7 @@ pub fn split_left(area: Rect, width: u16) -> (Rect, Rect) {
     (Rect { width, ..area }, right_of(area, width))
 }
 
-/// A pane without the line that parts it from a neighbour on its left.
+/// A pane without the line that separates it from a neighbour on its left.
 pub fn right_of_divider(pane: Rect) -> Rect {
     if pane.x > 0 { right_of(pane, 1) } else { pane }
 }

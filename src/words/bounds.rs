@@ -25,7 +25,7 @@ pub fn pipe_words(pipe: Pipe) -> &'static str {
     }
 }
 
-/// `at least 512 cycles a turn, bound by the tensor cores`
+/// `at least 512 cycles an iteration, bound by the tensor cores`
 pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
     let bound = analysis.bound(id)?;
     let cycles = bound.cycles;
@@ -40,7 +40,7 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
         Limit::Pipe(pipe) => format!("bound by {}", pipe_words(*pipe)),
         Limit::Recurrence(chain) => format!("bound by a chain of dependences on {}", chain.reg),
     };
-    Some(format!("at least {cycles} cycles a turn, {cause}"))
+    Some(format!("at least {cycles} cycles an iteration, {cause}"))
 }
 
 /// The headline, with the cycles of each pipe and with what the figure leaves out.
@@ -62,7 +62,10 @@ pub fn sentence(analysis: &Analysis, id: LoopId) -> Option<String> {
     if let Some((pipe, cycles)) = bound.most.busiest()
         && cycles > bound.cycles + bound.cycles / 2
     {
-        sentence += &format!(" Its longest way needs {cycles} in {}.", pipe_words(pipe));
+        sentence += &format!(
+            " Its costliest path needs {cycles} in {}.",
+            pipe_words(pipe)
+        );
     }
     let kernel = &analysis.kernel;
     let is_card_unknown = kernel.resources.gpu.is_none() && kernel.target.has_slower_geforce();

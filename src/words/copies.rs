@@ -18,7 +18,7 @@ pub fn purpose(facts: &Facts, copy: InstId) -> Option<String> {
         }
         Purpose::LoopCarried { reader } => {
             format!(
-                "The copy is loop-carried: {} reads it in the next turn.",
+                "The copy is loop-carried: {} reads it in the next iteration.",
                 mention(reader)
             )
         }

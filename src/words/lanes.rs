@@ -59,7 +59,7 @@ fn assuming(clauses: &[String]) -> String {
 pub fn branch(analysis: &Analysis, at: InstId) -> Option<&'static str> {
     Some(match analysis.uniformity()?.may_diverge(analysis, at)? {
         true => "It may diverge.",
-        false => "It cannot diverge: all lanes go the same way.",
+        false => "It cannot diverge: all lanes take the same path.",
     })
 }
 
@@ -199,10 +199,10 @@ pub fn samples_in(basis: Basis, block: BlockShape) -> Vec<String> {
         clauses.push(format!("each field of the parameters is {SAMPLE}"));
     }
     if basis.contains(Basis::GRID) {
-        clauses.push(format!("the grid is {SAMPLE} blocks each way"));
+        clauses.push(format!("the grid is {SAMPLE} blocks along each axis"));
     }
     if basis.contains(Basis::LOOP_END) {
-        clauses.push("an earlier loop ends after a few turns".into());
+        clauses.push("an earlier loop ends after a few iterations".into());
     }
     clauses
 }

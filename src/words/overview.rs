@@ -12,7 +12,7 @@ use crate::explain::overview::{self, Worst};
 use crate::explain::{peak, peak_groups};
 use crate::rules::{Checked, Finding, FindingKind, Rank};
 
-/// `Main loop at gemm.cu:31: at least 512 cycles a turn, bound by the tensor cores.`
+/// `Main loop at gemm.cu:31: at least 512 cycles an iteration, bound by the tensor cores.`
 pub fn main_loop(analysis: &Analysis, measured: Option<&Measured>, shift: FrameShift) -> String {
     if !analysis.kernel.is_decoded() {
         return "The main loop is not known, since some words could not be decoded.".into();

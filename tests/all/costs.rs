@@ -266,7 +266,8 @@ fn the_overview_names_a_slower_loop_of_another_role() {
         .out;
     assert!(printed.contains("(no line info)"), "{printed}");
     assert!(
-        printed.contains("needs at least 64 cycles a turn, bound by the special-function unit"),
+        printed
+            .contains("needs at least 64 cycles an iteration, bound by the special-function unit"),
         "{printed}"
     );
 }

@@ -128,7 +128,7 @@ proptest! {
     ) {
         let analysis = analyse(&program, &[], width);
         let uniformity = analysis.uniformity().unwrap();
-        // Threads that come to a step in the same turn of the loop may run it together.
+        // Threads that come to a step in the same iteration of the loop may run it together.
         let mut together: BTreeMap<(usize, u32), Vec<Thread>> = BTreeMap::new();
         for thread in traces(&program, width, parameter).into_iter().flatten() {
             together.entry((thread.at, thread.turn())).or_default().push(thread);

@@ -70,7 +70,7 @@ impl Loops {
         self.innermost[block].map_or(0, |id| self.all[id].depth)
     }
 
-    /// Whether going from one block to another starts a new turn of a loop.
+    /// Whether going from one block to another starts a new iteration of a loop.
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
         self.innermost[to].is_some_and(|id| self.all[id].header == to && self.contains(id, from))
     }

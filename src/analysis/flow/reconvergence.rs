@@ -1,4 +1,4 @@
-//! Where the lanes that a branch has parted all meet again: at its immediate post-dominator.
+//! Where the lanes that diverge at a branch all meet again: at its immediate post-dominator.
 
 use index_vec::IndexVec;
 use petgraph::algo::dominators;

@@ -21,7 +21,7 @@ pub enum LoopKind {
     Work,
     /// It only polls a barrier or a flag.
     Wait,
-    /// The compiler made it to give each active lane a turn at a uniform instruction. It mostly runs once.
+    /// The compiler made it to give each active lane a iteration at a uniform instruction. It mostly runs once.
     OverLanes,
 }
 
@@ -121,29 +121,29 @@ impl Structure {
 
     fn weigh(&self, kernel: &Kernel, cfg: &Cfg, id: LoopId) -> Work {
         let body = &self.bodies[id];
-        let mut turn = Work::default();
+        let mut iteration = Work::default();
         for &block in &body.own_blocks {
             for inst in kernel.insts_in(cfg.blocks[block].insts) {
-                turn.insts += if isa::is_multiply_add(inst) {
+                iteration.insts += if isa::is_multiply_add(inst) {
                     MULTIPLY_ADD_WEIGHT
                 } else {
                     1.0
                 };
                 if isa::is_mma(inst) {
-                    turn.mmas += 1.0;
+                    iteration.mmas += 1.0;
                 }
             }
         }
         for &inner in &body.inner {
-            turn.insts += self.bodies[inner].work.insts;
-            turn.mmas += self.bodies[inner].work.mmas;
+            iteration.insts += self.bodies[inner].work.insts;
+            iteration.mmas += self.bodies[inner].work.mmas;
         }
         if !self.is_working(id) {
-            return turn;
+            return iteration;
         }
         Work {
-            insts: turn.insts * ASSUMED_TRIPS,
-            mmas: turn.mmas * ASSUMED_TRIPS,
+            insts: iteration.insts * ASSUMED_TRIPS,
+            mmas: iteration.mmas * ASSUMED_TRIPS,
         }
     }
 
@@ -152,7 +152,7 @@ impl Structure {
         self.bodies[id].work.mmas > 0.0
     }
 
-    /// Takes the heaviest of some loops, and goes inwards for as long as one loop holds most of a turn.
+    /// Takes the heaviest of some loops, and goes inwards for as long as one loop holds most of an iteration.
     pub fn main_loop_among(&self, outermost: &[LoopId]) -> Option<LoopId> {
         let has_mmas = outermost
             .iter()

@@ -46,7 +46,7 @@ fn does_work(inst: &Inst) -> bool {
     moves_data || computes || inst.flow.kind == FlowKind::Call
 }
 
-/// Whether the polls have the same operands in every turn. Those of a walk through an array, or of a
+/// Whether the polls have the same operands in every iteration. Those of a walk through an array, or of a
 /// compare-and-swap that tries again with a new value, do not.
 fn asks_the_same(body: &[&Inst]) -> bool {
     let mut varying = RegSet::EMPTY;
@@ -69,7 +69,7 @@ fn asks_the_same(body: &[&Inst]) -> bool {
     true
 }
 
-/// Whether the result of a poll reaches a branch, in the same turn or in the next.
+/// Whether the result of a poll reaches a branch, in the same iteration or in the next.
 fn branches_on_answer(body: &[&Inst]) -> bool {
     let mut answers = RegSet::EMPTY;
     for inst in body.iter().chain(body) {

@@ -84,9 +84,9 @@ impl<'a> BranchFacts<'a> {
             .both(self.implied_by(edge))
     }
 
-    /// Whether several scalar branches meet in a block, which then parts the paths again by a test of
+    /// Whether several scalar branches meet in a block, which then splits the paths again by a test of
     /// its own. That is how an unrolled loop's exits find their epilogues, by arithmetic that is not followed.
-    pub fn parts_merged_exits(&self, block: BlockId) -> bool {
+    pub fn splits_merged_exits(&self, block: BlockId) -> bool {
         let ends_in_scalar_branch = |block: BlockId| {
             let last = &self.kernel.insts[self.cfg.blocks[block].last()];
             isa::taken_if_flag_is(last).is_some()

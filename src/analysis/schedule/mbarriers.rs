@@ -77,7 +77,7 @@ fn group_by_offset(facts: &Facts, offsets: &mut Offsets) -> BTreeMap<u32, Mbarri
     by_offset
 }
 
-/// Where a loop's first turns are peeled off, they name their stages by constants. A barrier needs both a
+/// Where a loop's first iterations are peeled off, they name their stages by constants. A barrier needs both a
 /// wait and a signal, so one that lacks either and lies just above an array's start is a stage of that array.
 fn merge_stages(by_offset: &mut BTreeMap<u32, Mbarrier>) {
     let mut starts = BTreeSet::new();

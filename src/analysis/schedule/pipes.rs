@@ -44,9 +44,9 @@ impl Limit {
 /// One iteration of a loop by one warp. Inner loops count once, and subroutines not at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoopBound {
-    /// For each pipe, on the way through the loop that is cheapest for it.
+    /// For each pipe, on the path through the loop that is cheapest for it.
     pub least: PipeCycles,
-    /// On the way that is dearest.
+    /// On the costliest path.
     pub most: PipeCycles,
     /// Some instruction takes an unknown time, which may be the real limit.
     pub has_unknown_work: bool,
@@ -72,7 +72,7 @@ impl Totals {
         }
     }
 
-    /// Of two ways to the same place.
+    /// Of two paths to the same place.
     fn either(self, other: Totals) -> Totals {
         Totals {
             least: self.least.combine(other.least, u64::min),

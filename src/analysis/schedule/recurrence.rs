@@ -1,4 +1,4 @@
-//! The longest chain of dependences from a register at the top of a loop to the same register a turn later.
+//! The longest chain of dependences from a register at the top of a loop to the same register an iteration later.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;

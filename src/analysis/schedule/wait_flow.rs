@@ -184,7 +184,7 @@ impl Dataflow for WaitFlow<'_> {
         }
         if let Some(facts) = &self.branch_facts {
             arriving.follow_scalars(|known| facts.along(edge, known));
-            if facts.parts_merged_exits(edge.from) {
+            if facts.splits_merged_exits(edge.from) {
                 self.note_unfollowed(edge, &arriving, Unfollowed::MergedExits);
                 arriving.forget_operands();
             }

@@ -73,7 +73,7 @@ pub fn purpose(facts: &Facts, copy: InstId) -> Option<Purpose> {
             return Some(Purpose::FillsOperand { reader, operand });
         }
     }
-    let reader = reader_in_next_turn(facts, copy, &readers)?;
+    let reader = reader_in_next_iteration(facts, copy, &readers)?;
     Some(Purpose::LoopCarried { reader })
 }
 
@@ -98,7 +98,7 @@ fn call_that_reads(facts: &Facts, copy: InstId, readers: &[InstId]) -> Option<In
 }
 
 /// A reader that lies above the copy in its loop, and so gets the value only after the back edge.
-fn reader_in_next_turn(facts: &Facts, copy: InstId, readers: &[InstId]) -> Option<InstId> {
+fn reader_in_next_iteration(facts: &Facts, copy: InstId, readers: &[InstId]) -> Option<InstId> {
     let Facts { cfg, loops, .. } = facts;
     let own_loop = loops.innermost(cfg.block_of(copy))?;
     let mut readers = readers.iter().copied();

@@ -76,16 +76,19 @@ impl<'a> PendingBlocks<'a> {
 }
 
 /// What the searches in one kernel share.
-pub struct Search<'a> {
+pub struct Substitutes<'a> {
     facts: &'a Facts,
     at_block_starts: &'a IndexVec<BlockId, Equalities>,
     /// The search that last entered each block, so that no search has to clear a table of its own.
     last_entered_by: IndexVec<BlockId, Option<CopyId>>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(facts: &'a Facts, at_block_starts: &'a IndexVec<BlockId, Equalities>) -> Search<'a> {
-        Search {
+impl<'a> Substitutes<'a> {
+    pub fn new(
+        facts: &'a Facts,
+        at_block_starts: &'a IndexVec<BlockId, Equalities>,
+    ) -> Substitutes<'a> {
+        Substitutes {
             facts,
             at_block_starts,
             last_entered_by: index_vec![None; facts.cfg.blocks.len()],

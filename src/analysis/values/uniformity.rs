@@ -1,7 +1,7 @@
 //! Proves which registers are the same in all active lanes, and so which branches cannot diverge.
 //!
 //! A register varies if a source of its writer does. It also varies where lanes meet again after a
-//! branch that may have parted them, if either side wrote it. Such branches are found in rounds.
+//! branch at which they may have diverged, if either side wrote it. Such branches are found in rounds.
 //! Nothing here rests on a sample: only a block's shape that is stated is used.
 
 use fixedbitset::FixedBitSet;
@@ -57,7 +57,7 @@ impl Uniformity {
                 state.mix(flow.mixed_at[id]);
                 if !may_diverge[id] && condition_varies(facts, id, *state) {
                     may_diverge[id] = true;
-                    is_settled &= !flow.part_lanes_at(id, facts.reconvergence().of_branch(id))?;
+                    is_settled &= !flow.diverge_at(id, facts.reconvergence().of_branch(id))?;
                 }
             }
             if is_settled {
@@ -260,7 +260,7 @@ fn thread_index(kernel: &Kernel, axis: usize) -> Spread {
 
 struct Flow<'a> {
     facts: &'a Facts,
-    /// The registers that differ at a block's start because its lanes came by different ways.
+    /// The registers that differ at a block's start because its lanes came by different paths.
     mixed_at: IndexVec<BlockId, RegSet>,
     written_in: IndexVec<BlockId, RegSet>,
     visits_left: usize,
@@ -269,7 +269,7 @@ struct Flow<'a> {
 impl Flow<'_> {
     /// Marks where the sides of a divergent branch can meet, and tells whether that is news.
     /// `None` when the visits have run out.
-    fn part_lanes_at(&mut self, branch: BlockId, end: Option<BlockId>) -> Option<bool> {
+    fn diverge_at(&mut self, branch: BlockId, end: Option<BlockId>) -> Option<bool> {
         let Facts { kernel, cfg, .. } = self.facts;
         let block = &cfg.blocks[branch];
         // After a guarded exit, the lanes that are left stay together.

@@ -8,7 +8,7 @@ use crate::model::{Effect, Unit};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    /// Starts of names, parted by spaces. A name belongs to the longest stem that it starts with,
+    /// Starts of names, separated by spaces. A name belongs to the longest stem that it starts with,
     /// word by word: `v_add_co_u32_e32` is a `v_add_co`, and not a `v_add`.
     pub stems: &'static str,
     pub help: &'static str,

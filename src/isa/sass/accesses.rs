@@ -66,7 +66,7 @@ pub fn result_count(inst: &Inst, row: &Row, target: Target) -> usize {
 }
 
 /// An operand's place among the results or among the sources, of which predicates take none.
-struct Place {
+struct OperandPosition {
     operand: OperandId,
     role: Role,
     position: usize,
@@ -74,7 +74,7 @@ struct Place {
     width: u8,
 }
 
-impl Place {
+impl OperandPosition {
     /// `None` for a hard-wired register. A run of registers stops at the end of its file.
     fn access(&self, register: Register, width: u8) -> Option<Access> {
         let first = register.reg()?;
@@ -97,7 +97,7 @@ fn add_operands(accesses: &mut Accesses, inst: &Inst, row: &Row, target: Target)
         } else {
             (Role::Read, &widths.sources)
         };
-        let place = Place {
+        let place = OperandPosition {
             operand: OperandId::at(index),
             role,
             position,
@@ -110,7 +110,13 @@ fn add_operands(accesses: &mut Accesses, inst: &Inst, row: &Row, target: Target)
     }
 }
 
-fn add_operand(accesses: &mut Accesses, inst: &Inst, row: &Row, operand: &Operand, place: &Place) {
+fn add_operand(
+    accesses: &mut Accesses,
+    inst: &Inst,
+    row: &Row,
+    operand: &Operand,
+    place: &OperandPosition,
+) {
     let mut add = |register: Register, width: u8| {
         if let Some(access) = place.access(register, width) {
             accesses.push(access);
@@ -153,7 +159,7 @@ fn register_access(
     row: &Row,
     operand: &Operand,
     register: Register,
-    place: &Place,
+    place: &OperandPosition,
 ) -> Option<Access> {
     let width = if operand.is_data_register() {
         place.width

@@ -37,7 +37,7 @@ pub struct Relocation {
 
 /// The field of an instruction that a relocation fills in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum LinkTarget {
     Immediate(SymbolPart),
     /// Half of a function's address in the table of functions that all GPUs share.
     UnifiedFunction(SymbolPart),
@@ -47,18 +47,18 @@ enum Place {
     AddressOffset,
 }
 
-impl Place {
+impl LinkTarget {
     /// These are the types that nvcc 12.9 and 13.5 emit in code.
-    fn of(kind: u32) -> Option<Place> {
+    fn of(kind: u32) -> Option<LinkTarget> {
         Some(match kind {
-            55 | 59 => Place::Immediate(SymbolPart::Whole),
-            56 => Place::Immediate(SymbolPart::Low32),
-            57 => Place::Immediate(SymbolPart::High32),
-            112 => Place::UnifiedFunction(SymbolPart::Low32),
-            113 => Place::UnifiedFunction(SymbolPart::High32),
-            58 | 75 | 114 => Place::CallTarget,
-            64 | 66 | 115 => Place::Constant,
-            74 => Place::AddressOffset,
+            55 | 59 => LinkTarget::Immediate(SymbolPart::Whole),
+            56 => LinkTarget::Immediate(SymbolPart::Low32),
+            57 => LinkTarget::Immediate(SymbolPart::High32),
+            112 => LinkTarget::UnifiedFunction(SymbolPart::Low32),
+            113 => LinkTarget::UnifiedFunction(SymbolPart::High32),
+            58 | 75 | 114 => LinkTarget::CallTarget,
+            64 | 66 | 115 => LinkTarget::Constant,
+            74 => LinkTarget::AddressOffset,
             _ => return None,
         })
     }
@@ -70,9 +70,9 @@ pub fn without_loaded_address(word: u128, relocation_kind: u32) -> u128 {
     const FIELD_START: u32 = 32;
     const IMMEDIATE_BITS: u32 = 32;
     const CALL_TARGET_BITS: u32 = 50;
-    let width = match Place::of(relocation_kind) {
-        Some(Place::Immediate(_)) => IMMEDIATE_BITS,
-        Some(Place::CallTarget) => CALL_TARGET_BITS,
+    let width = match LinkTarget::of(relocation_kind) {
+        Some(LinkTarget::Immediate(_)) => IMMEDIATE_BITS,
+        Some(LinkTarget::CallTarget) => CALL_TARGET_BITS,
         _ => return word,
     };
     let field = ((1 << width) - 1) << FIELD_START;
@@ -162,9 +162,9 @@ impl Relocation {
     /// Puts the symbol in place of the number that stands in for it. `None` for a type that is not known,
     /// or that does not fit the instruction.
     pub(super) fn apply(&self, inst: &mut Inst) -> Option<()> {
-        let place = Place::of(self.kind)?;
+        let place = LinkTarget::of(self.kind)?;
         // A call through a register prints no offset while that is zero.
-        if place == Place::CallTarget && inst.operands.last()?.is_data_register() {
+        if place == LinkTarget::CallTarget && inst.operands.last()?.is_data_register() {
             let mut operands = inst.operands.to_vec();
             operands.push(Operand {
                 style: Style::NO_COMMA,
@@ -177,28 +177,28 @@ impl Relocation {
     }
 
     /// `None` where the operand is not the one that is filled in.
-    fn apply_to(&self, operand: &mut Operand, place: Place) -> Option<()> {
+    fn apply_to(&self, operand: &mut Operand, place: LinkTarget) -> Option<()> {
         let held = operand.integer();
         match (place, &mut operand.value) {
-            (Place::Constant, Value::Constant(constant)) => {
+            (LinkTarget::Constant, Value::Constant(constant)) => {
                 constant.bank = Bank::Unlinked;
                 constant.offset = self.offset(constant.offset);
                 constant.index.take_if(|index| index.is_hard_wired());
                 operand.style -= Style::SPACED_BANK;
             }
-            (Place::AddressOffset, Value::Address(address)) => {
+            (LinkTarget::AddressOffset, Value::Address(address)) => {
                 address.offset = self.offset(address.offset);
                 address.base.take_if(|base| base.register.is_hard_wired());
             }
-            (Place::Immediate(part), value @ Value::Integer(_)) => {
+            (LinkTarget::Immediate(part), value @ Value::Integer(_)) => {
                 *value = Value::Symbol(symbol(&self.expression(held?), part));
                 operand.marks = Marks::empty();
             }
-            (Place::CallTarget, value @ Value::Integer(_)) => {
+            (LinkTarget::CallTarget, value @ Value::Integer(_)) => {
                 *value = Value::Symbol(symbol(&self.expression(held?), SymbolPart::Whole));
                 operand.marks = Marks::empty();
             }
-            (Place::UnifiedFunction(part), value @ Value::Integer(0)) => {
+            (LinkTarget::UnifiedFunction(part), value @ Value::Integer(0)) => {
                 *value = Value::Symbol(symbol(&format!("fun@unified({})", self.symbol), part));
             }
             _ => return None,

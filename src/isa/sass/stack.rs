@@ -59,7 +59,7 @@ impl Stacks {
     }
 }
 
-struct Search<'a> {
+struct StackWalk<'a> {
     code: &'a Code,
     sites: &'a IndexVec<InstId, Site>,
     stacks: Stacks,
@@ -78,7 +78,7 @@ pub fn resolve(
     places: &Places,
     caveats: &mut BTreeSet<Caveat>,
 ) {
-    let mut search = Search {
+    let mut search = StackWalk {
         code,
         sites,
         stacks: Stacks::default(),
@@ -103,7 +103,7 @@ pub fn resolve(
     }
 }
 
-impl Search<'_> {
+impl StackWalk<'_> {
     fn walk_all_paths(&mut self) {
         for start in self.code.indices() {
             if self.seen[start].is_empty() {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use super::line::{self, Line, assignment, classify, split_comment, split_first_word};
-use super::nesting::{Nesting, Place};
+use super::nesting::{Enclosure, Nesting};
 use super::objdump::is_too_old;
 use super::{code_object, comments};
 use crate::load::context::{BASE_TIME_LIMIT, Context};
@@ -100,8 +100,8 @@ impl PrivateCopy {
             if word.starts_with(".hsa_code_object_") {
                 continue;
             }
-            let may_make_code = matches!(place, Place::Code | Place::MacroBody)
-                || (place == Place::Data && !word.starts_with('.'));
+            let may_make_code = matches!(place, Enclosure::Code | Enclosure::MacroBody)
+                || (place == Enclosure::Data && !word.starts_with('.'));
             if self.is_marked && may_make_code && !code.is_empty() && assignment(code).is_none() {
                 let marker = format!(".reloc ., {MARKER}, {}", self.origins.len() + 1);
                 self.add_line(&marker, source_line.clone(), place)?;
@@ -112,7 +112,12 @@ impl PrivateCopy {
         Ok(())
     }
 
-    fn add_line(&mut self, line: &str, origin: SourceLine, place: Place) -> Result<(), LoadError> {
+    fn add_line(
+        &mut self,
+        line: &str,
+        origin: SourceLine,
+        place: Enclosure,
+    ) -> Result<(), LoadError> {
         if self.origins.len() >= MAX_LINES {
             return Err(LoadError::TooLarge {
                 what: "a source with all that it includes",
@@ -124,7 +129,7 @@ impl PrivateCopy {
         self.origins.push(Origin {
             place: origin,
             is_included: self.open_files.len() > 1,
-            is_in_macro: place == Place::MacroBody,
+            is_in_macro: place == Enclosure::MacroBody,
         });
         Ok(())
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::expression::leading_word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Enclosure {
     Code,
     Data,
     MacroBody,
@@ -20,7 +20,7 @@ pub struct Nesting {
     macro_names: FxHashSet<String>,
     macro_depth: usize,
     /// A descriptor or the metadata, while the lines are inside one.
-    block: Option<Place>,
+    block: Option<Enclosure>,
     is_in_data: bool,
     /// What `.popsection` or `.previous` goes back to.
     was_in_data: bool,
@@ -30,7 +30,7 @@ pub struct Nesting {
 
 impl Nesting {
     /// Takes the first word of a statement and the rest, and returns the place of that statement.
-    pub fn advance(&mut self, word: &str, rest: &str) -> Place {
+    pub fn advance(&mut self, word: &str, rest: &str) -> Enclosure {
         let place = self.place();
         if !word.starts_with('.') {
             return place;
@@ -38,9 +38,9 @@ impl Nesting {
         match word.to_ascii_lowercase().as_str() {
             directive if directive.starts_with(".end_amd") => self.block = None,
             _ if self.block.is_some() => {}
-            ".amdhsa_kernel" | ".amd_kernel_code_t" => self.block = Some(Place::Descriptor),
+            ".amdhsa_kernel" | ".amd_kernel_code_t" => self.block = Some(Enclosure::Descriptor),
             ".amdgpu_metadata" | ".amdgpu_pal_metadata" | ".amd_amdgpu_hsa_metadata" => {
-                self.block = Some(Place::Metadata);
+                self.block = Some(Enclosure::Metadata);
             }
             ".macro" => {
                 self.macro_names.insert(leading_word(rest).into());
@@ -71,12 +71,12 @@ impl Nesting {
         self.macro_depth > 0
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> Enclosure {
         match self.block {
             Some(block) => block,
-            None if self.is_in_macro() => Place::MacroBody,
-            None if self.is_in_data => Place::Data,
-            None => Place::Code,
+            None if self.is_in_macro() => Enclosure::MacroBody,
+            None if self.is_in_data => Enclosure::Data,
+            None => Enclosure::Code,
         }
     }
 

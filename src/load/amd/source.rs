@@ -1,6 +1,6 @@
 //! Rewrites AMD assembly as people write or paste it into the plain listing that a compiler prints.
 //!
-//! Every line keeps its number. Where one line becomes two, a carriage return parts them.
+//! Every line keeps its number. Where one line becomes two, a carriage return separates them.
 
 use std::fmt::Write;
 
@@ -8,7 +8,7 @@ use super::expression::leading_word;
 use super::line::{
     self, address_in, assignment, ends_flow, is_known_instruction, split_comment, split_first_word,
 };
-use super::nesting::{Nesting, Place};
+use super::nesting::{Enclosure, Nesting};
 use super::symbols::Symbols;
 use crate::load::debugger;
 use crate::load::error::LoadError;
@@ -95,17 +95,17 @@ impl<'a> Rewriter<'a> {
         }
         let (word, rest) = split_first_word(code);
         let place = self.nesting.advance(word, rest);
-        if self.nesting.is_in_macro() || place == Place::MacroBody {
+        if self.nesting.is_in_macro() || place == Enclosure::MacroBody {
             return Ok(());
         }
-        if place == Place::Metadata || code.is_empty() {
+        if place == Enclosure::Metadata || code.is_empty() {
             self.out.push_str(line);
             return Ok(());
         }
         if let Some(name) = label {
             let _ = write!(self.out, "{name}:\r");
         }
-        if place == Place::Descriptor {
+        if place == Enclosure::Descriptor {
             self.add_field(code);
         } else if let Some((name, expression)) = assignment(code) {
             self.symbols.set(name, expression);
@@ -147,7 +147,7 @@ impl<'a> Rewriter<'a> {
         (!name.is_empty() && is_statement).then_some((name, statement))
     }
 
-    fn needs_assembler(&self, place: Place, word: &str, rest: &str, comment: &str) -> bool {
+    fn needs_assembler(&self, place: Enclosure, word: &str, rest: &str, comment: &str) -> bool {
         if self.nesting.is_macro(word) && !word.ends_with(':') {
             return true;
         }
@@ -161,7 +161,8 @@ impl<'a> Rewriter<'a> {
         {
             return true;
         }
-        let is_among_code = place == Place::Code && (self.is_in_flow || self.nesting.has_sections);
+        let is_among_code =
+            place == Enclosure::Code && (self.is_in_flow || self.nesting.has_sections);
         let is_disassembled = address_in(comment).is_some();
         DATA_DIRECTIVES.contains(&&*directive)
             && is_among_code

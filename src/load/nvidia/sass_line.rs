@@ -148,7 +148,9 @@ fn classify_from_start(line: &str) -> Line<'_> {
     }
     let mut found = Instruction::default();
     if !rest.starts_with('/') {
-        if let Some((debugger::Place { address, offset }, after)) = debugger::split_address(rest) {
+        if let Some((debugger::DebuggerAddress { address, offset }, after)) =
+            debugger::split_address(rest)
+        {
             found.address = Some(Address::Absolute { address, offset });
             rest = after;
         } else if let Some((offset, after)) = nvbit_offset(rest) {

@@ -8,7 +8,7 @@ use super::line::{Identity, to_line};
 use crate::rules::Checked;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct CheckLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     #[serde(flatten)]
@@ -19,7 +19,7 @@ struct Line<'a> {
 }
 
 pub fn check(module: &str, analysis: &Checked, violations: &[String]) -> String {
-    to_line(&Line {
+    to_line(&CheckLine {
         identity: Identity::of(module, &analysis.kernel),
         figures: Figures::of(analysis),
         findings: findings(analysis),

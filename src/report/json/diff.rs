@@ -12,7 +12,7 @@ use crate::report::comparison::{Comparison, Verdict, is_decoded};
 use crate::rules::Checked;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct DiffLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     old_name: Option<&'a str>,
@@ -114,7 +114,7 @@ struct Row {
 /// `least` is the slightest change that counts as a difference.
 pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
     let line = match comparison {
-        Comparison::Added(new) => Line {
+        Comparison::Added(new) => DiffLine {
             identity: Identity::of(module, &new.kernel),
             old_name: None,
             status: Some("added"),
@@ -127,7 +127,7 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
             rows: Vec::new(),
             measured: None,
         },
-        Comparison::Removed(old) => Line {
+        Comparison::Removed(old) => DiffLine {
             identity: Identity::of(module, &old.kernel),
             old_name: Some(&old.kernel.name),
             status: Some("removed"),
@@ -145,7 +145,7 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
             new,
             diff,
             measured,
-        } => Line {
+        } => DiffLine {
             identity: Identity::of(module, &new.kernel),
             old_name: Some(&old.kernel.name),
             status: match comparison.verdict(least) {

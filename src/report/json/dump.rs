@@ -20,7 +20,7 @@ use crate::model::{self, BlockId, Counter, Inst, InstId, Kernel, Profile, RegSet
 use crate::report::subject::Subject;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct DumpLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     #[serde(flatten)]
@@ -41,7 +41,7 @@ pub fn dump(subject: &Subject) -> String {
     let analysis = &subject.analysis;
     let profile = subject.measured.as_ref().map(|it| &*it.profile);
     let kernel = &analysis.kernel;
-    to_line(&Line {
+    to_line(&DumpLine {
         identity: Identity::of(subject.module, kernel),
         launch: SingleLaunch::of(subject.recording),
         figures: Figures::with_all_caveats(analysis),

@@ -7,7 +7,7 @@ use crate::load::{Entry, Found};
 use crate::report::find::Detail;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct FindLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     matches: usize,
@@ -27,7 +27,7 @@ pub fn find(entry: &Entry, found: &Found, detail: Detail) -> String {
         addr: inst.addr,
         text: &inst.text,
     });
-    to_line(&Line {
+    to_line(&FindLine {
         identity: Identity::new(&entry.module, &entry.name, entry.target),
         matches: found.matches.len(),
         addr_unit: addr_unit(found.addrs_are_indices),

@@ -14,7 +14,7 @@ use crate::model::{Event, InstId};
 use crate::words;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct HotLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     #[serde(flatten)]
@@ -59,7 +59,7 @@ pub fn hot(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
             message: words::causes::sentence(analysis, measured, cause),
         });
     }
-    to_line(&Line {
+    to_line(&HotLine {
         identity: Identity::of(&entry.module, kernel),
         launches: Launches::of(entry.recording.as_deref()),
         unit: match measured.launch.samples {

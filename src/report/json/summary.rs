@@ -9,7 +9,7 @@ use crate::load::Entry;
 use crate::rules::Checked;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct SummaryLine<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     instructions: usize,
@@ -23,7 +23,7 @@ struct Line<'a> {
 
 pub fn summary(entry: &Entry, analysis: &Checked) -> String {
     let is_decoded = analysis.kernel.is_decoded();
-    to_line(&Line {
+    to_line(&SummaryLine {
         identity: Identity::of(&entry.module, &analysis.kernel),
         instructions: analysis.kernel.insts.len(),
         figures: Figures::of(analysis),

@@ -59,7 +59,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         .dependences
         .latencies
         .ok_or(Gap::Caveat(Caveat::NoEncodings))?;
-    let mut search = Search {
+    let mut search = StallCheck {
         facts,
         latencies,
         found: Vec::new(),
@@ -103,7 +103,7 @@ fn has_unknown_latency(inst: &Inst) -> bool {
     inst.timing == TimingClass::Unknown && inst.writes().next().is_some()
 }
 
-struct Search<'a> {
+struct StallCheck<'a> {
     facts: &'a Facts,
     latencies: &'a Latencies,
     found: Vec<Shortfall>,
@@ -112,7 +112,7 @@ struct Search<'a> {
     is_cut_short: bool,
 }
 
-impl Search<'_> {
+impl StallCheck<'_> {
     /// Looks at each neighbour that a minimum could reach.
     fn follow(&mut self, earlier: InstId) {
         let facts = self.facts;

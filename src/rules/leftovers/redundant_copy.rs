@@ -3,7 +3,7 @@
 use crate::analysis::Facts;
 use crate::analysis::values::copies;
 use crate::analysis::values::equalities::Equalities;
-use crate::analysis::values::substitute::Search;
+use crate::analysis::values::substitute::Substitutes;
 use crate::interrupt;
 use crate::model::{Caveat, Guard, IdRange, Inst, InstId};
 use crate::rules::context::Context;
@@ -49,7 +49,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     let facts = &context.analysis.facts;
     let Facts { kernel, cfg, .. } = facts;
     let at_block_starts = Equalities::at_block_starts(kernel, cfg);
-    let mut search = Search::new(facts, &at_block_starts);
+    let mut search = Substitutes::new(facts, &at_block_starts);
     let mut findings = Vec::new();
     for (id, block) in cfg.blocks.iter_enumerated() {
         let Some(last_copy) = block.insts.iter().rfind(|&at| has_copy(&kernel.insts[at])) else {
@@ -82,7 +82,7 @@ fn has_copy(inst: &Inst) -> bool {
 /// The finding for an operation, if it is a copy that achieves nothing.
 /// `later_half` is the operation that follows it on the same VOPD line.
 fn judge(
-    search: &mut Search,
+    search: &mut Substitutes,
     before: &Equalities,
     at: InstId,
     copy: &Inst,

@@ -23,14 +23,14 @@ const WIDTH_FOR_CONTROL_CODES: u16 = 60;
 const WIDTH_BEFORE_HEAT: usize = 66;
 
 /// An instruction on one side of a row.
-struct Line {
+struct DiffRow {
     at: InstId,
     change: Change,
     code: Code,
 }
 
-impl Line {
-    fn new(kernel: &Kernel, at: InstId, change: Change, highlights: &mut Highlights) -> Line {
+impl DiffRow {
+    fn new(kernel: &Kernel, at: InstId, change: Change, highlights: &mut Highlights) -> DiffRow {
         let text = isa::shown_text(kernel, at);
         // What has not changed in substance stands back.
         let code = if change >= Change::Changed {
@@ -38,7 +38,7 @@ impl Line {
         } else {
             Code::plain(text, Role::Dim)
         };
-        Line { at, change, code }
+        DiffRow { at, change, code }
     }
 }
 
@@ -46,7 +46,7 @@ impl Line {
 struct Half {
     area: Rect,
     /// For each row in view; `None` where only the other build has an instruction.
-    lines: Vec<Option<Line>>,
+    lines: Vec<Option<DiffRow>>,
 }
 
 pub struct DiffPane {
@@ -76,7 +76,7 @@ impl DiffPane {
         let old_kernel = &comparison.old.analysis.kernel;
         let new_kernel = &view.analysis().kernel;
         for row in &rows[rows_in_view(view.scroll.diff, rows.len(), rows_area)] {
-            let mut line = |kernel, at| Line::new(kernel, at, row.change, highlights);
+            let mut line = |kernel, at| DiffRow::new(kernel, at, row.change, highlights);
             before.lines.push(row.old.map(|at| line(old_kernel, at)));
             after.lines.push(row.new.map(|at| line(new_kernel, at)));
         }

@@ -48,19 +48,19 @@ const STRIP_LEGEND: Legend = &[
 ];
 
 #[derive(Clone)]
-enum Line {
+enum HelpRow {
     Blank,
     Title(&'static str),
     Entry { keys: Styled, meaning: &'static str },
 }
 
 /// The groups of keys and then the legends, each under a blank line and its title.
-fn sections(keymap: &Keymap) -> Vec<Vec<Line>> {
+fn sections(keymap: &Keymap) -> Vec<Vec<HelpRow>> {
     let mut sections = Vec::new();
     for group in GROUPS {
-        let mut lines = vec![Line::Blank, Line::Title(group.title)];
+        let mut lines = vec![HelpRow::Blank, HelpRow::Title(group.title)];
         for bindings in group.bindings.chunk_by(|_, next| next.help.is_empty()) {
-            lines.push(Line::Entry {
+            lines.push(HelpRow::Entry {
                 keys: styled(Role::Accent, fitting_keys(keymap, bindings)),
                 meaning: bindings[0].help,
             });
@@ -73,10 +73,10 @@ fn sections(keymap: &Keymap) -> Vec<Vec<Line>> {
         ("Beside pairs", PAIRS_LEGEND),
         ("In the strip: the whole kernel", STRIP_LEGEND),
     ] {
-        let mut lines = vec![Line::Blank, Line::Title(title)];
+        let mut lines = vec![HelpRow::Blank, HelpRow::Title(title)];
         for &(marks, role, meaning) in legend {
             let keys = styled(role, marks);
-            lines.push(Line::Entry { keys, meaning });
+            lines.push(HelpRow::Entry { keys, meaning });
         }
         sections.push(lines);
     }
@@ -102,7 +102,7 @@ fn fitting_keys(keymap: &Keymap, bindings: &[Binding]) -> String {
 
 pub struct HelpPage {
     area: Rect,
-    columns: Vec<Vec<Line>>,
+    columns: Vec<Vec<HelpRow>>,
     top: usize,
     has_more_below: bool,
 }
@@ -146,9 +146,9 @@ impl HelpPage {
             for column in &self.columns {
                 let mut out = out.field(COLUMN_WIDTH);
                 match column.get(self.top + row) {
-                    None | Some(Line::Blank) => {}
-                    Some(Line::Title(title)) => out.put(title, Role::Title),
-                    Some(Line::Entry { keys, meaning }) => {
+                    None | Some(HelpRow::Blank) => {}
+                    Some(HelpRow::Title(title)) => out.put(title, Role::Title),
+                    Some(HelpRow::Entry { keys, meaning }) => {
                         out.field(KEYS_WIDTH).put(&keys.text, keys.role);
                         out.put(meaning, Role::Text);
                     }

@@ -173,7 +173,7 @@ impl OutlinePane {
             }
             NodeKind::Loop(id) => {
                 let mut totals = totals.clone();
-                // The runs of a loop are its turns.
+                // The runs of a loop are its iterations.
                 totals.measured = kernel.measured().map(|it| Box::new(it.loops[id].clone()));
                 self.put_figures(out, &totals, kernel);
                 put_loop_title(out, id, view, Role::Branch);

@@ -8,7 +8,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::text::{Styled, styled};
 
 /// The words of one row.
-type Line = Vec<Styled>;
+type WrappedRow = Vec<Styled>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {
@@ -19,16 +19,16 @@ enum Flow {
 }
 
 /// Breaks sentences into lines that leave a margin of one cell on each side of `area_width`.
-fn wrap(sentences: &[Styled], area_width: u16, flow: Flow) -> Vec<Line> {
+fn wrap(sentences: &[Styled], area_width: u16, flow: Flow) -> Vec<WrappedRow> {
     let width = usize::from(area_width).saturating_sub(2);
     let mut lines = Vec::new();
-    let mut line = Line::new();
+    let mut line = WrappedRow::new();
     let mut used = 0;
     for sentence in sentences {
         for word in words(&sentence.text, width) {
             if used > 0 && used + word.trim_end().width() > width {
                 lines.push(line);
-                line = Line::new();
+                line = WrappedRow::new();
                 used = 0;
             }
             used += word.width();
@@ -36,7 +36,7 @@ fn wrap(sentences: &[Styled], area_width: u16, flow: Flow) -> Vec<Line> {
         }
         if flow == Flow::Separate {
             lines.push(line);
-            line = Line::new();
+            line = WrappedRow::new();
             used = 0;
         }
     }
@@ -66,7 +66,7 @@ pub fn height(sentences: &[Styled], area_width: u16) -> u16 {
 pub struct Prose {
     area: Rect,
     /// From the first that is in view. There may be more than fit.
-    lines: Vec<Line>,
+    lines: Vec<WrappedRow>,
 }
 
 impl Prose {

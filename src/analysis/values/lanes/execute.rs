@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::basis::Basis;
 use super::formulas::Formulas;
 use super::launch::{self, Warp};
-use super::path::{Path, Place, passing_lanes};
+use super::path::{Location, Path, passing_lanes};
 use super::value::{LaneSet, Value, lanes_in};
 use crate::analysis::facts::Facts;
 use crate::isa;
@@ -18,7 +18,7 @@ const WORD_BYTES: u32 = 4;
 
 /// The results of the steps of one `Arithmetic`.
 pub type Steps = SmallVec<[Value; 8]>;
-type Results = SmallVec<[(Place, Value); 4]>;
+type Results = SmallVec<[(Location, Value); 4]>;
 
 pub struct Executor<'a> {
     facts: &'a Facts,
@@ -53,7 +53,7 @@ impl<'a> Executor<'a> {
                 return value.clone();
             }
         }
-        let value = self.path.get(Place::Reg(reg));
+        let value = self.path.get(Location::Reg(reg));
         if !value.is_known() && is_uniform_file(reg) && !self.path.is_split {
             return Value::UNKNOWN_UNIFORM;
         }
@@ -138,15 +138,18 @@ impl<'a> Executor<'a> {
         {
             let steps = self.run_steps(code, inst.guard);
             for &(reg, input) in &code.results {
-                results.push((Place::Reg(reg), self.input(input, inst.guard, &steps)));
+                results.push((Location::Reg(reg), self.input(input, inst.guard, &steps)));
             }
         }
         // The results that are left are not followed.
         let mut fallback = None;
         for reg in inst.writes().flat_map(Access::regs) {
-            if !results.iter().any(|(place, _)| *place == Place::Reg(reg)) {
+            if !results
+                .iter()
+                .any(|(place, _)| *place == Location::Reg(reg))
+            {
                 let value = fallback.get_or_insert_with(|| self.unfollowed_result(inst));
-                results.push((Place::Reg(reg), value.clone()));
+                results.push((Location::Reg(reg), value.clone()));
             }
         }
         self.write(inst.guard, results);
@@ -157,11 +160,11 @@ impl<'a> Executor<'a> {
         let inst = &self.facts.kernel.insts[at];
         let regs = inst.writes().flat_map(Access::regs);
         if inst.guard.is_some() {
-            let results = regs.map(|reg| (Place::Reg(reg), Value::UNKNOWN));
+            let results = regs.map(|reg| (Location::Reg(reg), Value::UNKNOWN));
             return self.write(inst.guard, results.collect());
         }
         for reg in regs {
-            self.path.set(Place::Reg(reg), Value::UNKNOWN);
+            self.path.set(Location::Reg(reg), Value::UNKNOWN);
             self.forget_guarded_writes(reg);
         }
     }
@@ -252,13 +255,13 @@ impl<'a> Executor<'a> {
         for index in 0..access.bytes.div_ceil(WORD_BYTES) {
             let word = first_word.wrapping_add(index * WORD_BYTES);
             let place = match self.facts.spills.at(at) {
-                Some(_) => Place::Spill(word),
-                None => Place::Stack(word),
+                Some(_) => Location::Spill(word),
+                None => Location::Stack(word),
             };
             let data = access.data.filter(|_| access.bytes >= WORD_BYTES);
             match data.and_then(|it| it.regs().nth(index as usize)) {
                 Some(reg) if is_store => results.push((place, self.register(reg, inst.guard))),
-                Some(reg) => results.push((Place::Reg(reg), self.path.get(place).clone())),
+                Some(reg) => results.push((Location::Reg(reg), self.path.get(place).clone())),
                 None if is_store => results.push((place, Value::UNKNOWN)),
                 None => {}
             }

@@ -1,4 +1,4 @@
-//! The lanes that have come one way through the code, with the values that they hold.
+//! The lanes that have taken one path through the code, with the values that they hold.
 
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ const MOST_VALUES: usize = 512;
 
 /// Something that holds a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Location {
     Reg(Reg),
     /// A word of the thread's stack, by its address.
     Stack(u32),
@@ -22,11 +22,11 @@ pub enum Place {
     Spill(u32),
 }
 
-impl Place {
+impl Location {
     pub fn reg(self) -> Option<Reg> {
         match self {
-            Place::Reg(reg) => Some(reg),
-            Place::Stack(_) | Place::Spill(_) => None,
+            Location::Reg(reg) => Some(reg),
+            Location::Stack(_) | Location::Spill(_) => None,
         }
     }
 }
@@ -62,7 +62,7 @@ pub struct Path {
     /// The patterns of the conditions that have thinned its lanes for good.
     lasting: Basis,
     /// What is not here is unknown.
-    pub values: FxHashMap<Place, Value>,
+    pub values: FxHashMap<Location, Value>,
 }
 
 impl Path {
@@ -77,12 +77,12 @@ impl Path {
         }
     }
 
-    pub fn get(&self, place: Place) -> &Value {
+    pub fn get(&self, place: Location) -> &Value {
         const UNKNOWN: &Value = &Value::UNKNOWN;
         self.values.get(&place).unwrap_or(UNKNOWN)
     }
 
-    pub fn set(&mut self, place: Place, value: Value) {
+    pub fn set(&mut self, place: Location, value: Value) {
         let has_room = place.reg().is_some() || self.values.len() < MOST_VALUES;
         if value.is_known() && has_room {
             self.values.insert(place, value);
@@ -99,7 +99,7 @@ impl Path {
     /// After a store that may have hit any variable on the stack.
     pub fn forget_stack(&mut self) {
         self.values
-            .retain(|place, _| !matches!(place, Place::Stack(_)));
+            .retain(|place, _| !matches!(place, Location::Stack(_)));
     }
 
     /// What it rests on which lanes are here.

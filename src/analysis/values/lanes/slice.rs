@@ -34,7 +34,7 @@ impl Slice {
     }
 
     pub fn for_addresses(facts: &Facts) -> Slice {
-        let mut search = Search {
+        let mut search = SliceFlow {
             facts,
             slice: Slice {
                 treatment: index_vec![Treatment::Skip; facts.kernel.insts.len()],
@@ -46,7 +46,7 @@ impl Slice {
     }
 }
 
-struct Search<'a> {
+struct SliceFlow<'a> {
     facts: &'a Facts,
     slice: Slice,
 }
@@ -79,7 +79,7 @@ fn step_back(inst: &Inst, needed: &mut RegSet) -> Treatment {
     }
 }
 
-impl Dataflow for Search<'_> {
+impl Dataflow for SliceFlow<'_> {
     type State = RegSet;
     const DIRECTION: Direction = Direction::Backward;
 

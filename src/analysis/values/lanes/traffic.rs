@@ -27,7 +27,7 @@ pub enum Reach {
     ByData,
 }
 
-/// The cost of an access, over the warps and the turns of its loops that were evaluated.
+/// The cost of an access, over the warps and the iterations of its loops that were evaluated.
 #[derive(Clone, Debug)]
 pub struct Prediction {
     pub reach: Reach,

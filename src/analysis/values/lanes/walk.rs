@@ -25,7 +25,7 @@ const LEAST_BUDGET: usize = 4096;
 
 /// Looks at each instruction just before it is executed.
 pub trait Observer {
-    /// True if it has learnt something new, so that another turn of the loop may tell still more.
+    /// True if it has learnt something new, so that another iteration of the loop may tell still more.
     fn observe(&mut self, at: InstId, state: &Executor) -> bool;
 }
 
