@@ -22,9 +22,9 @@ pub use self::facts::Facts;
 use self::flow::frames::Frames;
 use self::flow::roles::Roles;
 use self::registers::tensor_memory::TensorMemory;
+use self::schedule::bounds::{self, LoopBound};
 use self::schedule::mbarriers::Mbarriers;
-use self::schedule::pairs::{self, Pair};
-use self::schedule::pipes::{self, LoopBound};
+use self::schedule::swaps::pairs::{self, Pair};
 use self::values::copies;
 use self::values::lanes::{self, Lanes};
 use self::values::uniformity::Uniformity;
@@ -145,7 +145,7 @@ impl Analysis {
     pub fn bound(&self, id: LoopId) -> Option<&LoopBound> {
         let bounds = self
             .bounds
-            .get_or_init(|| pipes::of_loops(self, &self.lanes));
+            .get_or_init(|| bounds::of_loops(self, &self.lanes));
         bounds[id].as_ref()
     }
 

@@ -3,18 +3,13 @@
 //! An analysis finds facts. An answer selects, ranks or totals them for one question, such as
 //! "which values make up the peak?". Nothing here knows how an answer is shown.
 
-pub mod blame;
-pub mod bundles;
 pub mod cost_change;
-mod culprits;
 pub mod figures;
 pub mod findings;
 pub mod flow;
-pub mod hot;
 pub mod lanes;
 pub mod lines;
 pub mod loads;
-pub mod measured_change;
 pub mod mix;
 pub mod movement;
 pub mod names;
@@ -22,9 +17,8 @@ pub mod outline;
 pub mod overview;
 pub mod pairs;
 pub mod peak;
-pub mod peak_groups;
+pub mod profile;
 pub mod ptx;
-pub mod purpose;
 pub mod registers;
 pub mod roles;
 pub mod spills;

@@ -21,15 +21,15 @@ pub use self::facts::{
 };
 pub use self::listing::{Line, Listing};
 // The analyses of lanes cover only NVIDIA's code, so these take no other.
-pub use self::sass::arithmetic::{exists as has_arithmetic, of as arithmetic};
-pub use self::sass::cooperation::{
+pub use self::sass::meaning::arithmetic::{exists as has_arithmetic, of as arithmetic};
+pub use self::sass::meaning::cooperation::{
     barrier_address, opens_mma_group, synchronised_lanes, tensor_memory_request,
 };
-pub use self::sass::idioms::{
+pub use self::sass::meaning::idioms::{
     branch_condition, calls_unnamed_routine, involves_other_lanes, is_compilers_routine,
     thread_axes,
 };
-pub use self::sass::memory_access::{
+pub use self::sass::meaning::memory_access::{
     has_address_per_lane, is_same_for_same_sources, of as memory_accesses,
 };
 pub use self::text::{Match, hex, normalise};
@@ -51,8 +51,8 @@ pub fn decode(listing: Listing) -> Kernel {
 /// something unknown. `labels` are those of its listing.
 pub fn flaw(inst: &Inst, labels: &FxHashSet<&str>) -> Option<Flaw> {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::flaws::first_in(inst, labels),
-        Vendor::Amd => amdgcn::flaws::first_in(inst, labels),
+        Vendor::Nvidia => sass::text::flaws::first_in(inst, labels),
+        Vendor::Amd => amdgcn::text::flaws::first_in(inst, labels),
     }
 }
 
@@ -63,8 +63,8 @@ pub fn text(inst: &Inst) -> Cow<'_, str> {
     }
     let mut text = String::with_capacity(48);
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::print::instruction(inst, &mut text),
-        Vendor::Amd => amdgcn::print::instruction(inst, &mut text),
+        Vendor::Nvidia => sass::text::print::instruction(inst, &mut text),
+        Vendor::Amd => amdgcn::text::print::instruction(inst, &mut text),
     }
     Cow::Owned(text)
 }
@@ -78,7 +78,9 @@ pub fn shown_text(kernel: &Kernel, at: InstId) -> String {
     };
     let before_target = match inst.opcode.vendor {
         Vendor::Nvidia => text.find("`(.L"),
-        Vendor::Amd if amdgcn::flow::names_target(inst) => text.find(' ').map(|space| space + 1),
+        Vendor::Amd if amdgcn::meaning::flow::names_target(inst) => {
+            text.find(' ').map(|space| space + 1)
+        }
         Vendor::Amd => None,
     };
     match before_target {
@@ -91,8 +93,8 @@ pub fn shown_text(kernel: &Kernel, at: InstId) -> String {
 pub fn register_span(inst: &Inst, access: &Access) -> Option<Range<usize>> {
     let operand = access.operand?;
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::spans::register(&text(inst), operand, access.first),
-        Vendor::Amd => amdgcn::spans::register(inst, &text(inst), operand),
+        Vendor::Nvidia => sass::text::spans::register(&text(inst), operand, access.first),
+        Vendor::Amd => amdgcn::text::spans::register(inst, &text(inst), operand),
     }
 }
 
@@ -124,79 +126,79 @@ pub fn family(inst: &Inst) -> String {
 pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {
     let inst = &kernel.insts[at];
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::help::explain(kernel, inst),
-        Vendor::Amd => amdgcn::help::explain(inst),
+        Vendor::Nvidia => sass::text::help::explain(kernel, inst),
+        Vendor::Amd => amdgcn::text::help::explain(inst),
     }
 }
 
 pub fn stack_use(kernel: &Kernel, at: InstId) -> Option<StackUse> {
     match kernel.target.stack_pointer() {
-        Some(pointer) => sass::frame::stack_use(&kernel.insts[at], pointer),
-        None => amdgcn::frame::stack_use(&kernel.insts[at]),
+        Some(pointer) => sass::meaning::frame::stack_use(&kernel.insts[at], pointer),
+        None => amdgcn::meaning::frame::stack_use(&kernel.insts[at]),
     }
 }
 
 /// Whether a load says that nothing will read its stack slot again, which only a spill's reload does.
 pub fn is_last_reload(inst: &Inst) -> bool {
-    inst.opcode.vendor == Vendor::Nvidia && sass::frame::is_last_reload(inst)
+    inst.opcode.vendor == Vendor::Nvidia && sass::meaning::frame::is_last_reload(inst)
 }
 
 /// The number of registers that an instruction leaves its warp with.
 pub fn register_budget(inst: &Inst) -> Option<u32> {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::frame::register_budget(inst),
+        Vendor::Nvidia => sass::meaning::frame::register_budget(inst),
         Vendor::Amd => None,
     }
 }
 
 /// Whether an instruction lets further blocks that use tensor memory start beside its own.
 pub fn frees_virtual_resources(inst: &Inst) -> bool {
-    inst.opcode.vendor == Vendor::Nvidia && sass::frame::frees_virtual_resources(inst)
+    inst.opcode.vendor == Vendor::Nvidia && sass::meaning::frame::frees_virtual_resources(inst)
 }
 
 /// The registers that a kernel with this instruction needs besides the instruction's operands.
 pub fn registers_besides(inst: &Inst) -> u32 {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::frame::registers_besides(inst),
+        Vendor::Nvidia => sass::meaning::frame::registers_besides(inst),
         Vendor::Amd => 0,
     }
 }
 
 pub fn barrier_use(inst: &Inst) -> Option<BarrierUse> {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::cooperation::barrier_use(inst),
+        Vendor::Nvidia => sass::meaning::cooperation::barrier_use(inst),
         Vendor::Amd => None,
     }
 }
 
 pub fn bulk_copy(inst: &Inst) -> Option<BulkCopy> {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::cooperation::bulk_copy(inst),
+        Vendor::Nvidia => sass::meaning::cooperation::bulk_copy(inst),
         Vendor::Amd => None,
     }
 }
 
 /// Whether it asks for something that may not be there yet: a barrier's phase, registers or tensor memory.
 pub fn is_poll(inst: &Inst) -> bool {
-    inst.opcode.vendor == Vendor::Nvidia && sass::cooperation::is_poll(inst)
+    inst.opcode.vendor == Vendor::Nvidia && sass::meaning::cooperation::is_poll(inst)
 }
 
 /// Whether it closes a loop that goes round until each active lane has had its turn.
 pub fn repeats_for_lanes(branch: &Inst) -> bool {
-    branch.opcode.vendor == Vendor::Nvidia && sass::cooperation::repeats_for_lanes(branch)
+    branch.opcode.vendor == Vendor::Nvidia && sass::meaning::cooperation::repeats_for_lanes(branch)
 }
 
 /// Whether it stands for a word that nothing could decode.
 pub fn is_undecoded(inst: &Inst) -> bool {
     matches!(
         inst.name(),
-        sass::kernel::UNDECODED | amdgcn::parse::UNDECODED
+        sass::meaning::kernel::UNDECODED | amdgcn::text::parse::UNDECODED
     )
 }
 
 /// Whether it is waited for in a way that the analysis of waits does not follow.
 pub fn has_unfollowed_counter(inst: &Inst) -> bool {
-    inst.opcode.vendor == Vendor::Amd && amdgcn::waits::is_unfollowed(inst)
+    inst.opcode.vendor == Vendor::Amd && amdgcn::meaning::waits::is_unfollowed(inst)
 }
 
 /// Whether it puts a scalar in one lane of a vector register, as the spill of an SGPR does.
@@ -207,7 +209,7 @@ pub fn writes_one_lane(inst: &Inst) -> bool {
 /// Whether it multiplies matrices.
 pub fn is_mma(inst: &Inst) -> bool {
     inst.unit == Unit::Tensor
-        && (inst.opcode.vendor == Vendor::Amd || sass::cooperation::is_mma(inst))
+        && (inst.opcode.vendor == Vendor::Amd || sass::meaning::cooperation::is_mma(inst))
 }
 
 /// Whether it multiplies two floats and adds a third.
@@ -230,14 +232,14 @@ pub fn is_exponential(inst: &Inst) -> bool {
 
 pub fn pipe_work(inst: &Inst) -> Work {
     match inst.opcode.vendor {
-        Vendor::Nvidia if inst.opcode.row.is_some() => sass::work::of(inst),
+        Vendor::Nvidia if inst.opcode.row.is_some() => sass::meaning::timing::work(inst),
         _ => Work::Unknown,
     }
 }
 
 pub fn index_use(inst: &Inst) -> IndexUse {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::cooperation::index_use(inst),
+        Vendor::Nvidia => sass::meaning::cooperation::index_use(inst),
         Vendor::Amd if inst.name().starts_with("v_readfirstlane") => IndexUse::DropsLane,
         Vendor::Amd => IndexUse::Computes,
     }
@@ -245,8 +247,8 @@ pub fn index_use(inst: &Inst) -> IndexUse {
 
 pub fn shape(kernel: &Kernel, at: InstId) -> Shape {
     match kernel.insts[at].opcode.vendor {
-        Vendor::Nvidia => sass::shape::of(kernel, at),
-        Vendor::Amd => amdgcn::shape::of(kernel, at),
+        Vendor::Nvidia => sass::text::shape::of(kernel, at),
+        Vendor::Amd => amdgcn::text::shape::of(kernel, at),
     }
 }
 
@@ -255,20 +257,20 @@ pub fn dual(kernel: &Kernel, first: &Inst, second: &Inst) -> Dual {
     match first.opcode.vendor {
         Vendor::Nvidia if kernel.target.can_dual_issue(first, second) => Dual::Possible,
         Vendor::Nvidia => Dual::No,
-        Vendor::Amd => amdgcn::vopd::judge(kernel, first, second),
+        Vendor::Amd => amdgcn::meaning::vopd::judge(kernel, first, second),
     }
 }
 
 pub fn flag_source(inst: &Inst) -> FlagSource {
     match inst.opcode.vendor {
-        Vendor::Nvidia => sass::opcodes::row(inst.opcode).flag_source,
-        Vendor::Amd => amdgcn::opcodes::row(inst.opcode).flag_source,
+        Vendor::Nvidia => sass::table::opcodes::row(inst.opcode).flag_source,
+        Vendor::Amd => amdgcn::table::opcodes::row(inst.opcode).flag_source,
     }
 }
 
 pub fn idiom(kernel: &Kernel, at: InstId) -> Option<Idiom> {
     match kernel.insts[at].opcode.vendor {
-        Vendor::Nvidia => sass::idioms::of(kernel, at),
-        Vendor::Amd => amdgcn::idioms::of(&kernel.insts[at]),
+        Vendor::Nvidia => sass::meaning::idioms::of(kernel, at),
+        Vendor::Amd => amdgcn::meaning::idioms::of(&kernel.insts[at]),
     }
 }

@@ -2,53 +2,42 @@
 //!
 //! Opening an input only lists its kernels. Instructions are read when a kernel is asked for.
 
-mod amd;
+mod binary;
 mod cache;
-mod configuration;
 mod context;
-mod debugger;
-mod elf;
 mod entry;
 mod error;
 mod file;
 pub mod folder;
 mod format;
 mod hash;
-mod host;
 mod input;
-mod margins;
+mod listing;
 mod module;
-mod nvidia;
-mod offloading;
 mod open;
 mod options;
 mod profile;
 mod read;
-mod scratch;
 mod search;
-mod section;
-mod sidecar;
-mod sources;
-mod text;
 mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::binary::nvidia::cubin::Cubin;
 pub use self::cache::Cache;
-pub use self::configuration::Configuration;
 use self::context::Context;
 pub use self::entry::Entry;
 pub use self::error::LoadError;
 pub use self::file::{display_name, read_bytes};
+pub use self::folder::configuration::Configuration;
 pub use self::hash::content_hash;
 use self::input::Input;
+pub use self::listing::text::decode_text;
 pub use self::module::Module;
-use self::nvidia::cubin::Cubin;
 pub use self::options::{DecoderChoice, Launch, Options};
 pub use self::profile::recording::{Part, Recording};
 pub use self::search::{BadRegex, Found, Search};
-pub use self::text::decode_text;
 pub use self::tools::{Tool, ToolPaths};
 use crate::model::{Kernel, Profile};
 use crate::process::Cancel;
@@ -82,14 +71,14 @@ impl Loader<'_> {
             self.narrow(listed)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
             let mut module = Module::empty(&name);
-            for cubin in nvidia::compile::cuda(&self.context(), path, depends_on)? {
+            for cubin in tools::compile::cuda(&self.context(), path, depends_on)? {
                 module.append(Module::of_cubin(&name, Cubin::parse(cubin)?));
             }
             self.narrow(module)?
         } else {
             let own_file = path.is_file().then_some(path);
             let module = self.open_input(&name, Input::open(path)?, own_file, depends_on)?;
-            sidecar::apply(module, path, depends_on)
+            folder::sidecar::apply(module, path, depends_on)
         };
         self.with_profile(module)
     }

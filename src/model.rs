@@ -25,30 +25,32 @@ mod stall;
 mod target;
 mod timing_class;
 
-pub use access::{Access, Hazard, Role};
-pub use arithmetic::{Arithmetic, Input, Op, Sign, Step, WARP_LANES};
-pub use caveat::{Caveat, SearchLimit};
-pub use demangle::{base_name, demangle, short_name};
-pub use effect::{Effect, Space, Unit};
-pub use flow::{Flow, FlowKind};
-pub use ids::{BlockId, IdRange, InstId, LoopId};
-pub use inst::{Copied, Encoding, Guard, Inst, Opcode};
-pub use kernel::{Extent, Kernel};
-pub use launch::{LaunchTotals, MeasuredLaunch};
-pub use launch_shape::{Argument, BlockShape, Gpu};
-pub use memory_access::{AccessKind, MemoryAccess};
-pub use name::{Modifiers, Name};
-pub use operand::{
+pub use self::access::{Access, Hazard, Role};
+pub use self::arithmetic::{Arithmetic, Input, Op, Sign, Step, WARP_LANES};
+pub use self::caveat::{Caveat, SearchLimit};
+pub use self::demangle::{base_name, demangle, short_name};
+pub use self::effect::{Effect, Space, Unit};
+pub use self::flow::{Flow, FlowKind};
+pub use self::ids::{BlockId, IdRange, InstId, LoopId};
+pub use self::inst::{Copied, Encoding, Guard, Inst, Opcode};
+pub use self::kernel::{Extent, Kernel};
+pub use self::launch::{LaunchTotals, MeasuredLaunch};
+pub use self::launch_shape::{Argument, BlockShape, Gpu};
+pub use self::memory_access::{AccessKind, MemoryAccess};
+pub use self::name::{Modifiers, Name};
+pub use self::operand::{
     Address, AddressKind, Bank, Constant, Marks, Offset, Operand, OperandId, Register, Setting,
     SettingValue, Style, Symbol, SymbolPart, Term, TermUsage, Value,
 };
-pub use pipe::{Mma, Pipe, PipeCycles, Work};
-pub use profile::{Heat, Profile, Traffic};
-pub use reg::{Reg, RegFile};
-pub use reg_set::RegSet;
-pub use resources::{Param, Resources};
-pub use scoreboard::{Control, Counter, CounterSet, Event, Issue, Queue, Scoreboard, Signal, Wait};
-pub use source::{Ptx, SourceChain, SourceLine, file_name};
-pub use stall::{Awaited, Stall, StallGroup, StallReason, Stalls};
-pub use target::{Generation, Target, Vendor};
-pub use timing_class::TimingClass;
+pub use self::pipe::{Mma, Pipe, PipeCycles, Work};
+pub use self::profile::{Heat, Profile, Traffic};
+pub use self::reg::{Reg, RegFile};
+pub use self::reg_set::RegSet;
+pub use self::resources::{Param, Resources};
+pub use self::scoreboard::{
+    Control, Counter, CounterSet, Event, Issue, Queue, Scoreboard, Signal, Wait,
+};
+pub use self::source::{Ptx, SourceChain, SourceLine, file_name};
+pub use self::stall::{Awaited, Stall, StallGroup, StallReason, Stalls};
+pub use self::target::{Generation, Target, Vendor};
+pub use self::timing_class::TimingClass;

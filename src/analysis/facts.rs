@@ -12,7 +12,7 @@ use super::flow::structure::Structure;
 use super::registers::liveness::{Live, Liveness};
 use super::registers::spills::Spills;
 use super::schedule::dependence::Dependences;
-use super::schedule::waits::Waits;
+use super::schedule::scoreboard::waits::Waits;
 use super::values::ssa::{self, Ssa};
 use crate::isa;
 use crate::machine::Timing;

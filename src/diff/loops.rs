@@ -8,7 +8,7 @@ use index_vec::{IndexVec, index_vec};
 use super::compare::Diff;
 use super::rows::Counts;
 use crate::analysis::Analysis;
-use crate::analysis::schedule::loads;
+use crate::analysis::schedule::scoreboard::links;
 use crate::isa;
 use crate::model::{InstId, LoopId};
 
@@ -175,7 +175,7 @@ fn opcode_changes(old: &Histogram, new: &Histogram) -> Vec<OpcodeChange> {
 
 fn soonest_waits(analysis: &Analysis) -> PerLoop<SoonestWaits> {
     let mut waits = index_vec![SoonestWaits::new(); analysis.loops.all.len()];
-    for load in loads::among(analysis, |at| analysis.loop_depth(at) > 0) {
+    for load in links::loads_among(analysis, |at| analysis.loop_depth(at) > 0) {
         if let (Some(in_loop), Some(wait)) = (load.in_loop, load.first_wait) {
             let mnemonic = analysis.kernel.insts[load.at].name().to_string();
             let soonest = waits[in_loop].entry(mnemonic).or_insert(wait.cycles);

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::hot::Measured;
+use super::profile::hot::Measured;
 use super::spills;
 use crate::model::InstId;
 use crate::rules::Checked;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use super::hot::Total;
+use super::profile::hot::Total;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::model::{Access, IdRange, InstId, Kernel, Profile, RegSet, SourceLine};

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::hot::Measured;
+use super::profile::hot::Measured;
 use crate::analysis::Analysis;
-use crate::analysis::schedule::loads::{self, Load};
+use crate::analysis::schedule::scoreboard::links::{self, Load};
 
 /// The loads in loops: the deepest loops first, and within each the loads that are waited for
 /// soonest. With a profile, the loads anywhere that have a cost come before them, by that cost.
@@ -12,7 +12,7 @@ use crate::analysis::schedule::loads::{self, Load};
 /// `movement::room_above` tells what keeps one of them from being issued earlier.
 pub fn ranked(analysis: &Analysis, measured: Option<&Measured>) -> Vec<Load> {
     let cost_of = |at| measured.map_or(0, |measured| measured.blame.cost_of(at));
-    let mut loads = loads::among(analysis, |at| {
+    let mut loads = links::loads_among(analysis, |at| {
         analysis.loop_depth(at) > 0 || cost_of(at) > 0
     });
     loads.sort_by_key(|load| {

@@ -1,7 +1,7 @@
 //! How far an instruction can move within its block, and what stops it.
 
 use crate::analysis::Analysis;
-use crate::analysis::schedule::verdict::{self, Dependence, Reach, Retiming};
+use crate::analysis::schedule::swaps::window::{self, Dependence, Reach, Retiming};
 use crate::model::{IdRange, InstId};
 
 /// An instruction that another cannot pass.
@@ -68,7 +68,7 @@ pub struct Movement {
 
 impl Movement {
     pub fn of(analysis: &Analysis, at: InstId) -> Movement {
-        let window = verdict::window(analysis, at);
+        let window = window::window(analysis, at);
         Movement {
             window: window.span,
             up: Room::of(at, window.up),
@@ -80,7 +80,7 @@ impl Movement {
 
 /// How far a compiler, which sets the control codes afresh, could lift an instruction.
 pub fn room_above(analysis: &Analysis, at: InstId) -> Room {
-    let dependence = verdict::blocker_above(analysis, at);
+    let dependence = window::blocker_above(analysis, at);
     let blocker = dependence.map(|it| Blocker::of(at, Obstruction::Dependence(it)));
     let highest = match &blocker {
         Some(blocker) => blocker.at + 1,
@@ -99,5 +99,5 @@ pub fn are_independent(analysis: &Analysis, one: InstId, other: InstId) -> bool 
     let insts = &analysis.kernel.insts;
     one != other
         && analysis.cfg.block_of(one) == analysis.cfg.block_of(other)
-        && verdict::independent(&insts[one], &insts[other])
+        && window::independent(&insts[one], &insts[other])
 }

@@ -1,9 +1,9 @@
 //! What costs a kernel most, for the first screen.
 
 use super::findings::{self, Listed};
-use super::hot::Measured;
+use super::profile::blame::Cause;
+use super::profile::hot::Measured;
 use crate::analysis::Analysis;
-use crate::explain::blame::Cause;
 use crate::model::{InstId, LoopId, StallGroup};
 use crate::rules::{Checked, Finding, FindingKind, Rank};
 

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use strum::VariantArray;
 
-use super::hot::Measured;
+use super::profile::hot::Measured;
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pairs::{Pair, Swap};
+use crate::analysis::schedule::swaps::pairs::{Pair, Swap};
 use crate::model::InstId;
 
 /// Which pairs are shown.

@@ -1,8 +1,12 @@
 //! The peak, explained: which values are live there, and why more registers are allocated.
 
+pub mod bundles;
+pub mod groups;
+pub mod purpose;
+
 use std::cmp::Reverse;
 
-use super::purpose::{self, Held, Purpose};
+use self::purpose::{Held, Purpose};
 use crate::analysis::Analysis;
 use crate::analysis::registers::def_use::{self, Location};
 use crate::analysis::registers::occupancy::registers_named;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
-use crate::analysis::schedule::wait_links::{self, Link};
+use crate::analysis::schedule::scoreboard::links::{self, Link};
 use crate::model::{Counter, Event, InstId};
 
 /// The links that start or end at one instruction, the nearest first.
@@ -26,8 +26,8 @@ impl WaitLinks {
         WaitLinks {
             barrier_signals: waited_on.map_or(Vec::new(), |it| it.signals.clone()),
             barrier_waits: signalled.map_or(Vec::new(), |it| it.waits.clone()),
-            producers: wait_links::producers(analysis, at),
-            waiters: wait_links::waiters(analysis, at),
+            producers: links::producers(analysis, at),
+            waiters: links::waiters(analysis, at),
         }
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::entry::Entry;
 use super::folder::Index;
 use super::module::Module;
-use super::nvidia::nvdisasm::Disassemblies;
+use super::tools::nvdisasm::Disassemblies;
 
 /// The code that a profile shows and the code of a kernel, each by its `Entry::code_key`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

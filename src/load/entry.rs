@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::amd::index::Files;
-use super::configuration::Configuration;
+use super::binary::nvidia::cubin::{Cubin, Function};
+use super::binary::nvidia::disassembly;
+use super::folder::configuration::Configuration;
 use super::hash::content_hash;
-use super::nvidia::cubin::{Cubin, Function};
-use super::nvidia::disassembly;
+use super::listing::amd::index::Files;
+use super::listing::section::Section;
 use super::options::{Launch, Options};
 use super::profile::code::ProfiledCode;
 use super::profile::recording::Recording;
-use super::section::Section;
 use crate::model::Target;
 
 #[derive(Clone, Debug)]

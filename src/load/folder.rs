@@ -1,5 +1,8 @@
 //! The GPU binaries under a folder, such as a Triton cache or a build tree.
 
+pub mod configuration;
+pub mod sidecar;
+
 use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
@@ -11,15 +14,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::{DirEntry, WalkDir};
 
+use super::binary::host::DeviceSections;
 use super::context::Context;
 use super::error::LoadError;
 use super::file::display_name;
 pub use super::file::stamp;
 use super::format::{Format, HEAD_BYTES};
-use super::host::DeviceSections;
 use super::input::Input;
 use super::module::Module;
-use super::{open, sidecar};
+use super::open;
 
 const MAX_FILES: usize = 200_000;
 /// Of GPU binaries, most of which are held in memory.

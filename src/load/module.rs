@@ -7,12 +7,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
-use super::amd::index::Index;
+use super::binary::nvidia::cubin::Cubin;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
 use super::hash::content_hash;
-use super::nvidia::cubin::Cubin;
-use super::section::Section;
+use super::listing::amd::index::Index;
+use super::listing::section::Section;
 use crate::model::{Target, demangle};
 
 #[derive(Clone, Debug)]

@@ -3,19 +3,23 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::amd::{self, bundle, code_object};
+use super::binary::amd::{bundle, code_object};
+use super::binary::host::{self, CudaSection, DeviceSections};
+use super::binary::nvidia::container;
+use super::binary::nvidia::cubin::Cubin;
+use super::binary::offloading;
 use super::context::Context;
 use super::error::LoadError;
 use super::file::{display_name, read_bytes};
 use super::format::Format;
-use super::host::{self, CudaSection, DeviceSections};
 use super::input::Input;
+use super::listing::amd;
+use super::listing::margins;
+use super::listing::sass::{index, line};
+use super::listing::text::{decode_listing, is_binary, lines};
 use super::module::Module;
-use super::nvidia::compile::{self, PtxBuild};
-use super::nvidia::cubin::Cubin;
-use super::nvidia::{container, sass_index, sass_line};
-use super::text::{decode_listing, is_binary, lines};
-use super::{margins, offloading, profile};
+use super::profile;
+use super::tools::compile::{self, PtxBuild};
 use crate::model::Target;
 
 /// `path` is the input's file, if it has one. Adds the files that a source includes to `depends_on`.
@@ -149,7 +153,7 @@ fn open_code_object(
     };
     let text = decode_listing(read_bytes(&listing)?);
     depends_on.push(listing.clone());
-    match amd::listing::open(context, name, &text, Some(&listing), depends_on) {
+    match amd::open::open(context, name, &text, Some(&listing), depends_on) {
         Ok(mut module) if module.is_whole() && code_object::has_kernels_of(bytes, &module) => {
             module.warnings.push(format!(
                 "{} is read in place of {name}: {problem}",
@@ -183,7 +187,7 @@ fn open_text(
     } else {
         let paste = margins::strip(text);
         let mut module = if is_amd(&paste.text, arch) {
-            amd::listing::open(context, name, &paste.text, path, depends_on)?
+            amd::open::open(context, name, &paste.text, path, depends_on)?
         } else {
             open_sass_listing(name, paste.text, arch)?
         };
@@ -209,15 +213,15 @@ fn is_surely_sass(line: &str) -> bool {
     if !line.contains("/*") {
         return false;
     }
-    match sass_line::classify(line) {
-        sass_line::Line::Instruction(found) => found.address.is_some() || found.has_terminator,
+    match line::classify(line) {
+        line::Line::Instruction(found) => found.address.is_some() || found.has_terminator,
         _ => false,
     }
 }
 
 /// `arch` is the target of the kernels for which the listing states none.
 fn open_sass_listing(name: &str, text: String, arch: Option<Target>) -> Result<Module, LoadError> {
-    let mut sections = sass_index::sections(&text);
+    let mut sections = index::sections(&text);
     if sections.is_empty() {
         return Err(LoadError::not_code(&text));
     }

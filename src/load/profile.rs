@@ -2,7 +2,6 @@
 
 pub mod code;
 pub mod csv;
-mod csv_columns;
 pub mod export;
 pub mod ncu;
 pub mod overlay;

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::amd;
+use super::binary::nvidia::cubin::Function;
+use super::binary::nvidia::disassembly::{self, Reader};
 use super::cache::Cache;
 use super::context::Context;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
-use super::nvidia::cubin::Function;
-use super::nvidia::disassembly::{self, Reader};
-use super::nvidia::sass_body;
-use super::section::Section;
-use super::text::offset_in;
+use super::listing::amd;
+use super::listing::sass::body;
+use super::listing::section::Section;
+use super::listing::text::offset_in;
 use crate::isa::{self, Listing};
 use crate::model::Kernel;
 
@@ -45,7 +45,7 @@ pub fn kernel(context: &Context, cache: &Cache, entry: &Entry) -> Result<Kernel,
         });
     }
     let mut kernel = match &entry.origin {
-        Origin::Sass { text, section } => decode(sass_body::parse(text, section)?, text, section)?,
+        Origin::Sass { text, section } => decode(body::parse(text, section)?, text, section)?,
         Origin::Amd {
             text,
             section,

@@ -3,11 +3,11 @@
 use parking_lot::Mutex;
 use regex::{Regex, RegexBuilder};
 
+use super::binary::nvidia::disassembly::decoder_for;
 use super::cache::Cache;
 use super::context::Context;
 use super::entry::Entry;
 use super::error::LoadError;
-use super::nvidia::disassembly::decoder_for;
 use super::read;
 use crate::isa::sass::WordSearch;
 use crate::isa::{self, Match};

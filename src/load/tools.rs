@@ -1,5 +1,13 @@
 //! The vendors' programs that the loaders run.
 
+pub mod assembler;
+pub mod bare_words;
+pub mod compile;
+pub mod cuobjdump;
+pub mod nvdisasm;
+pub mod objdump;
+pub mod scratch;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

@@ -1,5 +1,7 @@
 //! AMD's chips, with the limits that LLVM's AMDGPU back end has for them.
 
+pub mod occupancy;
+
 use crate::model::Target;
 
 /// Chips that share an instruction set, the earliest first.

@@ -1,9 +1,19 @@
 //! NVIDIA's chips. The limits of a multiprocessor are those of `cuda_occupancy.h` and CCCL's `arch_traits.h`.
 
+pub mod distances;
+pub mod families;
+pub mod issue;
+pub mod latencies;
+pub mod latency_table;
+pub mod memory_cost;
+pub mod occupancy;
+pub mod rates;
+pub mod timing;
+
 use bitflags::bitflags;
 
-use super::latencies::Design;
-use super::rates::{self, Rates};
+use self::latencies::Design;
+use self::rates::Rates;
 use crate::model::{Generation, Target};
 
 #[derive(Clone, Copy, Debug)]

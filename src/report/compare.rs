@@ -11,7 +11,7 @@ use super::subject::Subject;
 use super::undecoded::Undecoded;
 use super::{changes, json};
 use crate::diff::{Change, Diff};
-use crate::explain::measured_change::MeasuredChange;
+use crate::explain::profile::change::MeasuredChange;
 use crate::load::{Cache, Entry, LoadError, Loader};
 use crate::rules::Checked;
 use crate::words::kernel::labelled_name;

@@ -1,7 +1,7 @@
 //! What became of one kernel between two builds, and whether that counts as a difference.
 
 use crate::diff::{Change, Diff};
-use crate::explain::measured_change::MeasuredChange;
+use crate::explain::profile::change::MeasuredChange;
 use crate::rules::Checked;
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
 //! Where a profiled kernel spends its time, by cause.
 
 use crate::analysis::Analysis;
-use crate::explain::blame::Cause;
-use crate::explain::hot::Measured;
+use crate::explain::profile::blame::Cause;
+use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, Recording};
 use crate::words;
 use crate::words::kernel::labelled_name;

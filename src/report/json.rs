@@ -16,9 +16,9 @@ mod predicted;
 mod structure;
 mod summary;
 
-pub use check::check;
-pub use diff::diff;
-pub use dump::dump;
-pub use find::find;
-pub use hot::hot;
-pub use summary::summary;
+pub use self::check::check;
+pub use self::diff::diff;
+pub use self::dump::dump;
+pub use self::find::find;
+pub use self::hot::hot;
+pub use self::summary::summary;

@@ -4,7 +4,7 @@ use super::subject::Subject;
 use crate::analysis::Analysis;
 use crate::analysis::flow::cfg::Reach;
 use crate::analysis::registers::liveness::Pressure;
-use crate::analysis::schedule::pairs::Swap;
+use crate::analysis::schedule::swaps::pairs::Swap;
 use crate::explain::figures::Figures;
 use crate::explain::findings::Listed;
 use crate::explain::flow;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::explain::hot::Measured;
-use crate::explain::measured_change::Side;
+use crate::explain::profile::change::Side;
+use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, LoadError, Loader, Recording};
 use crate::model::{Kernel, Profile};
 use crate::rules::Checked;

@@ -3,7 +3,7 @@
 use strum::{EnumCount, EnumDiscriminants, VariantArray};
 
 use crate::analysis::registers::spills::SpillKind;
-use crate::analysis::schedule::waits::MissingWait;
+use crate::analysis::schedule::scoreboard::waits::MissingWait;
 use crate::analysis::values::lanes::Prediction;
 use crate::isa::Division;
 use crate::machine::Cause;

@@ -2,7 +2,7 @@
 
 use crate::diff::Change;
 use crate::explain::findings;
-use crate::explain::hot::Total;
+use crate::explain::profile::hot::Total;
 use crate::model::{IdRange, InstId};
 use crate::rules::FindingKind;
 use crate::session::{Analysed, Comparison};

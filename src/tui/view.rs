@@ -12,7 +12,7 @@ use super::totals::Totals;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Diff;
-use crate::explain::bundles::Bundles;
+use crate::explain::peak::bundles::Bundles;
 use crate::model::{Access, IdRange, InstId, Reg};
 use crate::rules::Checked;
 use crate::session::{Analysed, Comparison};

@@ -1,7 +1,7 @@
 //! Sentences about what bounds a loop, and about how a rebuild has changed a kernel's costs.
 
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pipes::{Limit, LoopBound};
+use crate::analysis::schedule::bounds::{Limit, LoopBound};
 use crate::explain::cost_change::{BoundChange, CostChange, KindChange};
 use crate::model::{LoopId, Pipe};
 

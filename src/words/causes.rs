@@ -3,9 +3,9 @@
 use super::measured::{share, wasteful_traffic, whole_launch};
 use super::text::count;
 use crate::analysis::Analysis;
-use crate::explain::blame::{Cause, Relation};
-use crate::explain::hot::Measured;
 use crate::explain::movement;
+use crate::explain::profile::blame::{Cause, Relation};
+use crate::explain::profile::hot::Measured;
 use crate::model::StallReason;
 use crate::model::{Awaited, Event, Heat, InstId, Kernel, StallGroup};
 

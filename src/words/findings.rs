@@ -5,7 +5,7 @@ use super::text::count;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::spills::SpillKind;
-use crate::analysis::schedule::waits::MissingWait;
+use crate::analysis::schedule::scoreboard::waits::MissingWait;
 use crate::analysis::values::lanes::{Memory, Prediction};
 use crate::explain::spills::{self, Lifetime, Origin};
 use crate::isa::Division;

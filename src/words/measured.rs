@@ -1,8 +1,8 @@
 //! Phrases about what a profiler measured, which the reports and the explorer share.
 
 use super::text::count;
-use crate::explain::hot::Measured;
-use crate::explain::measured_change::{MeasuredChange, TimeChange};
+use crate::explain::profile::change::{MeasuredChange, TimeChange};
+use crate::explain::profile::hot::Measured;
 use crate::load::{Part, Recording};
 use crate::model::{Heat, Traffic};
 

@@ -7,9 +7,9 @@ use super::{bounds, causes, caveats, findings};
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
-use crate::explain::hot::Measured;
 use crate::explain::overview::{self, Worst};
-use crate::explain::{peak, peak_groups};
+use crate::explain::peak::{self, groups};
+use crate::explain::profile::hot::Measured;
 use crate::rules::{Checked, Finding, FindingKind, Rank};
 
 /// `Main loop at gemm.cu:31: at least 512 cycles an iteration, bound by the tensor cores.`
@@ -54,7 +54,7 @@ pub fn registers(analysis: &Analysis, at_peak: &[peak::Value], shift: FrameShift
     {
         text += ", outside the main loop";
     }
-    let groups = peak_groups::of(analysis, at_peak, shift);
+    let groups = groups::of(analysis, at_peak, shift);
     if !groups.is_empty() {
         text += &format!(": {}", super::peak::sentence(&groups));
     }

@@ -1,8 +1,8 @@
 //! The peak in a sentence.
 
 use super::text::count;
-use crate::explain::peak_groups::Group;
-use crate::explain::purpose::Purpose;
+use crate::explain::peak::groups::Group;
+use crate::explain::peak::purpose::Purpose;
 
 /// `128 accumulators (k.py:19), 64 (k.py:11), 38 addresses, 23 others`
 pub fn sentence(groups: &[Group]) -> String {

@@ -1,7 +1,7 @@
 //! Sentences about the order of instructions: what ties two together, and what a swap would take.
 
-use crate::analysis::schedule::pairs::{Obstacle, Pair, Swap};
-use crate::analysis::schedule::verdict::{Dependence, Reason, Retiming};
+use crate::analysis::schedule::swaps::pairs::{Obstacle, Pair, Swap};
+use crate::analysis::schedule::swaps::window::{Dependence, Reason, Retiming};
 use crate::explain::movement::{Blocker, Obstruction};
 use crate::model::{Effect, Hazard, Inst, Kernel, Unit};
 

@@ -1,7 +1,11 @@
 //! AMD code: what it touches, its waits, carries, copies and VOPD pairs, and the compiler's own figures.
 
-use cubinscope::analysis::schedule::verdict::{self, Verdict};
-use cubinscope::analysis::schedule::wait_links;
+pub mod by_hand;
+pub mod machine_ir;
+pub mod with_tools;
+
+use cubinscope::analysis::schedule::scoreboard::links;
+use cubinscope::analysis::schedule::swaps::window::{self, Verdict};
 use cubinscope::diff::{Change, Diff};
 use cubinscope::explain::figures::Figures;
 use cubinscope::isa::Dual;
@@ -308,7 +312,7 @@ fn a_wait_covers_what_its_count_proves_done() {
         &format!("{loads}|v_not_b32 v3, v1|v_not_b32 v4, v2"),
     );
     assert_eq!(
-        wait_links::producers(&analysis, InstId::new(2))
+        links::producers(&analysis, InstId::new(2))
             .iter()
             .map(|link| link.op)
             .collect::<Vec<_>>(),
@@ -523,14 +527,14 @@ fn the_move_that_would_break_a_carry_is_refused() {
         "s_lshl_b32 s2, s2, 1|s_add_u32 s0, s0, 4|s_mov_b32 s3, 0|s_addc_u32 s1, s1, 0",
     );
     assert!(
-        matches!(verdict::judge(&analysis, InstId::new(0), InstId::new(1)), Verdict::Dependent(dependence) if cubinscope::words::schedule::brief(&dependence) == "carry in scc")
+        matches!(window::judge(&analysis, InstId::new(0), InstId::new(1)), Verdict::Dependent(dependence) if cubinscope::words::schedule::brief(&dependence) == "carry in scc")
     );
     assert!(matches!(
-        verdict::judge(&analysis, InstId::new(0), InstId::new(2)),
+        window::judge(&analysis, InstId::new(0), InstId::new(2)),
         Verdict::Blocked(_)
     ));
     assert_eq!(
-        verdict::judge(&analysis, InstId::new(1), InstId::new(2)),
+        window::judge(&analysis, InstId::new(1), InstId::new(2)),
         Verdict::Unknown
     );
 }

@@ -1,5 +1,8 @@
 //! The commands, flags, exit codes and JSON that scripts rely on.
 
+pub mod find;
+pub mod unchecked;
+
 use std::process::Stdio;
 
 use serde_json::json;

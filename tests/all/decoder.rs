@@ -1,15 +1,20 @@
 //! Holds the built-in decoder against nvdisasm's listings of our own cubins.
 
+pub mod cubins;
+pub mod mutated_words;
+pub mod refused_words;
+
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
-use cubinscope::isa::{self, sass::Decoder};
+use cubinscope::isa;
+use cubinscope::isa::sass::Decoder;
 use cubinscope::load::{DecoderChoice, Options};
 use cubinscope::model::{Caveat, Counter, FlowKind, Inst, Kernel, Target};
 use cubinscope::rules::Checked;
 use cubinscope::rules::FindingKind;
 
-use crate::cubins::{CUBINS, Cubin, PrintedKernel, PrintedLine, cubin, newest_toolkit};
+use crate::decoder::cubins::{CUBINS, Cubin, PrintedKernel, PrintedLine, cubin, newest_toolkit};
 use crate::support::{DEMO, found, in_repository, read, read_with};
 
 fn decoded(bytes: &[u8]) -> Vec<Kernel> {

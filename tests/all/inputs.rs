@@ -1,5 +1,12 @@
 //! Dialects, files as people save them, and bad input.
 
+pub mod fat_binaries;
+pub mod fat_binaries_with_tools;
+pub mod left_out;
+pub mod pastes;
+pub mod runaways;
+pub mod sweeps;
+
 use cubinscope::diff::Diff;
 use cubinscope::explain::findings::Listed;
 use cubinscope::load::{Options, Tool};

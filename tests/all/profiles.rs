@@ -1,5 +1,9 @@
 //! Nsight Compute's source page. The exports are made up here, from the fixtures' code.
 
+pub mod blame;
+pub mod reports;
+pub mod reports_with_tools;
+
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 //! A report on the sample's kernels, with counts that are made up.
 
-use super::report_writer::{Launch, Report};
+use crate::report_writer::{Launch, Report};
 
 pub const CUBIN: &[u8] = include_bytes!("../../assets/demo/demo.cubin");
 /// References differ only in their upper half, so all 64 bits have to be compared.

@@ -8,7 +8,7 @@ use cubinscope::load::folder::files_under;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::source_files::SourceFile;
+use crate::checkers::source_files::SourceFile;
 use crate::support::{COMPILED, Outcome, in_repository, read, unpacked};
 
 /// The library's files, without their unit tests.
@@ -297,6 +297,20 @@ fn the_manual_lists_the_modules_in_their_order() {
         .flat_map(|(names, _)| names.split("`, `"))
         .collect();
     assert_eq!(listed, declared_modules());
+}
+
+#[test]
+fn each_file_that_the_manual_names_exists() {
+    let manual = std::fs::read_to_string(in_repository("docs/architecture.md")).unwrap();
+    let paths = manual
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|it| it.ends_with(".rs"));
+    for path in paths {
+        let is_under = |root: &&str| in_repository(root).join(path).exists();
+        assert!([".", "src", "src/analysis"].iter().any(is_under), "{path}");
+    }
 }
 
 /// `cargo install --git URL` refuses a repository in which two packages have binaries.

@@ -2,8 +2,8 @@
 
 use index_vec::IndexVec;
 
+use super::cfg::Reach;
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::cfg::Reach;
 use crate::isa::{self, Idiom};
 use crate::model::{BlockId, InstId};
 

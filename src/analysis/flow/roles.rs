@@ -246,7 +246,7 @@ fn gives_way(regions: &IndexVec<BlockId, Region>, outer: BlockId, inner: &[Block
     }
 }
 
-/// Whether the roles run side by side. Steps that warp 0 takes alone, one after another, are no roles.
+/// Whether the roles run side by side. Set-up code that only warp 0 runs is not a role.
 fn is_specialised(facts: &Facts, regions: &IndexVec<BlockId, Region>, entries: &[BlockId]) -> bool {
     if entries.iter().any(|&it| regions[it].budgets > 0) {
         return true;

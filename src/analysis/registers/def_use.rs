@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::stack::SpillKind;
+use super::spills::stack::SpillKind;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::paths::Paths;

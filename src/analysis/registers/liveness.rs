@@ -3,10 +3,14 @@
 //! A register is *live* if some path reads it before an unguarded write. It is *needed* if the guards
 //! on that path also allow it: in `@P0 MOV R1, ..; @P0 ST .., R1`, the old R1 is live but not needed.
 
+pub mod condition;
+pub mod flow;
+pub mod guards;
+pub mod state;
+
 use index_vec::{IndexVec, index_vec};
 
-use super::live_flow;
-use super::live_state::LiveState;
+use self::state::LiveState;
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
 use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, Reg, RegSet};
@@ -130,7 +134,7 @@ impl Liveness {
             touch_filters: index_vec![0; kernel.insts.len()],
             guarded_regs,
         };
-        let at_block_ends = live_flow::solve(kernel, cfg, guarded_regs);
+        let at_block_ends = flow::solve(kernel, cfg, guarded_regs);
         for (block, state) in at_block_ends.into_iter_enumerated().rev() {
             liveness.record_block(kernel, cfg, block, state);
         }

@@ -1,15 +1,19 @@
 //! Spill stores and reloads: the compiler's marks where it left any, or else inferred from the stack slots.
 
+pub mod links;
+pub mod slot_liveness;
+pub mod slots;
+pub mod stack;
+
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 
-use super::spill_links::SlotGraph;
-use super::stack::{self, Stack};
-pub use super::stack::{Slot, Spill, SpillKind};
-use super::{slot_liveness, spill_slots};
+use self::links::SlotGraph;
+use self::stack::Stack;
+pub use self::stack::{Slot, Spill, SpillKind};
 use crate::analysis::flow::cfg::Cfg;
 use crate::model::{BlockId, IdRange, InstId, Kernel};
 
@@ -55,9 +59,9 @@ impl Spills {
             .iter()
             .any(|access| kernel.insts[access.at].spill_mark);
         let holds_spill = if is_inferred || (has_mark && stack.highest_array_start.is_none()) {
-            spill_slots::inferred(kernel, cfg, &stack)
+            slots::inferred(kernel, cfg, &stack)
         } else {
-            spill_slots::callee_saves(kernel, &stack)
+            slots::callee_saves(kernel, &stack)
         };
         stack.accesses.retain(|access| {
             kernel.insts[access.at].spill_mark

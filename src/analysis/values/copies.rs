@@ -1,5 +1,9 @@
 //! What a copy fills, and why it is there.
 
+pub mod classes;
+pub mod equalities;
+pub mod substitute;
+
 use smallvec::SmallVec;
 
 use crate::analysis::facts::Facts;

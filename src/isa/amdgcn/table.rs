@@ -2,10 +2,14 @@
 
 mod control;
 mod memory;
+pub mod modifiers;
+pub mod opcodes;
+pub mod row;
 mod scalar;
+pub mod slots;
 mod vector;
 
-use super::row::Row;
+use self::row::Row;
 
 pub const FAMILIES: &[&[Row]] = &[
     scalar::ARITHMETIC,

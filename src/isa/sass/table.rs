@@ -1,18 +1,24 @@
 //! Every opcode, one row each, in a file for each family.
 
 mod asynchronous;
+pub mod chips;
 mod control;
 mod convert;
 mod fields;
 mod float;
+pub mod form;
 mod integer;
 mod matrix;
 mod memory;
 mod moves;
+pub mod opcodes;
+pub mod operands;
+pub mod row;
+pub mod special_registers;
 mod textures;
 mod vocabulary;
 
-use super::row::Row;
+use self::row::Row;
 
 pub const FAMILIES: &[&[Row]] = &[
     float::ROWS,

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use super::csv::Launch;
 use crate::isa::{self, Listing, hex};
 use crate::load::error::LoadError;
-use crate::load::nvidia::{sass_layout, sass_line};
-use crate::load::text::before;
+use crate::load::listing::sass::{layout, line};
+use crate::load::listing::text::before;
 use crate::model::{Resources, Target};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ impl ProfiledCode {
     pub fn of(launch: &Launch, target: Option<Target>) -> Result<ProfiledCode, LoadError> {
         let first = launch.rows.keys().next().copied().unwrap_or(0);
         let last = launch.rows.keys().next_back().copied().unwrap_or(0);
-        if last - first > u64::from(sass_layout::MAX_ADDRESS) {
+        if last - first > u64::from(layout::MAX_ADDRESS) {
             return Err(LoadError::TooLarge {
                 what: "the span of a kernel's addresses",
                 limit: "4 GiB",
@@ -54,7 +54,7 @@ impl ProfiledCode {
     pub fn listing(&self) -> Listing<'_> {
         let target = self.target.unwrap_or_else(|| {
             let addrs: Vec<u32> = self.instructions.iter().map(|inst| inst.addr).collect();
-            Target::Unnamed(Some(sass_layout::generation_of(&addrs)))
+            Target::Unnamed(Some(layout::generation_of(&addrs)))
         });
         let mut listing = Listing::new(&self.name, target, Resources::default());
         listing.starts_at_entry = true;
@@ -63,7 +63,7 @@ impl ProfiledCode {
                 addr: instruction.addr,
                 text: &instruction.text,
                 annotation: &instruction.annotation,
-                spill_mark: sass_line::marks_spill(&instruction.annotation),
+                spill_mark: line::marks_spill(&instruction.annotation),
                 ..isa::Line::default()
             });
         }
@@ -88,7 +88,7 @@ fn with_relative_target(text: &str, addresses: RangeInclusive<u64>) -> String {
 /// nvdisasm prints `LDGSTS.E [R5], desc[UR4][R2.64], P0`. Depending on the chip, ncu puts the
 /// predicate first, leaves the comma between the addresses out, or has the global address first.
 fn with_copy_as_in_nvdisasm(text: &str) -> String {
-    if sass_line::opcode(text) != Some("LDGSTS") {
+    if line::opcode(text) != Some("LDGSTS") {
         return text.into();
     }
     let spaced = text.replace(',', " ").replace("][", "] [");

@@ -1,12 +1,14 @@
 //! Reads the rows of Nsight Compute's source page, as it exports them to CSV.
 
+pub mod columns;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::csv_columns::Columns;
+use self::columns::Columns;
 use crate::isa::hex;
 use crate::load::error::LoadError;
-use crate::load::nvidia::sass_line;
-use crate::load::text::lines;
+use crate::load::listing::sass::line;
+use crate::load::listing::text::lines;
 use crate::model::Heat;
 
 /// The rows of one launch of a kernel.
@@ -45,8 +47,8 @@ fn row(columns: &Columns, line: &str, cells: &[String]) -> Result<(u64, Row), &'
         return Err(UNREADABLE);
     }
     let instruction = match columns.code.cell(cells).unwrap_or_default() {
-        UNKNOWN_TEXT => sass_line::Instruction::default(),
-        code => sass_line::instruction(code).ok_or(UNREADABLE)?,
+        UNKNOWN_TEXT => line::Instruction::default(),
+        code => line::instruction(code).ok_or(UNREADABLE)?,
     };
     let row = Row {
         text: instruction.text.into(),

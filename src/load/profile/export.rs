@@ -9,8 +9,8 @@ use crate::isa::hex;
 use crate::load::entry::{Entry, Origin};
 use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
+use crate::load::listing::sass::line;
 use crate::load::module::Module;
-use crate::load::nvidia::sass_line;
 use crate::model::{Profile, Target};
 
 /// A kernel with the counts of all its launches.
@@ -91,11 +91,10 @@ fn missing_rows(launch: &Launch) -> Option<&'static str> {
         let is_past = |target: i64| {
             (end.saturating_add(1)..end.saturating_add(FARTHEST_BRANCH)).contains(&(target as u64))
         };
-        matches!(sass_line::opcode(text), Some("BRA" | "BSSY" | "SSY"))
-            && target.is_some_and(is_past)
+        matches!(line::opcode(text), Some("BRA" | "BSSY" | "SSY")) && target.is_some_and(is_past)
     };
     let is_last = matches!(
-        sass_line::opcode(&last.text),
+        line::opcode(&last.text),
         None | Some("NOP" | "BRA" | "EXIT" | "RET")
     );
     if steps.any(|(one, next)| next - one > LONGEST_STEP) {

@@ -14,10 +14,10 @@ use crate::load::error::LoadError;
 use crate::load::file::display_name;
 use crate::load::format::Format;
 use crate::load::input::Input;
+use crate::load::listing::text::decode_listing;
 use crate::load::module::Module;
 use crate::load::options::Launch;
 use crate::load::read;
-use crate::load::text::decode_listing;
 use crate::model::{Inst, Kernel, Offset, Reg, RegFile, Value, base_name};
 
 /// A profiler may leave the padding out, so sizes can differ by this many instructions.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::figures::Figures;
 use super::line::{Identity, to_line};
 use crate::diff::{Change, Diff};
-use crate::explain::measured_change::{MeasuredChange, StallChange};
+use crate::explain::profile::change::{MeasuredChange, StallChange};
 use crate::report::comparison::{Comparison, Verdict, is_decoded};
 use crate::rules::Checked;
 

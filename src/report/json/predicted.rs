@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pipes;
+use crate::analysis::schedule::bounds;
 use crate::analysis::values::lanes::{Memory, Prediction};
 use crate::model::{InstId, PipeCycles};
 use crate::words;
@@ -19,7 +19,7 @@ impl Predictions {
     pub fn of(analysis: &Analysis, at: InstId) -> Predictions {
         let uniformity = analysis.uniformity();
         Predictions {
-            pipes: pipes::of_inst(analysis, &analysis.lanes, at).map(Pipes),
+            pipes: bounds::of_inst(analysis, &analysis.lanes, at).map(Pipes),
             diverges: uniformity.and_then(|it| it.may_diverge(analysis, at)),
             predicted: Predicted::of(analysis, at),
         }

@@ -7,7 +7,7 @@ use super::predicted::Pipes;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::flow::roles::WarpRole;
-use crate::analysis::schedule::pipes::Limit;
+use crate::analysis::schedule::bounds::Limit;
 use crate::model::{BlockId, InstId, LoopId};
 
 #[derive(Serialize)]

@@ -1,7 +1,7 @@
 //! `missing-wait`. `analysis::schedule::waits` follows what is in flight.
 
-use crate::analysis::schedule::shared_copies;
-use crate::analysis::schedule::waits::{MissingWait, Unfollowed};
+use crate::analysis::schedule::scoreboard::shared_copies;
+use crate::analysis::schedule::scoreboard::waits::{MissingWait, Unfollowed};
 use crate::isa;
 use crate::model::{Caveat, Generation, SearchLimit, Unit};
 use crate::rules::context::Context;

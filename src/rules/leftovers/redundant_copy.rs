@@ -2,8 +2,8 @@
 
 use crate::analysis::Facts;
 use crate::analysis::values::copies;
-use crate::analysis::values::equalities::Equalities;
-use crate::analysis::values::substitute::Substitutes;
+use crate::analysis::values::copies::equalities::Equalities;
+use crate::analysis::values::copies::substitute::Substitutes;
 use crate::interrupt;
 use crate::model::{Caveat, Guard, IdRange, Inst, InstId};
 use crate::rules::context::Context;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::{lanes, mbarriers, measured, registers, schedule};
 use crate::analysis::Analysis;
-use crate::analysis::schedule::verdict::{self, Dependence};
+use crate::analysis::schedule::swaps::window::{self, Dependence};
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Change;
 use crate::explain::movement::Movement;
@@ -85,7 +85,7 @@ impl CursorDetails {
             self.sentences.push(styled(Role::Accent, hint));
             return;
         }
-        let verdict = verdict::judge(analysis, at, mark);
+        let verdict = window::judge(analysis, at, mark);
         let sentences = schedule::verdict(&analysis.kernel, mark, &verdict);
         self.sentences.extend(sentences);
         self.dependences = schedule::dependences_of(&verdict).to_vec();

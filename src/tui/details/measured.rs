@@ -1,7 +1,7 @@
 //! Sentences about what a profiler measured at an instruction, or in a block or a loop.
 
 use crate::analysis::Analysis;
-use crate::explain::hot::{Measured, Total};
+use crate::explain::profile::hot::{Measured, Total};
 use crate::model::{Heat, InstId};
 use crate::theme::Role;
 use crate::tui::text::{Styled, stall_symbol, styled};

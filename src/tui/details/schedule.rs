@@ -2,9 +2,9 @@
 
 use super::phrases::listed;
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pairs::Pair;
-use crate::analysis::schedule::verdict::{Dependence, Verdict};
-use crate::analysis::schedule::wait_links::Link;
+use crate::analysis::schedule::scoreboard::links::Link;
+use crate::analysis::schedule::swaps::pairs::Pair;
+use crate::analysis::schedule::swaps::window::{Dependence, Verdict};
 use crate::explain::movement::{Movement, Room};
 use crate::explain::waits::WaitLinks;
 use crate::isa::Dual;

@@ -3,12 +3,12 @@
 use super::kind::ListKind;
 use super::notes;
 use crate::analysis::flow::frames::FrameShift;
-use crate::analysis::schedule::loads::Load;
-use crate::analysis::schedule::pairs::Pair;
-use crate::explain::blame::Cause;
+use crate::analysis::schedule::scoreboard::links::Load;
+use crate::analysis::schedule::swaps::pairs::Pair;
 use crate::explain::findings::Listed;
 use crate::explain::peak::Value;
-use crate::explain::peak_groups::{self, Group};
+use crate::explain::peak::groups::{self, Group};
+use crate::explain::profile::blame::Cause;
 use crate::explain::spills::{self, SpillTotal};
 use crate::explain::{findings, loads, pairs};
 use crate::model::InstId;
@@ -138,7 +138,7 @@ fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift
 }
 
 fn peak_items(kernel: &Analysed, shift: FrameShift) -> Vec<Item> {
-    let groups = peak_groups::of(&kernel.analysis, &kernel.peak_values, shift);
+    let groups = groups::of(&kernel.analysis, &kernel.peak_values, shift);
     let is_open = groups.len() == 1 || groups.len() + kernel.peak_values.len() <= MAX_UNFOLDED_ROWS;
     let mut items = Vec::new();
     for group in groups {

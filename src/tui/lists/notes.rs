@@ -3,8 +3,8 @@
 use super::kind::ListKind;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::occupancy::Occupancy;
+use crate::explain::peak::groups;
 use crate::explain::peak::{self, Overhead};
-use crate::explain::peak_groups;
 use crate::report::hot::no_samples_note;
 use crate::rules::Rank;
 use crate::session::Analysed;
@@ -90,7 +90,7 @@ fn of_hot(kernel: &Analysed) -> Vec<String> {
 
 fn of_peak(kernel: &Analysed, shift: FrameShift) -> Vec<String> {
     let analysis = &kernel.analysis;
-    let groups = peak_groups::of(analysis, &kernel.peak_values, shift);
+    let groups = groups::of(analysis, &kernel.peak_values, shift);
     let live = count(analysis.liveness.peak.live, "register");
     let addr = analysis.kernel.addr_text(analysis.liveness.peak_at);
     let mut notes = vec![

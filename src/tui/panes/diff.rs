@@ -6,7 +6,7 @@ use super::code::{Code, Highlights};
 use super::heat::HeatColumns;
 use super::marks::change_role;
 use crate::diff::Change;
-use crate::explain::hot::Total;
+use crate::explain::profile::hot::Total;
 use crate::isa;
 use crate::model::{IdRange, InstId, Kernel, short_name};
 use crate::report::changes::describe_diff;

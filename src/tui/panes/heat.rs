@@ -3,7 +3,7 @@
 
 use strum::VariantArray;
 
-use crate::explain::hot::{Measured, Total};
+use crate::explain::profile::hot::{Measured, Total};
 use crate::model::{Heat, StallGroup};
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;

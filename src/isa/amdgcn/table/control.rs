@@ -1,7 +1,7 @@
 //! Branches, waits, and the state of the wave.
 
-use crate::isa::amdgcn::row::WaitsFor::{Everything, One, Operands, Two};
-use crate::isa::amdgcn::row::{Path, Row, Traits, Transfer};
+use super::row::WaitsFor::{Everything, One, Operands, Two};
+use super::row::{Path, Row, Traits, Transfer};
 use crate::machine::AmdFamily::{Gfx10, Gfx11, Gfx12, Gfx12_5};
 use crate::model::{Effect, Unit};
 

@@ -1,6 +1,6 @@
 //! Loads, stores, atomics and cache operations.
 
-use crate::isa::amdgcn::row::{Path, Row, Traits};
+use super::row::{Path, Row, Traits};
 use crate::machine::AmdFamily::{Gfx11, Gfx12_5};
 use crate::model::Effect::{self, Atomic, Collective, Fence, Load, Pinned, Store};
 use crate::model::Space::{Generic, Global, Local, ReadOnly, Shared};

@@ -1,6 +1,6 @@
 //! Arithmetic that is done once for the wave.
 
-use crate::isa::amdgcn::row::{CopyRule, Narrowing, Row, Traits};
+use super::row::{CopyRule, Narrowing, Row, Traits};
 use crate::isa::facts::FlagSource::{Compare, ZeroTest};
 use crate::machine::AmdFamily::Gfx10;
 use crate::model::{Effect, Unit};

@@ -1,8 +1,8 @@
 //! Arithmetic in each lane, exchanges between lanes, and matrices.
 
-use crate::isa::amdgcn::row::CopyRule::{Move, ZeroIsNeutral};
-use crate::isa::amdgcn::row::VopdSources::{LiteralAddend, LiteralFactor, One, Two, TwoAndMask};
-use crate::isa::amdgcn::row::{Narrowing, Row, Traits};
+use super::row::CopyRule::{Move, ZeroIsNeutral};
+use super::row::VopdSources::{LiteralAddend, LiteralFactor, One, Two, TwoAndMask};
+use super::row::{Narrowing, Row, Traits};
 use crate::isa::facts::FlagSource::Compare;
 use crate::machine::AmdFamily::Gfx10;
 use crate::model::{Effect, Unit};

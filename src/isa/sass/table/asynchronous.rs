@@ -1,8 +1,8 @@
 //! Asynchronous copies and their barriers.
 
 use super::fields::*;
+use super::row::Variant;
 use super::vocabulary::*;
-use crate::isa::sass::row::Variant;
 
 // An asynchronous copy has two addresses, so each has a short offset.
 const TO_SHARED: Part = brackets(AddressKind::Memory)

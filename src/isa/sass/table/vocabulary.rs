@@ -1,13 +1,11 @@
 //! The words in which the table's files are written, and the families that their rows start from.
 
+pub use super::chips::*;
+pub use super::form::*;
+pub use super::operands::*;
+pub use super::row::Number::{Float, Integer};
+pub use super::row::{CopyRule, Outputs, Path, Row, Token, Traits, Transfer, Width, variant};
 pub use crate::isa::facts::FlagSource;
-pub use crate::isa::sass::chips::*;
-pub use crate::isa::sass::form::*;
-pub use crate::isa::sass::form_operands::*;
-pub use crate::isa::sass::row::Number::{Float, Integer};
-pub use crate::isa::sass::row::{
-    CopyRule, Outputs, Path, Row, Token, Traits, Transfer, Width, variant,
-};
 pub use crate::model::Effect::{self, Atomic, Collective, Copy, Fence, Load, Pinned, Store};
 pub use crate::model::Space::{Generic, Global, Local, ReadOnly, Shared, Tensor};
 pub use crate::model::{AddressKind, Generation, RegFile, Style, TermUsage, TimingClass, Unit};

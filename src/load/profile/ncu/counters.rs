@@ -11,7 +11,7 @@ use super::metric_names::{Counter, MetricNames};
 use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
 use crate::load::input::Input;
-use crate::load::nvidia::sass_layout;
+use crate::load::listing::sass::layout;
 use crate::model::{Heat, Profile, Target};
 
 /// A report that has been listed, and from which counters can still be read.
@@ -51,7 +51,7 @@ impl Run {
         }
         let function = Function {
             address,
-            offsets: sass_layout::addresses(generation, self.size),
+            offsets: layout::addresses(generation, self.size),
         };
         decode(encoded, &self.report.names, &function)
             .map_err(|_| undecodable(self.launch.bytes.start))

@@ -8,16 +8,16 @@ use rustc_hash::FxHashMap;
 use super::blocks;
 use super::launch::ReportedLaunch;
 use super::messages::SourceData;
+use crate::load::binary::nvidia::cubin::Cubin;
+use crate::load::binary::nvidia::loaded::{self, LoadAddress};
 use crate::load::context::Context;
 use crate::load::entry::Entry;
 use crate::load::error::LoadError;
 use crate::load::input::Input;
+use crate::load::listing::text::decode_text;
 use crate::load::module::Module;
-use crate::load::nvidia::cubin::Cubin;
-use crate::load::nvidia::loaded::{self, LoadAddress};
 use crate::load::options::{DecoderChoice, Options};
 use crate::load::profile::recording::SourceTexts;
-use crate::load::text::decode_text;
 
 /// By their references. One can be used again after its module is unloaded, so each has a list, in
 /// the order of the file.

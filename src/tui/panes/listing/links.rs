@@ -1,7 +1,7 @@
 //! The marks before an instruction that relate it to the cursor's, and to its neighbours.
 
 use crate::analysis::Analysis;
-use crate::analysis::schedule::pairs::{Pair, Swap};
+use crate::analysis::schedule::swaps::pairs::{Pair, Swap};
 use crate::explain::movement::{self, Movement};
 use crate::explain::pairs::PairFilter;
 use crate::model::{IdRange, InstId};

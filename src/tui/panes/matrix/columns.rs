@@ -1,6 +1,6 @@
 //! Which registers share a column of the matrix, and what each column is called.
 
-use crate::explain::bundles::Bundles;
+use crate::explain::peak::bundles::Bundles;
 use crate::model::{Reg, RegFile, RegSet};
 
 /// Files up to this size, such as the predicates, always get a column for each register.

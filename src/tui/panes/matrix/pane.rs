@@ -7,7 +7,7 @@ use super::margin::Margin;
 use super::placement::{self, Placed};
 use super::rows::{self, Row};
 use crate::analysis::Analysis;
-use crate::explain::bundles::{Bundles, Region};
+use crate::explain::peak::bundles::{Bundles, Region};
 use crate::model::{Access, Reg, RegFile, RegSet};
 use crate::theme::Role;
 use crate::tui::areas::{below_headings, inside_border, right_of, right_of_divider};

@@ -1,0 +1,143 @@
+//! Sets of registers in which each member holds only under a condition on the predicates.
+
+use super::condition::Condition;
+use super::condition::ConditionList;
+use crate::model::{Reg, RegSet};
+
+/// A condition for every register, which says when the register is a member.
+#[derive(Clone, Debug, Default)]
+pub struct GuardedSet {
+    always: RegSet,
+    /// The registers whose condition is neither plainly true nor plainly false.
+    sometimes: RegSet,
+    /// The condition of each of those, in their order.
+    conditions: ConditionList,
+}
+
+impl GuardedSet {
+    pub fn always(regs: RegSet) -> GuardedSet {
+        GuardedSet {
+            always: regs,
+            ..GuardedSet::default()
+        }
+    }
+
+    /// The registers that are members under any condition.
+    pub fn possible(&self) -> RegSet {
+        self.always | self.sometimes
+    }
+
+    /// Makes a register a member when `condition` holds, as well as when it was one before.
+    pub fn add(&mut self, reg: Reg, condition: Condition) {
+        if !self.always.contains(reg) {
+            self.update(reg, |old| old.or(condition));
+        }
+    }
+
+    /// Keeps a register as a member only when `condition` holds.
+    pub fn restrict(&mut self, reg: Reg, condition: Condition) {
+        self.update(reg, |old| old.and(condition));
+    }
+
+    /// Changes the condition of one register.
+    fn update(&mut self, reg: Reg, change: impl FnOnce(Condition) -> Condition) {
+        let old = if self.sometimes.contains(reg) {
+            self.sometimes.remove(reg);
+            self.conditions.remove(self.sometimes.count_below(reg))
+        } else if self.always.contains(reg) {
+            self.always.remove(reg);
+            Condition::TRUE
+        } else {
+            Condition::FALSE
+        };
+        match change(old) {
+            Condition::TRUE => self.always.insert(reg),
+            Condition::FALSE => {}
+            new => {
+                self.conditions.insert(self.sometimes.count_below(reg), new);
+                self.sometimes.insert(reg);
+            }
+        }
+    }
+
+    /// Changes every condition. The change must leave "always" and "never" as they are.
+    pub fn rewrite(&mut self, change: impl Fn(Condition) -> Condition) {
+        self.conditions.rewrite(change);
+        if self.conditions.may_have_plain() {
+            self.rebuild(RegSet::ALL);
+        }
+    }
+
+    /// Drops the members that are not in `kept`.
+    pub fn retain(&mut self, kept: RegSet) {
+        self.always &= kept;
+        self.rebuild(kept);
+    }
+
+    /// Keeps in `sometimes` only the registers in `kept` whose condition is not plain.
+    fn rebuild(&mut self, kept: RegSet) {
+        let regs = std::mem::take(&mut self.sometimes);
+        let conditions = std::mem::take(&mut self.conditions);
+        for (position, reg) in regs.iter().enumerate() {
+            if kept.contains(reg) {
+                self.push(reg, conditions.get(position));
+            }
+        }
+    }
+
+    /// Takes a register that is no member yet, and comes after all of `sometimes`.
+    fn push(&mut self, reg: Reg, condition: Condition) {
+        match condition {
+            Condition::TRUE => self.always.insert(reg),
+            Condition::FALSE => {}
+            _ => {
+                self.sometimes.insert(reg);
+                self.conditions.push(condition);
+            }
+        }
+    }
+
+    /// Adds the members of `other` for the case that `case` holds. Tells whether anything changed.
+    pub fn add_under(&mut self, other: &GuardedSet, case: Condition) -> bool {
+        let mut joined = GuardedSet::always(self.always);
+        if case == Condition::TRUE {
+            joined.always |= other.always;
+        }
+        let mut ours = ConditionReader::of(self);
+        let mut theirs = ConditionReader::of(other);
+        let undecided = (other.always - joined.always) | self.sometimes | other.sometimes;
+        joined.conditions = ConditionList::with_capacity(undecided.len());
+        let mut has_changed = joined.always != self.always;
+        for reg in undecided.iter() {
+            let old = ours.next(reg);
+            let new = old.or(theirs.next(reg).and(case));
+            has_changed |= new != old;
+            joined.push(reg, new);
+        }
+        *self = joined;
+        has_changed
+    }
+}
+
+/// Reads the conditions of a set, for registers in ascending order. None of `sometimes` may be skipped.
+struct ConditionReader<'a> {
+    set: &'a GuardedSet,
+    position: usize,
+}
+
+impl<'a> ConditionReader<'a> {
+    fn of(set: &'a GuardedSet) -> ConditionReader<'a> {
+        ConditionReader { set, position: 0 }
+    }
+
+    fn next(&mut self, reg: Reg) -> Condition {
+        if self.set.sometimes.contains(reg) {
+            self.position += 1;
+            self.set.conditions.get(self.position - 1)
+        } else if self.set.always.contains(reg) {
+            Condition::TRUE
+        } else {
+            Condition::FALSE
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What is outstanding at each instruction, and the waits that are missing.
+
+use std::cmp::Reverse;
+
+use index_vec::{IndexVec, index_vec};
+
+pub use super::flow::Unfollowed;
+use super::flow::{self, BlockNotes};
+use super::in_flight::Race;
+use super::pending::Pending;
+use crate::analysis::flow::cfg::Cfg;
+use crate::model::{Access, Counter, CounterSet, Generation, Hazard, InstId, Kernel, Queue};
+
+/// What an instruction should have waited for.
+#[derive(Clone, Copy, Debug)]
+pub enum MissingWait {
+    Operand {
+        hazard: Hazard,
+        op: InstId,
+        access: Access,
+        /// The counter that would cover it soonest, if the operation signals one.
+        counter: Option<Counter>,
+    },
+    /// A load into LDS.
+    SharedRead { copy: InstId },
+}
+
+/// An instruction that touches registers which operations in flight are not done with.
+#[derive(Clone, Debug)]
+pub struct Racer {
+    pub at: InstId,
+    /// Those operations, in address order.
+    pub with: Vec<InstId>,
+    /// The gravest hazard, with the latest operation.
+    pub gravest: MissingWait,
+}
+
+#[derive(Clone, Debug)]
+pub struct Waits {
+    /// For each instruction, the counters that may be above zero as it arrives, before it waits.
+    pub outstanding: IndexVec<InstId, CounterSet>,
+    /// Every counter that the kernel signals or waits on.
+    pub used: CounterSet,
+    /// Each instruction that waits, with each operand in flight that it waits out, in address order.
+    waited_out: Vec<(InstId, Pending)>,
+    /// The instructions that may wait for code that is not in view, in address order.
+    waiting_for_unseen: Vec<InstId>,
+    /// In address order.
+    pub races: Vec<Racer>,
+    /// The instructions past which some operands in flight were not followed, in address order.
+    pub unfollowed: Vec<(InstId, Unfollowed)>,
+    /// So much was in flight that not all of it was followed.
+    pub is_incomplete: bool,
+    /// The most operations that any wait leaves pending.
+    pub max_allowed: u8,
+}
+
+impl Waits {
+    pub fn of(kernel: &Kernel, cfg: &Cfg) -> Waits {
+        let mut waits = Waits {
+            outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
+            used: CounterSet::EMPTY,
+            waited_out: Vec::new(),
+            waiting_for_unseen: Vec::new(),
+            races: Vec::new(),
+            unfollowed: Vec::new(),
+            is_incomplete: false,
+            max_allowed: 0,
+        };
+        let mut any_is_known = false;
+        let mut counter_limit = 0;
+        for inst in &kernel.insts {
+            let board = &inst.scoreboard;
+            any_is_known |= board.is_known || board.ends_in == Some(Queue::WARPGROUP);
+            waits.used |= board.signalled() | board.waited_on();
+            counter_limit = counter_limit.max(board.counter_limit.unwrap_or(0));
+            for wait in &board.waits {
+                waits.max_allowed = waits.max_allowed.max(wait.allowed);
+            }
+        }
+        // Up to Kepler, the hardware tracks results itself.
+        let generation = kernel.target.generation();
+        let needs_waits = generation.is_none_or(|generation| generation >= Generation::Maxwell);
+        if needs_waits && any_is_known {
+            let max_age = waits.max_allowed.max(counter_limit);
+            let arrivals = flow::solve(kernel, cfg, max_age);
+            waits.outstanding = arrivals.outstanding;
+            waits.is_incomplete = arrivals.has_dropped_operands;
+            for (block, notes) in cfg.blocks.iter().zip(arrivals.blocks) {
+                waits
+                    .unfollowed
+                    .extend(notes.unfollowed.map(|why| (block.last(), why)));
+                waits.add_block(kernel, notes);
+            }
+        }
+        waits
+    }
+
+    /// The operands in flight that an instruction waits out.
+    pub fn waited_out_by(&self, waiter: InstId) -> impl Iterator<Item = &Pending> {
+        let start = self.waited_out.partition_point(|(by, _)| *by < waiter);
+        let own = self.waited_out[start..]
+            .iter()
+            .take_while(move |(by, _)| *by == waiter);
+        own.map(|(_, pending)| pending)
+    }
+
+    pub fn may_wait_for_unseen_code(&self, waiter: InstId) -> bool {
+        self.waiting_for_unseen.binary_search(&waiter).is_ok()
+    }
+
+    fn add_block(&mut self, kernel: &Kernel, notes: BlockNotes) {
+        self.waited_out.extend(notes.waited_out);
+        self.waiting_for_unseen.extend(notes.waiting_for_unseen);
+        for (at, races) in notes.races {
+            self.races.extend(Racer::of(kernel, at, &races));
+        }
+    }
+}
+
+impl Racer {
+    fn of(kernel: &Kernel, at: InstId, races: &[Race]) -> Option<Racer> {
+        let gravest = races
+            .iter()
+            .min_by_key(|race| (race.hazard, Reverse(race.with.op)))?;
+        let mut with: Vec<InstId> = races.iter().map(|race| race.with.op).collect();
+        with.sort_unstable();
+        with.dedup();
+        let Pending {
+            op, access, cover, ..
+        } = gravest.with;
+        let signals = kernel.insts[op].scoreboard.signals.iter();
+        let covering = signals.filter(|signal| signal.event >= cover.event);
+        let gravest = MissingWait::Operand {
+            hazard: gravest.hazard,
+            op,
+            access,
+            counter: covering
+                .min_by_key(|signal| signal.event)
+                .map(|signal| signal.counter),
+        };
+        Some(Racer { at, with, gravest })
+    }
+}

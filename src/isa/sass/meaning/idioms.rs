@@ -1,0 +1,121 @@
+//! The instructions by which the compiler's expansions of slow operations can be told.
+
+use super::arithmetic::source_of;
+use crate::isa::facts::{Division, Idiom};
+use crate::isa::sass::table::opcodes;
+use crate::isa::sass::table::row::{Path, Transfer};
+use crate::model::{
+    Arithmetic, Effect, Guard, Input, Inst, InstId, Kernel, Op, Operand, Unit, Value,
+};
+
+/// `sinf` and `cosf` take their slow path for arguments from here on.
+const LARGE_ANGLE: f64 = 105_615.0;
+
+pub fn of(kernel: &Kernel, at: InstId) -> Option<Idiom> {
+    let inst = &kernel.insts[at];
+    let row = opcodes::row(inst.opcode);
+    let modifiers = inst.modifiers;
+    Some(match row.name {
+        "I2F" if modifiers.has("RP") && !modifiers.has("F64") => Idiom::Divides(Division::Integer),
+        "I2F" if modifiers.has("F64") && modifiers.has("S64") => Idiom::LongToDouble,
+        "IMAD" if modifiers.has("HI") => Idiom::MultipliesHigh,
+        "FCHK" => Idiom::Divides(Division::Float),
+        "F2F" if modifiers.spellings().starts_with(&["F64", "F32"]) => Idiom::WidensFloat,
+        "F2F" if modifiers.spellings().starts_with(&["F32", "F64"]) => Idiom::NarrowsDouble,
+        "FSETP" if inst.operands.iter().any(is_large_angle) => Idiom::TestsLargeAngle,
+        "CALL" | "CAL" => Idiom::Divides(called_division(kernel, inst)?),
+        _ if row.path == Path::Warpgroup && row.unit == Unit::Tensor => Idiom::WarpgroupMma,
+        _ => return None,
+    })
+}
+
+fn is_large_angle(operand: &Operand) -> bool {
+    operand.value == Value::Float(LARGE_ANGLE) || operand.integer() == Some(LARGE_ANGLE as i64)
+}
+
+/// The routines are named like `__cuda_sm20_div_s64`.
+fn called_division(kernel: &Kernel, call: &Inst) -> Option<Division> {
+    let label = match call.flow.callee() {
+        Some(entry) => kernel.labels.get(&entry)?.as_str(),
+        None => call.operands.last()?.word()?,
+    };
+    let (_, routine) = label.split_once("__cuda_sm")?;
+    let has_any = |parts: &[&str]| parts.iter().any(|part| routine.contains(part));
+    if has_any(&["div_s64", "div_u64", "rem_s64", "rem_u64"]) {
+        Some(Division::LongInteger)
+    } else if has_any(&["div_rn_f64", "div_f64", "dblrcp"]) {
+        Some(Division::Double)
+    } else if has_any(&["_rcp_"]) {
+        Some(Division::Float)
+    } else {
+        None
+    }
+}
+
+/// Whether it calls a subroutine of NVIDIA's code that the listing gives no name.
+pub fn calls_unnamed_routine(kernel: &Kernel, inst: &Inst) -> bool {
+    let is_unnamed = |entry| {
+        kernel
+            .labels
+            .get(&entry)
+            .is_none_or(|it| it.starts_with(".L"))
+    };
+    !kernel.target.is_amd() && inst.flow.callee().is_some_and(is_unnamed)
+}
+
+/// Whether a subroutine is the compiler's own. One with no name may be.
+pub fn is_compilers_routine(kernel: &Kernel, entry: InstId) -> bool {
+    kernel
+        .labels
+        .get(&entry)
+        .is_none_or(|label| label.contains("__internal") || label.contains("__cuda_"))
+}
+
+/// Which of the thread's three indices a kernel reads.
+pub fn thread_axes(kernel: &Kernel) -> [bool; 3] {
+    let mut axes = [false; 3];
+    for inst in kernel.insts.iter().filter(|it| it.unit == Unit::Warp) {
+        match inst.operands.last().and_then(Operand::keyword) {
+            Some("SR_TID.X") => axes[0] = true,
+            Some("SR_TID.Y") => axes[1] = true,
+            Some("SR_TID.Z") => axes[2] = true,
+            _ => {}
+        }
+    }
+    axes
+}
+
+/// Whether its result can come from other lanes than its own.
+pub fn involves_other_lanes(inst: &Inst) -> bool {
+    inst.effect == Effect::Collective && inst.unit != Unit::Tensor
+}
+
+/// The predicate that holds in the lanes that take a branch, an exit or a return.
+pub fn branch_condition(inst: &Inst) -> Option<(Arithmetic, Input)> {
+    let mut code = Arithmetic::default();
+    // These ask whether the warp is whole, which it nearly always is.
+    if inst.modifiers.has_any(&["DIV", "CONV"]) {
+        return Some((code, Input::Number(inst.modifiers.has("CONV").into())));
+    }
+    let mut condition = match inst.guard {
+        None => Input::ONE,
+        Some(Guard::Never) => Input::ZERO,
+        Some(Guard::If(predicate, true)) => Input::Reg(predicate),
+        Some(Guard::If(predicate, false)) => code.not(Input::Reg(predicate)),
+    };
+    // The whole warp takes such a branch or leaves it, whatever its lanes say.
+    if inst.modifiers.has("U") && inst.guard.is_some() {
+        return Some((code, Input::Unknown));
+    }
+    for operand in inst.operands.iter().filter(|it| it.is_predicate()) {
+        let other = source_of(&mut code, operand)?;
+        condition = code.select(other, condition, Input::ZERO);
+    }
+    // Which case a table picks is not followed, only whether the lanes agree on it.
+    if opcodes::row(inst.opcode).transfer == Transfer::Indirect {
+        let target = inst.operands.first()?.register()?.reg()?;
+        let is_case = code.binary(Op::Equal, Input::Reg(target), Input::Unknown);
+        condition = code.and(condition, is_case);
+    }
+    Some((code, condition))
+}
