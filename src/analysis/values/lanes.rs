@@ -55,18 +55,11 @@ impl Lanes {
         let route = Route::of(facts, Slice::for_addresses(facts));
         let mut traffic = Traffic::new(&facts.kernel);
         let mut limits = route.walk(&Warp::new(&facts.kernel, block, 0, 0), &mut traffic);
-        // Warps are nearly always alike. The others are asked only where a stride goes by the position,
-        // where the first would raise an alarm that may be its own, or where the block's rows do not line up with its warps.
+        // Warps are nearly always alike. The others are asked only where the first would raise an
+        // alarm that may be its own, or where the block's rows do not line up with its warps.
         let row = block.sizes()[0];
         let lines_up = row.is_multiple_of(WARP_LANES as u32) || row.is_power_of_two();
-        if traffic.has_stride_by_position() {
-            let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
-            for later in 1..SAMPLED_WARPS {
-                let number = (later * last).div_ceil(SAMPLED_WARPS - 1);
-                let warp = Warp::new(&facts.kernel, block, number, later);
-                limits.extend(route.walk(&warp, &mut traffic));
-            }
-        } else if traffic.has_doubtful_alarm() || !lines_up {
+        if traffic.has_doubtful_alarm() || !lines_up {
             for number in other_warps(block) {
                 let before = traffic.means();
                 limits
@@ -74,6 +67,14 @@ impl Lanes {
                 if lines_up && traffic.means() == before && traffic.reaches_every_alarm() {
                     break;
                 }
+            }
+        }
+        if traffic.focus_on_strides_by_position() {
+            let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
+            for later in 1..SAMPLED_WARPS {
+                let number = (later * last).div_ceil(SAMPLED_WARPS - 1);
+                let warp = Warp::new(&facts.kernel, block, number, later);
+                limits.extend(route.walk(&warp, &mut traffic));
             }
         }
         Lanes {

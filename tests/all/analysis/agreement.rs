@@ -107,7 +107,10 @@ fn each_wait_that_an_operation_signals_leads_back_to_it() {
         for op in analysis.kernel.code() {
             let signals = &analysis.kernel.insts[op].scoreboard.signals;
             for link in links::waiters_of_event(analysis, op, Event::Done) {
-                if signals.iter().any(|it| it.counter == link.counter) {
+                if signals
+                    .iter()
+                    .any(|it| it.counter == link.counter && it.event == Event::Done)
+                {
                     let back = links::producers(analysis, link.waiter);
                     assert!(
                         back.iter().any(|it| it.op == op),
@@ -363,7 +366,7 @@ fn on_maxwell_a_load_keeps_two_cycles_from_one_that_reads_its_result_register() 
             (stall, "LDG.E R8, [R4]"),
             ("- - - 1", "IADD R0, R1, R2"),
             ("- - 1 2", "LDG.E R4, [R6]"),
-            ("- - - 5", "NOP"),
+            ("- - - 5", "EXIT"),
         ];
         coded("sm_50", &lines).pair_at(at(1)).unwrap().swap
     };

@@ -66,7 +66,7 @@ fn a_panic_restores_the_terminal() {
     let mut command = program(
         std::env::current_exe().unwrap(),
         &[
-            "terminal::a_panic_restores_the_terminal",
+            "explorer::terminal::a_panic_restores_the_terminal",
             "--exact",
             "--nocapture",
         ],

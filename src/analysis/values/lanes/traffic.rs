@@ -133,6 +133,8 @@ pub struct Traffic<'a> {
     records: BTreeMap<(InstId, Memory), Record>,
     /// The generic accesses that go to local memory.
     pub local: BTreeSet<InstId>,
+    /// The only accesses that are still recorded.
+    focus: Option<BTreeSet<InstId>>,
 }
 
 impl<'a> Traffic<'a> {
@@ -141,6 +143,7 @@ impl<'a> Traffic<'a> {
             kernel,
             records: BTreeMap::new(),
             local: BTreeSet::new(),
+            focus: None,
         }
     }
 
@@ -150,10 +153,18 @@ impl<'a> Traffic<'a> {
         })
     }
 
-    /// Whether some access may have another stride in another warp or block.
-    pub fn has_stride_by_position(&self) -> bool {
-        let mut predictions = self.records.values().filter_map(Record::prediction);
-        predictions.any(|it| it.pattern.contains(Basis::STRIDE_BY_POSITION))
+    /// From now on, records only the accesses that may have another stride in another warp or block.
+    /// Tells whether there are any.
+    pub fn focus_on_strides_by_position(&mut self) -> bool {
+        let mut focus = BTreeSet::new();
+        for (&(at, _), record) in &self.records {
+            if let Some(it) = record.prediction()
+                && it.pattern.contains(Basis::STRIDE_BY_POSITION)
+            {
+                focus.insert(at);
+            }
+        }
+        !self.focus.insert(focus).is_empty()
     }
 
     pub fn has_doubtful_alarm(&self) -> bool {
@@ -281,7 +292,7 @@ impl<'a> Traffic<'a> {
 impl Observer for Traffic<'_> {
     fn observe(&mut self, at: InstId, state: &Executor) -> bool {
         let inst = &self.kernel.insts[at];
-        if inst.unit != Unit::Memory {
+        if inst.unit != Unit::Memory || self.focus.as_ref().is_some_and(|it| !it.contains(&at)) {
             return false;
         }
         match state.formulas.memory_accesses(at) {

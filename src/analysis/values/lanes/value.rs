@@ -180,8 +180,11 @@ impl Value {
         }
         if if_true.is_parallel_to(if_false) {
             picked.resting_on(predicate.basis, predicate.pattern)
-        } else {
+        } else if if_true.is_known() && if_false.is_known() && if_true.varies() == if_false.varies()
+        {
             picked.resting_on(predicate.basis, predicate.basis.as_stride())
+        } else {
+            picked.resting_on(predicate.basis, predicate.basis)
         }
     }
 
