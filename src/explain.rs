@@ -4,6 +4,7 @@
 //! "which values make up the peak?". Nothing here knows how an answer is shown.
 
 pub mod cost_change;
+pub mod estimated;
 pub mod figures;
 pub mod findings;
 pub mod flow;

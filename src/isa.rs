@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::amdgcn::{scalar_test, taken_if_flag_is};
 pub use self::facts::{
-    BarrierUse, BulkCopy, Division, Dual, FlagSource, Flaw, Idiom, IndexUse, ScalarTest, Shape,
+    After, Duty, BarrierUse, BulkCopy, Division, Dual, FlagSource, Flaw, Idiom, IndexUse, ScalarTest, Shape,
     StackUse,
 };
 pub use self::listing::{Line, Listing};
@@ -25,6 +25,7 @@ pub use self::sass::meaning::arithmetic::{exists as has_arithmetic, of as arithm
 pub use self::sass::meaning::cooperation::{
     barrier_address, opens_mma_group, synchronised_lanes, tensor_memory_request,
 };
+pub use self::sass::meaning::duties::{block_axes, flops, mbarrier_count, mma_shape, of as duty};
 pub use self::sass::meaning::idioms::{
     branch_condition, calls_unnamed_routine, involves_other_lanes, is_compilers_routine,
     thread_axes,

@@ -13,6 +13,7 @@ pub mod isa;
 
 pub mod analysis;
 
+pub mod estimate;
 pub mod rules;
 
 pub mod diff;

@@ -9,6 +9,7 @@ mod residency;
 
 pub use self::amd::{AmdChip, AmdFamily};
 pub use self::nvidia::distances::Cause;
+pub use self::nvidia::gpus::{GPUS, GpuRow, MemorySystem};
 pub use self::nvidia::latencies::Latencies;
 pub use self::nvidia::memory_cost::{BANK_BYTES, BANKS, Cost, Request, SECTOR_BYTES};
 pub use self::nvidia::timing::{CYCLES_PER_WAVEFRONT, SCHEDULERS, Timing};

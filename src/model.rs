@@ -35,7 +35,7 @@ pub use self::ids::{BlockId, IdRange, InstId, LoopId};
 pub use self::inst::{Copied, Encoding, Guard, Inst, Opcode};
 pub use self::kernel::{Extent, Kernel};
 pub use self::launch::{LaunchTotals, MeasuredLaunch};
-pub use self::launch_shape::{Argument, BlockShape, Gpu};
+pub use self::launch_shape::{Argument, BlockShape, Gpu, GpuFigures, Grid};
 pub use self::memory_access::{AccessKind, MemoryAccess};
 pub use self::name::{Modifiers, Name};
 pub use self::operand::{

@@ -9,7 +9,8 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::config::{self, Config, ConfigError};
 use crate::load::{DecoderChoice, Launch, Options, Tool};
-use crate::model::{Argument, BlockShape, Target};
+use crate::machine::GpuRow;
+use crate::model::{Argument, BlockShape, Gpu, Grid, Target};
 use crate::rules::FindingKind;
 use crate::theme::Depth;
 
@@ -191,7 +192,13 @@ pub struct Choice {
     /// Pick or compile for this architecture, or name that of a listing which states none
     #[arg(long, value_parser = parse_target)]
     arch: Option<Target>,
-    /// The shape of a block, for occupancy and for the cost of accesses
+    /// The GPU for estimates of time; `cubinscope gpus` lists them
+    #[arg(long, value_name = "NAME", value_parser = parse_gpu)]
+    gpu: Option<Gpu>,
+    /// The blocks of a launch, for estimates of time
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    grid: Option<Grid>,
+    /// The shape of a block, for occupancy, the cost of accesses and estimates of time
     #[arg(long, value_name = "X[,Y[,Z]]")]
     block_size: Option<BlockShape>,
     /// The value of an integer parameter, counted from 0; may be repeated
@@ -230,7 +237,8 @@ impl Choice {
         let launch = Launch {
             block: self.block_size,
             dynamic_shared_bytes: self.shared_bytes,
-            gpu: None,
+            grid: self.grid,
+            gpu: self.gpu,
         };
         let mut options = Options {
             arch: self.arch,
@@ -263,6 +271,11 @@ impl Choice {
         }
         Ok(options)
     }
+}
+
+fn parse_gpu(name: &str) -> Result<Gpu, &'static str> {
+    let row = GpuRow::named(name).ok_or("no such GPU; `cubinscope gpus` lists them")?;
+    Ok(row.gpu())
 }
 
 fn parse_target(name: &str) -> Result<Target, &'static str> {

@@ -1,6 +1,6 @@
 //! Answers that each vendor's code gives about one instruction, in the same terms.
 
-use crate::model::{OperandId, Reg};
+use crate::model::{Input, OperandId, Reg};
 
 /// Why a line of text cannot be taken for the instruction that it starts with.
 pub type Flaw = &'static str;
@@ -116,4 +116,41 @@ impl ScalarTest {
     /// No such test tells 6 from a larger value, or -1 from another negative one.
     pub const VALUES: [i32; 8] = [0, 1, 2, 3, 4, 5, 6, -1];
     pub const LARGEST_CONSTANT: i64 = 5;
+}
+
+/// What an instruction does that takes time, beside its pipes and the accesses of its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// `threads` is 0 for the whole block.
+    Barrier {
+        number: Input,
+        threads: Input,
+        waits: bool,
+        /// The warp goes on with arithmetic, and waits only at its next access or branch.
+        defers: bool,
+    },
+    /// Waits until the warp's earlier stores can be seen by its block, or by all.
+    Fence { is_beyond_block: bool },
+    /// Ends when the warp's asynchronous copies have.
+    CloseCopyGroup,
+    /// Reads constant memory, once for each index that the lanes have.
+    LoadConstant { index: Input },
+    /// Sets the arrivals that each phase of an mbarrier takes. `mbarrier_count` reads them from `state`.
+    InitialiseMbarrier { state: Input },
+    /// The top bit of `parity` is that of the phase.
+    WaitOnMbarrier { parity: Input },
+    /// Each lane counts as `count` arrivals, and expects `bytes` from bulk copies.
+    Arrive { count: Input, bytes: Input, after: After },
+    BulkLoad,
+    WarpgroupMma,
+    /// Its shape is in `descriptor`.
+    TensorMemoryMma { descriptor: Input, is_pair: bool, has_a_in_shared: bool },
+}
+
+/// What an arrival at an mbarrier is put off for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum After {
+    Nothing,
+    Copies,
+    Mmas,
 }

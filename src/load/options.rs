@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use super::tools::ToolPaths;
-use crate::model::{Argument, BlockShape, Gpu, Target};
+use crate::model::{Argument, BlockShape, Gpu, Grid, Target};
 
 /// How a kernel is launched, which its code does not tell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Launch {
     pub block: Option<BlockShape>,
     pub dynamic_shared_bytes: Option<u32>,
+    pub grid: Option<Grid>,
     pub gpu: Option<Gpu>,
 }
 

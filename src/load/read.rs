@@ -70,6 +70,7 @@ pub fn kernel(context: &Context, cache: &Cache, entry: &Entry) -> Result<Kernel,
             resources.block_shape = Some(block);
             resources.block_size = Some(block.threads());
         }
+        resources.grid = launch.grid.or(resources.grid);
         resources.gpu = launch.gpu.or(resources.gpu);
         resources.dynamic_shared_bytes = launch
             .dynamic_shared_bytes

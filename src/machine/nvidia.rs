@@ -2,6 +2,7 @@
 
 pub mod distances;
 pub mod families;
+pub mod gpus;
 pub mod issue;
 pub mod latencies;
 pub mod latency_table;

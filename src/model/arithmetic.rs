@@ -216,6 +216,21 @@ impl Arithmetic {
 impl Op {
     pub const AND: Op = Op::Logic(0xc0);
 
+    /// The common operations each get a loop of their own, which the compiler can vectorise.
+    pub fn apply_to_lanes(self, a: &[u32; WARP_LANES], b: &[u32; WARP_LANES], c: &[u32; WARP_LANES]) -> [u32; WARP_LANES] {
+        use std::array::from_fn;
+        match self {
+            Op::Add => from_fn(|lane| Op::Add.apply(a[lane], b[lane], 0)),
+            Op::Subtract => from_fn(|lane| Op::Subtract.apply(a[lane], b[lane], 0)),
+            Op::Multiply => from_fn(|lane| Op::Multiply.apply(a[lane], b[lane], 0)),
+            Op::ShiftLeft => from_fn(|lane| Op::ShiftLeft.apply(a[lane], b[lane], 0)),
+            Op::Less(sign) => from_fn(|lane| Op::Less(sign).apply(a[lane], b[lane], 0)),
+            Op::Select => from_fn(|lane| Op::Select.apply(a[lane], b[lane], c[lane])),
+            Op::Logic(table) => from_fn(|lane| Op::Logic(table).apply(a[lane], b[lane], c[lane])),
+            _ => from_fn(|lane| self.apply(a[lane], b[lane], c[lane])),
+        }
+    }
+
     /// Whether the result is the same whatever the low five bits of the inputs that are no numbers.
     pub fn drops_lane_bits(self, inputs: [Input; 3]) -> bool {
         const WARP: u32 = WARP_LANES as u32;

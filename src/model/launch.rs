@@ -16,6 +16,8 @@ pub struct MeasuredLaunch {
     pub dynamic_shared_bytes: Option<u32>,
     pub device: Option<Arc<str>>,
     pub gpu: Option<Gpu>,
+    /// The clock that it ran at, which under a profiler is mostly below the boost clock.
+    pub clock_mhz: Option<u32>,
     pub duration_ns: Option<u64>,
     /// Per cent of the warps that a multiprocessor can hold.
     pub achieved_occupancy: Option<f64>,

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::name::Name;
+
 /// The threads of a block along x, y and z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockShape([u32; 3]);
@@ -27,37 +29,103 @@ impl BlockShape {
     }
 }
 
-/// Reads `256`, `32,8` or `8,8,4`.
 impl FromStr for BlockShape {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<BlockShape, Self::Err> {
-        const EXPECTED: &str = "expected X, X,Y or X,Y,Z, with 1 to 1024 threads in all";
-        let mut sizes = [1; 3];
-        for (axis, size) in text.split(',').enumerate() {
-            *sizes.get_mut(axis).ok_or(EXPECTED)? = size.trim().parse().map_err(|_| EXPECTED)?;
-        }
-        BlockShape::new(sizes).ok_or(EXPECTED)
+        let shape = sizes_in(text).and_then(BlockShape::new);
+        shape.ok_or("expected X, X,Y or X,Y,Z, with 1 to 1024 threads in all")
     }
 }
 
-/// `256` or `32x8`
 impl fmt::Display for BlockShape {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0 {
-            [x, 1, 1] => write!(f, "{x}"),
-            [x, y, 1] => write!(f, "{x}x{y}"),
-            [x, y, z] => write!(f, "{x}x{y}x{z}"),
-        }
+        write_sizes(f, self.0)
+    }
+}
+
+/// The blocks of a launch along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grid([u32; 3]);
+
+impl Grid {
+    pub const ONE_BLOCK: Grid = Grid([1; 3]);
+
+    /// `None` for a grid that no GPU could run.
+    pub fn new(sizes: [u32; 3]) -> Option<Grid> {
+        let [x, y, z] = sizes;
+        let fits = |size: u32, bits: u32| (1..1 << bits).contains(&size);
+        (fits(x, 31) && fits(y, 16) && fits(z, 16)).then_some(Grid(sizes))
+    }
+
+    pub fn sizes(self) -> [u32; 3] {
+        self.0
+    }
+
+    pub fn blocks(self) -> u64 {
+        self.0.iter().map(|&size| u64::from(size)).product()
+    }
+
+    /// The index of a block from its number in the order of launch, in which x runs fastest.
+    pub fn index_of(self, number: u64) -> [u32; 3] {
+        let [x, y, z] = self.0.map(u64::from);
+        [number % x, number / x % y, number / x / y % z].map(|it| it as u32)
+    }
+}
+
+impl FromStr for Grid {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Grid, Self::Err> {
+        let grid = sizes_in(text).and_then(Grid::new);
+        grid.ok_or("expected X, X,Y or X,Y,Z, with X from 1 to 2147483647 and the others from 1 to 65535")
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_sizes(f, self.0)
+    }
+}
+
+/// Reads `256`, `32,8` or `8,8,4`.
+fn sizes_in(text: &str) -> Option<[u32; 3]> {
+    let mut sizes = [1; 3];
+    for (axis, size) in text.split(',').enumerate() {
+        *sizes.get_mut(axis)? = size.trim().parse().ok()?;
+    }
+    Some(sizes)
+}
+
+/// `256` or `32x8`
+fn write_sizes(f: &mut fmt::Formatter, sizes: [u32; 3]) -> fmt::Result {
+    match sizes {
+        [x, 1, 1] => write!(f, "{x}"),
+        [x, y, 1] => write!(f, "{x}x{y}"),
+        [x, y, z] => write!(f, "{x}x{y}x{z}"),
     }
 }
 
 /// The card that runs a kernel, whose chip may be a later one than the code was compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gpu {
+    /// `RTX 4090`
+    pub name: Name,
     /// 86 for sm_86.
     pub sm: u16,
     pub is_geforce: bool,
+    /// `None` where a report does not tell.
+    pub figures: Option<GpuFigures>,
+}
+
+/// None of these is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GpuFigures {
+    pub multiprocessors: u32,
+    pub clock_mhz: u32,
+    pub dram_gb_per_s: u32,
+    pub l2_kib: u32,
+    pub l2_slices: u32,
 }
 
 /// What the user passes for one of a kernel's parameters.

@@ -106,6 +106,11 @@ impl RegFile {
         }
     }
 
+    /// Whether it holds one value for the whole of an NVIDIA warp.
+    pub fn is_uniform(self) -> bool {
+        matches!(self, RegFile::Uniform | RegFile::UniformPredicate)
+    }
+
     pub fn is_predicate(self) -> bool {
         matches!(self, RegFile::Predicate | RegFile::UniformPredicate)
     }

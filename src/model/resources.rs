@@ -1,6 +1,6 @@
 //! What a kernel needs in order to run: registers, shared memory and parameters.
 
-use super::launch_shape::{Argument, BlockShape, Gpu};
+use super::launch_shape::{Argument, BlockShape, Gpu, Grid};
 
 /// What the compiler recorded beside the code. `None` is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,7 +23,9 @@ pub struct Resources {
     pub block_shape: Option<BlockShape>,
     /// What the user says that some parameters are.
     pub arguments: Vec<Argument>,
-    /// What a profile says that it ran on.
+    /// As the user gives it, or the report of an earlier build.
+    pub grid: Option<Grid>,
+    /// As the user gives it, or a report.
     pub gpu: Option<Gpu>,
     /// The kernel's own stack frame, in each thread.
     pub stack_bytes: Option<u32>,

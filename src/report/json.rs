@@ -6,6 +6,7 @@ mod check;
 mod counters;
 mod diff;
 mod dump;
+mod estimate;
 mod figures;
 mod find;
 mod findings;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::estimate::{Estimate, NoEstimate};
+use crate::explain::estimated;
 use crate::explain::profile::change::Side;
 use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, LoadError, Loader, Recording};
@@ -33,6 +35,12 @@ impl<'a> Subject<'a> {
             measured: profile.map(|profile| Measured::of(&analysis, profile)),
             analysis,
         }
+    }
+
+    /// It is worked out afresh each time.
+    pub fn estimate(&self) -> Result<Estimate, NoEstimate> {
+        let profile = self.measured.as_ref().map(|it| &*it.profile);
+        estimated::estimate(&self.analysis, self.recording, profile)
     }
 
     pub fn as_side(&self) -> Side<'_> {

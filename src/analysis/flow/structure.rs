@@ -21,7 +21,7 @@ pub enum LoopKind {
     Work,
     /// It only polls a barrier or a flag.
     Wait,
-    /// The compiler made it to give each active lane a iteration at a uniform instruction. It mostly runs once.
+    /// The compiler made it to give each active lane its turn at a uniform instruction. It mostly runs once.
     OverLanes,
 }
 

@@ -5,12 +5,12 @@
 
 mod basis;
 mod execute;
-mod formulas;
+pub mod formulas;
 mod launch;
 mod path;
 pub mod pattern;
 mod samples;
-mod slice;
+pub mod slice;
 mod traffic;
 mod value;
 mod walk;
@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::basis::Basis;
 use self::launch::Warp;
-pub use self::launch::{SAMPLE, Uncovered, covers, uncovered};
+pub use self::launch::{LOCAL_WINDOW, SAMPLE, SHARED_WINDOW, Uncovered, covers, uncovered};
 pub use self::samples::{Moment, Sample, Samples};
 use self::slice::Slice;
 use self::traffic::Traffic;

@@ -6,6 +6,7 @@ pub mod convention;
 pub mod cooperation;
 pub mod copies;
 pub mod descriptor;
+pub mod duties;
 pub mod flow;
 pub mod frame;
 pub mod idioms;

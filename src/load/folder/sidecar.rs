@@ -69,7 +69,8 @@ impl Sidecar {
         Launch {
             block: BlockShape::new([threads, 1, 1]),
             dynamic_shared_bytes: Some(self.shared),
-            gpu: None,
+            grid: None,
+ gpu: None,
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use serde::{Serialize, Serializer};
 
 use super::counters::Counters;
+use super::estimate::{Estimate, Share};
 use super::figures::Figures;
 use super::findings::{Finding, Source, Unchecked, findings, inline_chain, unchecked};
 use super::launch::SingleLaunch;
@@ -15,6 +16,7 @@ use super::predicted::Predictions;
 use super::structure::Structure;
 use crate::analysis::Analysis;
 use crate::analysis::registers::liveness::Live;
+use crate::estimate;
 use crate::isa::{self, Dual};
 use crate::model::{self, BlockId, Counter, Inst, InstId, Kernel, Profile, RegSet};
 use crate::report::subject::Subject;
@@ -27,6 +29,7 @@ struct DumpLine<'a> {
     launch: SingleLaunch<'a>,
     #[serde(flatten)]
     figures: Figures,
+    estimate: Option<Estimate>,
     addr_unit: &'static str,
     instructions: Instructions<'a>,
     blocks: Vec<Block>,
@@ -41,12 +44,15 @@ pub fn dump(subject: &Subject) -> String {
     let analysis = &subject.analysis;
     let profile = subject.measured.as_ref().map(|it| &*it.profile);
     let kernel = &analysis.kernel;
+    let estimate = subject.estimate().ok();
+    let estimate = estimate.as_ref();
     to_line(&DumpLine {
         identity: Identity::of(subject.module, kernel),
         launch: SingleLaunch::of(subject.recording),
         figures: Figures::with_all_caveats(analysis),
+        estimate: estimate.map(|it| Estimate::of(kernel, it)),
         addr_unit: addr_unit(kernel.addrs_are_indices),
-        instructions: Instructions { analysis, profile },
+        instructions: Instructions { analysis, profile, estimate },
         blocks: blocks(analysis),
         structure: Structure::of(analysis),
         pairs: pairs(analysis),
@@ -59,13 +65,14 @@ pub fn dump(subject: &Subject) -> String {
 struct Instructions<'a> {
     analysis: &'a Analysis,
     profile: Option<&'a Profile>,
+    estimate: Option<&'a estimate::Estimate>,
 }
 
 impl Serialize for Instructions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Instructions { analysis, profile } = *self;
+        let Instructions { analysis, profile, estimate } = *self;
         let rows = analysis.rows();
-        serializer.collect_seq(rows.map(|(at, row)| Instruction::of(analysis, profile, at, row)))
+        serializer.collect_seq(rows.map(|(at, row)| Instruction::of(analysis, profile, estimate, at, row)))
     }
 }
 
@@ -86,6 +93,7 @@ struct Instruction<'a> {
     dual_issued: Option<bool>,
     #[serde(flatten)]
     predictions: Predictions,
+    estimate: Option<Share>,
     source: Vec<Source<'a>>,
 }
 
@@ -93,6 +101,7 @@ impl<'a> Instruction<'a> {
     fn of(
         analysis: &'a Analysis,
         profile: Option<&Profile>,
+        estimate: Option<&estimate::Estimate>,
         at: InstId,
         row: Live,
     ) -> Instruction<'a> {
@@ -111,6 +120,7 @@ impl<'a> Instruction<'a> {
             counters: profile.map(|profile| Counters::of(profile.at(at))),
             dual_issued: dual_issued(kernel, inst),
             predictions: Predictions::of(analysis, at),
+            estimate: estimate.map(|it| Share::of(it, at)),
             source: inline_chain(kernel, at),
         }
     }

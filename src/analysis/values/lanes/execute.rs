@@ -10,7 +10,7 @@ use super::value::{LaneSet, Value, lanes_in};
 use crate::analysis::facts::Facts;
 use crate::isa;
 use crate::model::{
-    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, MemoryAccess, Reg, RegFile, Role,
+    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, MemoryAccess, Reg, Role,
     Space, Step,
 };
 
@@ -54,7 +54,7 @@ impl<'a> Executor<'a> {
             }
         }
         let value = self.path.get(Location::Reg(reg));
-        if !value.is_known() && is_uniform_file(reg) && !self.path.is_split {
+        if !value.is_known() && reg.file().is_uniform() && !self.path.is_split {
             return Value::UNKNOWN_UNIFORM;
         }
         value.clone()
@@ -178,7 +178,7 @@ impl<'a> Executor<'a> {
     fn is_worth_evaluating(&self, inst: &Inst) -> bool {
         let mut has_source = false;
         for source in inst.accesses.iter().filter(|it| it.role == Role::Read) {
-            if is_uniform_file(source.first) || self.register(source.first, inst.guard).is_known() {
+            if source.first.file().is_uniform() || self.register(source.first, inst.guard).is_known() {
                 return true;
             }
             has_source = true;
@@ -285,8 +285,4 @@ impl<'a> Executor<'a> {
             }
         }
     }
-}
-
-fn is_uniform_file(reg: Reg) -> bool {
-    matches!(reg.file(), RegFile::Uniform | RegFile::UniformPredicate)
 }

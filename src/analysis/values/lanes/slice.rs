@@ -6,7 +6,7 @@ use index_vec::{IndexVec, index_vec};
 
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
-use crate::isa;
+use crate::isa::{self, Duty};
 use crate::model::{Access, BlockId, Guard, Inst, InstId, Operand, RegFile, RegSet, Space, Unit};
 
 /// What the walk does at an instruction.
@@ -17,6 +17,15 @@ pub enum Treatment {
     /// The observer sees it, and its results become unknown.
     Forget,
     Execute,
+}
+
+/// What a slice leads to. Each has all of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seeds {
+    Branches,
+    Addresses,
+    /// The operands of barriers, bulk copies and MMAs that decide how long they take.
+    Duties,
 }
 
 pub struct Slice {
@@ -34,8 +43,13 @@ impl Slice {
     }
 
     pub fn for_addresses(facts: &Facts) -> Slice {
+        Slice::of(facts, Seeds::Addresses)
+    }
+
+    pub fn of(facts: &Facts, seeds: Seeds) -> Slice {
         let mut search = SliceFlow {
             facts,
+            seeds,
             slice: Slice {
                 treatment: index_vec![Treatment::Skip; facts.kernel.insts.len()],
                 needed_at: index_vec![RegSet::EMPTY; facts.cfg.blocks.len()],
@@ -48,11 +62,12 @@ impl Slice {
 
 struct SliceFlow<'a> {
     facts: &'a Facts,
+    seeds: Seeds,
     slice: Slice,
 }
 
 /// From the registers that matter after an instruction to those before it.
-fn step_back(inst: &Inst, needed: &mut RegSet) -> Treatment {
+fn step_back(inst: &Inst, seeds: Seeds, needed: &mut RegSet) -> Treatment {
     let mut results = inst.writes().flat_map(Access::regs);
     let is_in_slice = results.any(|reg| needed.contains(reg)) || may_store_on_stack(inst);
     if is_in_slice && inst.guard.is_none() {
@@ -63,7 +78,10 @@ fn step_back(inst: &Inst, needed: &mut RegSet) -> Treatment {
     if inst.unit == Unit::Control || (is_in_slice && passes_values_on(inst)) {
         needed.extend(inst.reads().flat_map(Access::regs));
         Treatment::Execute
-    } else if inst.unit == Unit::Memory {
+    } else if seeds == Seeds::Duties && isa::duty(inst).is_some_and(|it| it != Duty::WarpgroupMma) {
+        needed.extend(inst.reads().flat_map(Access::regs));
+        Treatment::Forget
+    } else if inst.unit == Unit::Memory && seeds != Seeds::Branches {
         for read in inst.reads() {
             let is_stored_data = inst.operand_of(read).is_some_and(Operand::is_data_register);
             if !is_stored_data {
@@ -89,7 +107,7 @@ impl Dataflow for SliceFlow<'_> {
 
     fn transfer(&mut self, block: BlockId, needed: &mut RegSet) {
         for at in self.facts.cfg.blocks[block].insts.iter().rev() {
-            self.slice.treatment[at] = step_back(&self.facts.kernel.insts[at], needed);
+            self.slice.treatment[at] = step_back(&self.facts.kernel.insts[at], self.seeds, needed);
         }
         self.slice.needed_at[block] = *needed;
     }

@@ -151,7 +151,7 @@ impl Value {
         if pattern.contains(Basis::DATA) {
             return Value::UNKNOWN;
         }
-        let numbers = in_each_lane(op, &a.numbers(), &b.numbers(), &c.numbers());
+        let numbers = op.apply_to_lanes(&a.numbers(), &b.numbers(), &c.numbers());
         Value::new(numbers, basis, pattern)
     }
 
@@ -168,7 +168,7 @@ impl Value {
                 return Value::UNKNOWN;
             }
             let sides = [if_true.numbers(), if_false.numbers()];
-            let numbers = in_each_lane(Op::Select, &predicate.numbers(), &sides[0], &sides[1]);
+            let numbers = Op::Select.apply_to_lanes(&predicate.numbers(), &sides[0], &sides[1]);
             return Value::new(numbers, basis, basis);
         }
         let mut picked = match predicate.true_lanes() {
@@ -210,17 +210,5 @@ fn as_factor(factor: &Value) -> Basis {
         factor.basis.as_stride() | Basis::SCALED
     } else {
         factor.basis.as_stride()
-    }
-}
-
-/// The common operations each get a loop of their own, which the compiler can vectorise.
-fn in_each_lane(op: Op, a: &Numbers, b: &Numbers, c: &Numbers) -> Numbers {
-    match op {
-        Op::Add => array::from_fn(|lane| Op::Add.apply(a[lane], b[lane], 0)),
-        Op::Multiply => array::from_fn(|lane| Op::Multiply.apply(a[lane], b[lane], 0)),
-        Op::Logic(table) => {
-            array::from_fn(|lane| Op::Logic(table).apply(a[lane], b[lane], c[lane]))
-        }
-        _ => array::from_fn(|lane| op.apply(a[lane], b[lane], c[lane])),
     }
 }

@@ -10,7 +10,7 @@ use self::operands::Builder;
 use crate::isa::sass::table::opcodes;
 use crate::model::{Arithmetic, Inst, Target};
 
-pub use self::operands::{address_low_half, source_of};
+pub use self::operands::{address_low_half, register_word, source_of, word_of};
 
 pub fn of(inst: &Inst, target: Target) -> Option<Arithmetic> {
     let row = opcodes::row(inst.opcode);

@@ -4,7 +4,7 @@ use super::arithmetic::source_of;
 use crate::isa::facts::{Division, Idiom};
 use crate::isa::sass::table::opcodes;
 use crate::isa::sass::table::row::{Path, Transfer};
-use crate::model::{
+use crate::model::{Sign, Step, 
     Arithmetic, Effect, Guard, Input, Inst, InstId, Kernel, Op, Operand, Unit, Value,
 };
 
@@ -103,9 +103,10 @@ pub fn branch_condition(inst: &Inst) -> Option<(Arithmetic, Input)> {
         Some(Guard::If(predicate, true)) => Input::Reg(predicate),
         Some(Guard::If(predicate, false)) => code.not(Input::Reg(predicate)),
     };
-    // The whole warp takes such a branch or leaves it, whatever its lanes say.
+    // The whole warp takes such a branch or leaves it, since its lanes agree or any of them decides.
     if inst.modifiers.has("U") && inst.guard.is_some() {
-        return Some((code, Input::Unknown));
+        let ballot = code.push(Step::Ballot(condition));
+        condition = code.binary(Op::Less(Sign::Unsigned), Input::ZERO, ballot);
     }
     for operand in inst.operands.iter().filter(|it| it.is_predicate()) {
         let other = source_of(&mut code, operand)?;

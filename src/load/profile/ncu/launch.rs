@@ -11,7 +11,7 @@ use super::metric_names::{Figure, MetricNames, Metrics};
 use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
 use crate::load::input::Input;
-use crate::model::{Gpu, MeasuredLaunch};
+use crate::model::{Gpu, GpuFigures, MeasuredLaunch, Name};
 
 #[derive(Debug)]
 pub struct ReportedLaunch {
@@ -59,7 +59,13 @@ impl ReportedLaunch {
         let device = value(Figure::Device)?.text;
         let device: Option<Arc<str>> = device.map(|name| String::from_utf8_lossy(&name).into());
         let sm = sm_number(value(Figure::Major)?.count(), value(Figure::Minor)?.count());
-        let is_geforce = device.as_ref().is_some_and(|name| name.contains("GeForce"));
+        let name = device.as_deref().unwrap_or("GPU");
+        let gpu = sm.map(|sm| Gpu {
+            name: Name::new(name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ")),
+            sm,
+            is_geforce: name.contains("GeForce"),
+            figures: gpu_figures(&metrics),
+        });
         let measured = MeasuredLaunch {
             index,
             has_failed: block.contains(&0),
@@ -67,7 +73,8 @@ impl ReportedLaunch {
             grid: shape(&metrics, Figure::Grid, message.grid)?,
             dynamic_shared_bytes: shared_bytes.and_then(|bytes| bytes.try_into().ok()),
             device,
-            gpu: sm.map(|sm| Gpu { sm, is_geforce }),
+            gpu,
+            clock_mhz: number(&metrics, Figure::ClockHz).and_then(|hz| plausible(hz / 1e6)),
             duration_ns: value(Figure::Duration)?.count(),
             achieved_occupancy: value(Figure::AchievedOccupancy)?.number(),
             compute_throughput: value(Figure::ComputeThroughput)?.number(),
@@ -87,6 +94,29 @@ impl ReportedLaunch {
             bytes,
         })
     }
+}
+
+fn number(metrics: &Metrics, figure: Figure) -> Option<f64> {
+    let value = metrics.figure(figure).ok()?.value?;
+    value.number().or(value.count().map(|it| it as f64))
+}
+
+/// No GPU has a figure of 0, nor of a million in the units of `GpuFigures`.
+fn plausible(figure: f64) -> Option<u32> {
+    (1.0..1e6).contains(&figure).then_some(figure.round() as u32)
+}
+
+fn gpu_figures(metrics: &Metrics) -> Option<GpuFigures> {
+    let figure = |figure| number(metrics, figure);
+    // Data moves on both edges of the memory's clock.
+    let dram_kb_per_s = 2.0 * figure(Figure::MemoryKhz)? * figure(Figure::MemoryBusBits)? / 8.0;
+    Some(GpuFigures {
+        multiprocessors: plausible(figure(Figure::Multiprocessors)?)?,
+        clock_mhz: plausible(figure(Figure::BoostKhz)? / 1e3)?,
+        dram_gb_per_s: plausible(dram_kb_per_s / 1e6)?,
+        l2_kib: plausible(figure(Figure::L2Bytes)? / 1024.0)?,
+        l2_slices: plausible(figure(Figure::L2Slices)?)?,
+    })
 }
 
 fn sm_number(major: Option<u64>, minor: Option<u64>) -> Option<u16> {

@@ -137,6 +137,7 @@ impl Groups {
         let measured = &run.launch.measured;
         function.set_launch(Launch {
             block: BlockShape::new(measured.block),
+            grid: None,
             gpu: measured.gpu,
             dynamic_shared_bytes: measured.dynamic_shared_bytes,
         });

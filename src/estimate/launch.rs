@@ -1,0 +1,276 @@
+//! The launch that is estimated: what is given of it, and assumptions for the rest.
+
+use super::NoEstimate;
+use super::counts::{Counts, output_bytes};
+use super::walk::Code;
+use crate::analysis::registers::occupancy::registers_named;
+use crate::analysis::values::lanes::Basis;
+use crate::isa;
+use crate::machine::{GpuRow, MemorySystem};
+use crate::model::{BlockShape, GpuFigures, Grid, Kernel, MeasuredLaunch, Name, Profile, Space, WARP_LANES};
+
+/// What an integer parameter is taken to be: the side of a matrix, or else the length of a vector.
+const SIDE: u32 = 4096;
+const LENGTH: u32 = SIDE * SIDE;
+/// An assumed grid writes a matrix of floats with that side, within these limits.
+const ASSUMED_OUTPUT_BYTES: f64 = 4.0 * LENGTH as f64;
+const FEWEST_BLOCKS: f64 = 512.0;
+const MOST_BLOCKS: f64 = 65_536.0;
+/// A launch of fewer warps' instructions than this says more of the launch's overhead than of the code.
+const LEAST_INSTRUCTIONS: f64 = 2e6;
+
+/// What a report tells of a kernel's own launches. None of it is a time, a stall or traffic.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Given<'a> {
+    pub launches: &'a [&'a MeasuredLaunch],
+    /// Only its executed counts are read.
+    pub profile: Option<&'a Profile>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    Gpu,
+    Block,
+    Grid,
+    /// The integer parameters that are not given are this.
+    Parameters(u32),
+    /// The same, but only for addresses, since a report has the counts.
+    Strides(u32),
+    NoDynamicShared,
+}
+
+impl Assumption {
+    pub fn decides_work(&self) -> bool {
+        matches!(self, Assumption::Block | Assumption::Grid | Assumption::Parameters(_))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub gpu_name: Name,
+    pub figures: GpuFigures,
+    pub memory: MemorySystem,
+    pub grid: Grid,
+    pub block: BlockShape,
+    /// How many blocks a multiprocessor holds at once.
+    pub resident_blocks: u32,
+    pub most_warps: u32,
+    pub shared_bytes: u32,
+    pub assumptions: Vec<Assumption>,
+    /// The counts of the instructions are a report's.
+    pub is_measured: bool,
+    /// What each parameter that is not given is taken to be.
+    sample: u32,
+}
+
+/// One word of the kernel's parameters.
+pub struct Word {
+    pub number: u32,
+    pub may_be_pointer: bool,
+}
+
+impl Launch {
+    pub(super) fn settle<'a>(code: &Code, given: &Given<'a>) -> Result<(Launch, Counts<'a>), NoEstimate> {
+        let kernel = &code.analysis.kernel;
+        let mut launch = Launch::without_grid(code, given)?;
+        let reported = given.launches.first().and_then(|it| Grid::new(it.grid));
+        let profile = given.profile.filter(|it| it.launch_total().executed > Some(0));
+        if let (Some(grid), Some(profile), None) = (reported, profile, kernel.resources.grid) {
+            launch.grid = grid;
+            launch.is_measured = true;
+            let blocks = given.launches.iter().filter_map(|it| Grid::new(it.grid)).map(|it| it.blocks() as f64);
+            let counts = Counts::measured(code, profile, blocks.sum::<f64>() * f64::from(launch.warps_per_block()));
+            launch.fit_sample_to(code, counts.instructions(code));
+            launch.note_assumed_strides(code);
+            return Ok((launch, counts));
+        }
+        match kernel.resources.grid.or(reported) {
+            Some(grid) => {
+                launch.grid = grid;
+                launch.fit_sample_to_grid(code);
+            }
+            None => launch.assume_grid(code),
+        }
+        let counts = Counts::by_walking(code, &launch);
+        let with_other_sample = Launch { sample: launch.sample / 3, ..launch.clone() };
+        if Counts::by_walking(code, &with_other_sample).blocks == counts.blocks {
+            launch.note_assumed_strides(code);
+        } else {
+            launch.assumptions.push(Assumption::Parameters(launch.sample));
+        }
+        Ok((launch, counts))
+    }
+
+    fn without_grid(code: &Code, given: &Given) -> Result<Launch, NoEstimate> {
+        let analysis = code.analysis;
+        let kernel = &analysis.kernel;
+        let chip = kernel.running_chip();
+        let mut assumptions = Vec::new();
+        let stated = kernel.resources.gpu.and_then(|gpu| Some((gpu.name, gpu.figures?)));
+        let (gpu_name, mut figures) = stated.unwrap_or_else(|| {
+            assumptions.push(Assumption::Gpu);
+            let row = GpuRow::like(chip.chip().sm.unwrap_or(0));
+            (Name::new(row.name), row.figures)
+        });
+        if let Some(launch) = given.launches.first().filter(|it| it.gpu == kernel.resources.gpu) {
+            figures.clock_mhz = launch.clock_mhz.unwrap_or(figures.clock_mhz);
+        }
+        let block = analysis.lanes.block.ok_or(NoEstimate::Chip)?;
+        let mut resources = kernel.resources.clone();
+        if resources.block_shape.is_none() {
+            assumptions.push(Assumption::Block);
+        }
+        let uses_shared = kernel.insts.iter().any(|it| it.effect.writes() == Some(Space::Shared));
+        if uses_shared && resources.dynamic_shared_bytes.is_none() && resources.shared_bytes.unwrap_or(0) == 0 {
+            assumptions.push(Assumption::NoDynamicShared);
+        }
+        resources.block_size = Some(block.threads());
+        let registers = resources.registers.unwrap_or_else(|| registers_named(analysis));
+        let residency = chip.residency(registers, &resources).ok_or(NoEstimate::Chip)?;
+        let shared = [resources.shared_bytes, resources.dynamic_shared_bytes];
+        Ok(Launch {
+            gpu_name,
+            figures,
+            memory: chip.memory_system(),
+            grid: Grid::ONE_BLOCK,
+            block,
+            resident_blocks: residency.blocks.filter(|&it| it > 0).ok_or(NoEstimate::DoesNotFit)?,
+            most_warps: residency.max_warps,
+            shared_bytes: shared.into_iter().flatten().sum::<u32>() + chip.reserved_shared_bytes(),
+            assumptions,
+            is_measured: false,
+            sample: SIDE,
+        })
+    }
+
+    pub fn warps_per_block(&self) -> u32 {
+        self.block.threads().div_ceil(WARP_LANES as u32)
+    }
+
+    /// The blocks that the busiest multiprocessor runs.
+    pub fn blocks_on_busiest(&self) -> u64 {
+        self.grid.blocks().div_ceil(self.figures.multiprocessors.into())
+    }
+
+    /// The blocks that run at once on the whole GPU.
+    pub fn wave(&self) -> u64 {
+        u64::from(self.resident_blocks) * u64::from(self.figures.multiprocessors)
+    }
+
+    /// In per cent of the warps that a multiprocessor can hold.
+    pub fn occupancy(&self) -> u32 {
+        (100 * self.resident_blocks * self.warps_per_block() + self.most_warps / 2) / self.most_warps
+    }
+
+    pub(super) fn parameter_word(&self, kernel: &Kernel, offset: u32) -> Word {
+        let resources = &kernel.resources;
+        let mut params = resources.params.iter().enumerate();
+        let found = params.find(|(_, it)| offset.wrapping_sub(it.offset) < it.size);
+        let is_low_half = offset.is_multiple_of(8);
+        let Some((index, param)) = found.filter(|(_, it)| it.size <= 8) else {
+            return Word { number: self.sample, may_be_pointer: is_low_half };
+        };
+        let given = resources.arguments.iter().rfind(|it| it.index == index);
+        let number = given.map_or(self.sample.into(), |it| it.value);
+        Word {
+            number: (number >> (8 * (offset - param.offset))) as u32,
+            may_be_pointer: param.size == 8 && given.is_none(),
+        }
+    }
+
+    /// Notes the sample if some address rests on a parameter that is no pointer.
+    fn note_assumed_strides(&mut self, code: &Code) {
+        let params = &code.analysis.kernel.resources.params;
+        let is_number = |index: usize| params.get(index).is_some_and(|it| it.size != 8);
+        let mut bases = code.analysis.lanes.all().map(|(.., prediction)| prediction.basis);
+        if bases.any(|it| it.contains(Basis::FIELD) || it.parameters().any(is_number)) {
+            self.assumptions.push(Assumption::Strides(self.sample));
+        }
+    }
+
+    /// A report holds no parameters. Of the numbers that its counts suggest, takes the one that gives them best.
+    fn fit_sample_to(&mut self, code: &Code, instructions: f64) {
+        let ratio_with = |sample| Counts::by_walking(code, &Launch { sample, ..self.clone() }).instructions(code) / instructions;
+        let ratio = ratio_with(SIDE);
+        let mut best = (SIDE, ratio.ln().abs());
+        let threads = self.grid.blocks() as f64 * f64::from(self.block.threads());
+        for candidate in [f64::from(SIDE) / ratio, f64::from(SIDE) / ratio.sqrt(), threads] {
+            const CLOSE_ENOUGH: f64 = 0.03;
+            if best.1 > CLOSE_ENOUGH {
+                let sample = (candidate.log2().round().clamp(5.0, 28.0)).exp2() as u32;
+                let error = ratio_with(sample).ln().abs();
+                if error + CLOSE_ENOUGH < best.1 {
+                    best = (sample, error);
+                }
+            }
+        }
+        self.sample = best.0;
+    }
+
+    /// Takes the least sample with which the grid's last block has work.
+    fn fit_sample_to_grid(&mut self, code: &Code) {
+        let last = self.grid.sizes().map(|size| size - 1);
+        let has_work = |&sample: &u32| output_bytes(code, &Launch { sample, ..self.clone() }, last) > 0.0;
+        let samples = (SIDE.ilog2()..30).step_by(2).map(|bits| 1 << bits);
+        self.sample = samples.into_iter().find(has_work).unwrap_or(SIDE);
+    }
+
+    /// Takes a grid that writes the usual output, without the blocks that would have nothing to do.
+    fn assume_grid(&mut self, code: &Code) {
+        self.assumptions.push(Assumption::Grid);
+        let axes = isa::block_axes(&code.analysis.kernel);
+        let mut candidates = Vec::new();
+        for sample in [SIDE, LENGTH] {
+            let mut launch = Launch { sample, ..self.clone() };
+            launch.grid = spread(MOST_BLOCKS, axes);
+            let output = output_bytes(code, &launch, [0; 3]);
+            let blocks = if output > 0.0 { ASSUMED_OUTPUT_BYTES / output } else { 0.0 };
+            launch.grid = spread(blocks.clamp(FEWEST_BLOCKS, MOST_BLOCKS), axes);
+            launch.drop_idle_blocks(code, axes);
+            let warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
+            let instructions = Counts::by_walking(code, &launch).instructions(code) * warps;
+            candidates.push((launch, instructions));
+            if instructions >= LEAST_INSTRUCTIONS {
+                break;
+            }
+        }
+        // A vector's length makes no sense for the side of a matrix.
+        const MOST_INSTRUCTIONS: f64 = 1e11;
+        if candidates.len() > 1 && candidates[1].1 > MOST_INSTRUCTIONS {
+            candidates.pop();
+        }
+        if let Some((launch, _)) = candidates.pop() {
+            *self = launch;
+        }
+    }
+
+    fn drop_idle_blocks(&mut self, code: &Code, axes: [bool; 3]) {
+        let has_work = |launch: &Launch, index| output_bytes(code, launch, index) > 0.0;
+        if !has_work(self, [0; 3]) {
+            return;
+        }
+        for axis in (0..3).filter(|&axis| axes[axis]) {
+            let mut sizes = self.grid.sizes();
+            let mut last = [0; 3];
+            while sizes[axis] > 1 {
+                last[axis] = sizes[axis] - 1;
+                if has_work(self, last) {
+                    break;
+                }
+                sizes[axis] /= 2;
+                self.grid = Grid::new(sizes).unwrap_or(self.grid);
+            }
+        }
+    }
+}
+
+/// A grid of about so many blocks, as wide along each axis that the kernel reads.
+fn spread(blocks: f64, axes: [bool; 3]) -> Grid {
+    let used: Vec<usize> = (0..3).filter(|&axis| axes[axis]).collect();
+    let mut sizes = [1; 3];
+    for doubling in 0..blocks.log2().round() as usize {
+        let axis = used.get(doubling % used.len().max(1)).copied().unwrap_or(0);
+        sizes[axis] = (2 * sizes[axis]).min(if axis == 0 { u32::MAX } else { 1 << 15 });
+    }
+    Grid::new(sizes).unwrap_or(Grid::ONE_BLOCK)
+}

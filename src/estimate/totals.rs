@@ -1,0 +1,284 @@
+//! Scales what one multiprocessor did in the simulation up to the whole launch.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use strum::{EnumCount, VariantArray};
+
+use super::counts::Counts;
+use super::launch::Launch;
+use super::multiprocessor::Run;
+use super::ops::{Kind, Op, Reason};
+use super::trace::{Traces, Work};
+use super::{Estimate, Guess};
+use crate::analysis::Analysis;
+use crate::analysis::flow::structure::LoopKind;
+use crate::isa;
+use crate::machine::SCHEDULERS;
+use crate::model::{Heat, InstId, Pipe, Profile, StallReason};
+
+/// The samples that an estimated profile has in all.
+pub const SAMPLES: u64 = 1_000_000;
+/// A unit is the bottleneck from this share of the time, and else the launch's overhead from this.
+const BUSY_FROM: f64 = 0.6;
+const OVERHEAD_FROM: f64 = 0.4;
+/// A guess is named if so much of the time, or of the accesses, hangs on it.
+const GUESS_FROM: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Pipe(Pipe),
+    L1,
+    L2,
+    Dram,
+    Atomics,
+}
+
+impl Unit {
+    /// As the JSON spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Unit::Pipe(pipe) => pipe.name(),
+            Unit::L1 => "l1",
+            Unit::L2 => "l2",
+            Unit::Dram => "dram",
+            Unit::Atomics => "atomics",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bottleneck {
+    Unit(Unit),
+    Latency,
+    Launch,
+}
+
+impl Bottleneck {
+    pub fn name(self) -> &'static str {
+        match self {
+            Bottleneck::Unit(Unit::Pipe(Pipe::AluHeavy)) => Pipe::Alu.name(),
+            Bottleneck::Unit(unit) => unit.name(),
+            Bottleneck::Latency => "latency",
+            Bottleneck::Launch => "launch",
+        }
+    }
+}
+
+pub struct Totals<'a> {
+    pub analysis: &'a Analysis,
+    pub counts: &'a Counts<'a>,
+    pub ops: &'a IndexVec<InstId, Op>,
+    pub traces: &'a Traces,
+    pub run: &'a Run,
+}
+
+impl Totals<'_> {
+    pub fn estimate(&self, launch: Launch, work: Work) -> Estimate {
+        let stalls = self.stalls();
+        let warps_per_block = f64::from(launch.warps_per_block());
+        let warps_on_busiest = launch.blocks_on_busiest() as f64 * warps_per_block;
+        let mut busy = self.busy_cycles();
+        for (_, cycles) in &mut busy {
+            *cycles *= warps_on_busiest;
+        }
+
+        // A simulated warp stands for one that takes this many times as long.
+        let simulated: f64 = self.run.stalls.iter().flatten().map(|&it| f64::from(it)).sum();
+        let true_cycles: f64 = stalls.iter().flatten().sum();
+        let mut stretch = true_cycles * self.traces.blocks.len() as f64 * warps_per_block / simulated.max(1.0);
+        if let Some(profile) = self.counts.profile {
+            let own = profile.total_of(profile.inst_ids()).executed.unwrap_or(0).max(1);
+            stretch *= 1.0 + profile.elsewhere.executed.unwrap_or(0) as f64 / own as f64;
+        }
+        let busiest = busy.iter().map(|&(_, cycles)| cycles).fold(0.0, f64::max);
+        let overhead = f64::from(launch.memory.launch_cycles);
+        let cycles = (self.cycles_of_all_blocks(&launch) * stretch).max(busiest) + overhead;
+
+        busy.retain(|&(_, cycles)| cycles > 0.0);
+        busy.sort_by(|one, other| other.1.total_cmp(&one.1));
+        for (_, share) in &mut busy {
+            *share /= cycles;
+        }
+        let bottleneck = match busy.first() {
+            Some(&(unit, share)) if share > BUSY_FROM => Bottleneck::Unit(unit),
+            _ if overhead / cycles > OVERHEAD_FROM => Bottleneck::Launch,
+            _ => Bottleneck::Latency,
+        };
+        let all_warps = launch.grid.blocks() as f64 * warps_per_block;
+        let (flops, flops_per_cycle) = self.flops();
+        Estimate {
+            cycles,
+            bottleneck,
+            busy,
+            flops: flops * all_warps,
+            peak_flops_per_s: flops_per_cycle * f64::from(launch.figures.multiprocessors) * f64::from(launch.figures.clock_mhz) * 1e6,
+            dram_bytes: self.sum(|at| self.run.usage[at].dram_bytes) * all_warps,
+            profile: Arc::new(self.profile(&stalls, all_warps)),
+            guesses: self.guesses(&stalls),
+            work,
+            launch,
+        }
+    }
+
+    /// How often a warp runs an instruction. A loop that polls counts once, since its time is that of the wait.
+    fn runs(&self, at: InstId) -> f64 {
+        let block = self.analysis.cfg.block_of(at);
+        match self.analysis.loops.innermost(block) {
+            Some(id) if self.analysis.structure.bodies[id].kind == LoopKind::Wait => self.counts.blocks[block] / self.counts.trips[id],
+            _ => self.counts.blocks[block],
+        }
+    }
+
+    /// What turns a total of the simulation into that of one warp of the launch.
+    fn weight(&self, at: InstId) -> f64 {
+        self.runs(at) / f64::from(self.run.executed[at].max(1))
+    }
+
+    fn sum(&self, simulated: impl Fn(InstId) -> f64) -> f64 {
+        self.ops.indices().map(|at| simulated(at) * self.weight(at)).sum()
+    }
+
+    /// The cycles of one warp at each instruction.
+    fn stalls(&self) -> IndexVec<InstId, [f64; Reason::COUNT]> {
+        let of_inst = |at: InstId| {
+            let mut stalls = self.run.stalls[at].map(|it| f64::from(it) * self.weight(at));
+            if self.run.executed[at] == 0 {
+                stalls[Reason::Selected as usize] = self.runs(at);
+                stalls[Reason::Wait as usize] = self.runs(at) * f64::from(self.ops[at].stall - 1);
+            }
+            stalls
+        };
+        self.ops.indices().map(of_inst).collect()
+    }
+
+    /// The time for the busiest multiprocessor's blocks, were each as short as a simulated one.
+    fn cycles_of_all_blocks(&self, launch: &Launch) -> f64 {
+        let ends = &self.run.block_ends;
+        let resident = ends.len().min(launch.resident_blocks as usize).max(1);
+        let end_of_wave = |wave: usize| {
+            let blocks = &ends[(wave - 1) * resident..wave * resident];
+            blocks.iter().sum::<u64>() as f64 / resident as f64
+        };
+        // The first wave starts cold, and the last has the multiprocessor more and more to itself.
+        let steady_wave = match ends.len() / resident {
+            0 => return 0.0,
+            1 => ends[resident - 1] as f64,
+            2 => (ends[2 * resident - 1] as f64) / 2.0,
+            waves => (end_of_wave(waves - 1) - end_of_wave(1)) / (waves - 2) as f64,
+        };
+        let left_out = launch.blocks_on_busiest() as f64 - ends.len() as f64;
+        ends[ends.len() - 1] as f64 + steady_wave * left_out / resident as f64
+    }
+
+    /// The cycles for which one warp holds each unit of its multiprocessor.
+    fn busy_cycles(&self) -> Vec<(Unit, f64)> {
+        let usage = &self.run.usage;
+        let mut busy = Vec::new();
+        for &pipe in Pipe::VARIANTS.iter().filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared)) {
+            let cycles = |at| match pipe {
+                Pipe::Issue => 1,
+                _ => self.analysis.timing(at).pipes.map_or(0, |it| it[pipe]),
+            };
+            let total: f64 = self.ops.indices().map(|at| self.runs(at) * cycles(at) as f64).sum();
+            let on_tensor_memory = if pipe == Pipe::Mma { self.tensor_work().0 } else { 0.0 };
+            busy.push((Unit::Pipe(pipe), total / f64::from(SCHEDULERS) + on_tensor_memory));
+        }
+        // Shared memory and L1 are one unit, which is named for the larger part.
+        let (shared, l1) = (self.sum(|at| usage[at].shared), self.sum(|at| usage[at].l1));
+        busy.push((if shared > l1 { Unit::Pipe(Pipe::Shared) } else { Unit::L1 }, shared + l1));
+        busy.push((Unit::L2, self.sum(|at| usage[at].l2)));
+        busy.push((Unit::Dram, self.sum(|at| usage[at].dram)));
+        busy.push((Unit::Atomics, self.sum(|at| usage[at].atomics)));
+        busy
+    }
+
+    /// The cycles and the operations of one warp's MMAs on tensor memory.
+    fn tensor_work(&self) -> (f64, f64) {
+        let of = |at| self.run.tensor_work.get(&at).copied().unwrap_or_default();
+        if self.run.tensor_work.is_empty() {
+            return (0.0, 0.0);
+        }
+        (self.sum(|at| of(at).0), self.sum(|at| of(at).1))
+    }
+
+    /// Those of one warp, and what a multiprocessor could do in a cycle with the instruction that does the most.
+    fn flops(&self) -> (f64, f64) {
+        let (tensor_cycles, mut total) = self.tensor_work();
+        let mut most = (total, total / tensor_cycles.max(1.0));
+        for (at, inst) in self.analysis.kernel.insts.iter_enumerated().filter(|&(at, _)| self.runs(at) > 0.0) {
+            let each = isa::flops(inst) as f64;
+            total += each * self.runs(at);
+            if let Some(cycles @ 1..) = self.analysis.timing(at).longest_pipe()
+                && each * self.runs(at) > most.0
+            {
+                let fused = if isa::is_mma(inst) || isa::is_multiply_add(inst) { each } else { 2.0 * each };
+                most = (each * self.runs(at), fused * f64::from(SCHEDULERS) / cycles as f64);
+            }
+        }
+        (total, most.1)
+    }
+
+    fn profile(&self, stalls: &IndexVec<InstId, [f64; Reason::COUNT]>, all_warps: f64) -> Profile {
+        let names: Vec<StallReason> = Reason::VARIANTS.iter().map(|it| StallReason::named(it.into())).collect();
+        let scale = SAMPLES as f64 / stalls.iter().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
+        let cold = |at| Heat {
+            samples: Some(0),
+            executed: Some((self.runs(at) * all_warps).round() as u64),
+            ..Heat::default()
+        };
+        let mut heats: IndexVec<InstId, Heat> = stalls.indices().map(cold).collect();
+        // Rounding the running total loses no sample.
+        let (mut exact, mut given) = (0.0, 0);
+        for (at, by_reason) in stalls.iter_enumerated() {
+            for (&reason, &cycles) in Reason::VARIANTS.iter().zip(by_reason).filter(|(_, it)| **it > 0.0) {
+                exact += cycles * scale;
+                let samples = exact.round() as u64 - given;
+                given += samples;
+                // The profiler shows these at the next address, even after a branch that is taken.
+                let is_late = matches!(reason, Reason::Selected | Reason::Wait | Reason::Drain | Reason::Membar | Reason::BranchResolving);
+                let heat = &mut heats[(at + usize::from(is_late)).min(stalls.last_idx())];
+                heat.stalls.add(names[reason as usize], samples);
+                heat.samples = heat.samples.map(|it| it + samples);
+            }
+        }
+        Profile::new(heats)
+    }
+
+    /// The weightiest of each kind.
+    fn guesses(&self, stalls: &IndexVec<InstId, [f64; Reason::COUNT]>) -> Vec<Guess> {
+        let (cfg, loops) = (&self.analysis.cfg, &self.analysis.loops);
+        let time_at = |at: InstId| stalls[at].iter().sum::<f64>();
+        let all_time: f64 = stalls.indices().map(time_at).sum();
+        let weightiest = |weights: &mut dyn Iterator<Item = (InstId, f64)>, all: f64| {
+            let weights: Vec<(InstId, f64)> = weights.collect();
+            let total: f64 = weights.iter().map(|it| it.1).sum();
+            let most = weights.into_iter().max_by(|one, other| one.1.total_cmp(&other.1));
+            most.filter(|_| total > GUESS_FROM * all).map(|(at, _)| at)
+        };
+        let mut time_before = vec![0.0];
+        for block in &cfg.blocks {
+            time_before.push(time_before[time_before.len() - 1] + block.insts.iter().map(time_at).sum::<f64>());
+        }
+        // A branch decides the time from the top of the loop that it leaves, or from itself, to where its lanes meet.
+        let mut branches = self.counts.guessed.iter().map(|&block| {
+            let end = self.analysis.reconvergence().of_branch(block);
+            let left = loops.innermost(block).filter(|&id| end.is_none_or(|it| !loops.contains(id, it)));
+            let start = left.map_or(block + 1, |id| loops.all[id].header);
+            let end = end.map_or(cfg.blocks.len(), |it| it.index());
+            (cfg.blocks[block].last(), (time_before[end] - time_before[start.index()]).abs())
+        });
+        let is_access = |at: &InstId| matches!(self.ops[*at].kind, Kind::Load { .. } | Kind::Store | Kind::Atomic);
+        let accesses: f64 = self.ops.indices().filter(is_access).map(|at| self.runs(at)).sum();
+        let guessed = self.ops.indices().filter(|&at| self.traces.is_guessed[at]);
+        let with_runs = |at| (at, self.runs(at));
+        let calls = self.ops.indices().filter(|&at| self.ops[at].kind == Kind::UnseenCall);
+        let guesses = [
+            weightiest(&mut branches, all_time).map(Guess::Branch),
+            weightiest(&mut guessed.clone().filter(is_access).map(with_runs), accesses).map(Guess::Address),
+            weightiest(&mut guessed.filter(|at| !is_access(at)).map(with_runs), 0.0).map(Guess::Size),
+            weightiest(&mut calls.map(with_runs), 0.0).map(Guess::Call),
+        ];
+        guesses.into_iter().flatten().collect()
+    }
+}

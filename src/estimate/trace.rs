@@ -1,0 +1,545 @@
+//! What the warps of one multiprocessor do: the basic blocks that each runs, and its requests to memory.
+//!
+//! Branches that go by the thread's or the block's index are followed. The others are taken as often as
+//! the counts say. Long loops are cut short, so that a trace is small whatever the launch.
+
+use std::ops::Range;
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::counts::Counts;
+use super::launch::Launch;
+use super::walk::{Branch, Code, Guide, Target};
+use super::warp::{Lanes, Numbers, Source, Warp, each_lane};
+use crate::analysis::flow::structure::LoopKind;
+use crate::analysis::values::lanes::{Basis, Memory};
+use crate::isa::{self, After, Duty};
+use crate::machine::Request;
+use crate::model::{AccessKind, BlockId, InstId, LoopId, MemoryAccess, Space, Unit, WARP_LANES};
+
+/// The instructions that are simulated, where loops can be cut to fit; and the most in any case.
+const BUDGET: f64 = 100_000.0;
+const MOST_INSTRUCTIONS: usize = 700_000;
+const MOST_WAVES: u64 = 6;
+const MOST_TRIPS: u32 = 128;
+const LINE_BYTES: u32 = 128;
+/// The arrays of local memory are named from here on.
+const LOCAL_ARRAYS: u64 = 1 << 28;
+
+/// The words of one cache line that a request touches.
+#[derive(Clone, Copy, Debug)]
+pub struct Line {
+    pub key: u64,
+    pub words: u32,
+}
+
+impl Line {
+    /// A bit for each of its four sectors.
+    pub fn sectors(self) -> u8 {
+        let bytes = self.words.to_le_bytes();
+        (0..4).fold(0, |sectors, it| sectors | u8::from(bytes[it] != 0) << it)
+    }
+}
+
+/// What one execution of an instruction needs beyond its opcode.
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// No lane takes part.
+    Skipped,
+    Shared { wavefronts: u32 },
+    Cached {
+        /// Positions in `Traces::lines`.
+        lines: Range<u32>,
+        l1_cycles: u32,
+        is_local: bool,
+        /// For an atomic, the most lanes that have one address.
+        crowd: u32,
+    },
+    Constants { different: u32 },
+    /// `warps` is 0 for all that have not exited.
+    Barrier { number: u8, warps: u32 },
+    Initialise { address: u32, count: u32 },
+    /// With no parity, it waits for the phase in which the warp arrived.
+    Wait { address: u32, parity: Option<bool> },
+    Arrive { address: u32, count: u32, bytes: u32 },
+    Mma { cycles: u32, flops: u32 },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WarpTrace {
+    pub blocks: Vec<BlockId>,
+    /// One for each execution of an instruction for which `has_detail` holds.
+    pub details: Vec<(InstId, Detail)>,
+}
+
+/// The different bytes of global memory that a block reads and writes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    pub read_bytes: f64,
+    pub written_bytes: f64,
+}
+
+pub struct Traces {
+    /// The warps of each block, in the order in which the multiprocessor gets the blocks.
+    pub blocks: Vec<Vec<WarpTrace>>,
+    /// The number in the grid of the first of those.
+    pub first_number: u64,
+    pub lines: Vec<Line>,
+    /// The accesses whose addresses, and the copies and MMAs whose sizes, come from data.
+    pub is_guessed: IndexVec<InstId, bool>,
+    caps: IndexVec<LoopId, u32>,
+}
+
+impl Traces {
+    pub fn of(code: &Code, launch: &Launch, counts: &Counts) -> Traces {
+        let resident = u64::from(launch.resident_blocks).min(launch.blocks_on_busiest());
+        let (waves, tail) = (launch.blocks_on_busiest() / resident, launch.blocks_on_busiest() % resident);
+        // After many waves, the part of one at the end is like the others.
+        let tail = if waves > MOST_WAVES { 0 } else { tail };
+        let warps_in = |blocks: u64| blocks as f64 * f64::from(launch.warps_per_block());
+        let caps = cut_loops(code, counts, BUDGET / warps_in(resident + tail));
+        let affordable = BUDGET / (warps_in(resident) * instructions_with(code, counts, &caps));
+        let block_count = (affordable as u64).clamp(1, waves.min(MOST_WAVES)) * resident + tail;
+
+        let multiprocessors = u64::from(launch.figures.multiprocessors);
+        let mut traces = Traces {
+            blocks: Vec::new(),
+            first_number: launch.grid.blocks().min(multiprocessors) / 2,
+            lines: Vec::new(),
+            is_guessed: index_vec![false; code.analysis.kernel.insts.len()],
+            caps,
+        };
+        let mut tracer = Tracer::new(code, launch, counts, &traces.caps);
+        tracer.most_instructions = MOST_INSTRUCTIONS / warps_in(block_count) as usize;
+        let numbers = (0..block_count).map(|it| (traces.first_number + it * multiprocessors) % launch.grid.blocks());
+        traces.blocks = numbers.map(|number| tracer.block(launch.grid.index_of(number))).collect();
+        (traces.lines, traces.is_guessed) = (tracer.lines, tracer.is_guessed);
+        traces
+    }
+
+    /// One more block, along the paths of the first, and the lines that its details refer to.
+    pub fn of_neighbour(&self, code: &Code, launch: &Launch, counts: &Counts, index: [u32; 3]) -> (Vec<WarpTrace>, Vec<Line>) {
+        let mut tracer = Tracer::new(code, launch, counts, &self.caps);
+        tracer.most_instructions = BUDGET as usize / launch.warps_per_block() as usize;
+        (tracer.block(index), tracer.lines)
+    }
+
+    /// For each access, the different bytes that it is the first of its block to touch, over all its iterations.
+    pub fn new_bytes(&self, code: &Code, counts: &Counts) -> IndexVec<InstId, f64> {
+        #[derive(Clone, Copy, Default)]
+        struct Tally {
+            /// In each warp's first execution, and in the later ones.
+            bytes: [f64; 2],
+            executions: [f64; 2],
+            last_warp: Option<usize>,
+        }
+        let analysis = code.analysis;
+        let mut tallies = index_vec![Tally::default(); analysis.kernel.insts.len()];
+        let mut touched: FxHashMap<(u64, bool), u32> = FxHashMap::default();
+        let warps = &self.blocks[0];
+        for (number, warp) in warps.iter().enumerate() {
+            for (at, detail) in &warp.details {
+                let tally = &mut tallies[*at];
+                let kind = usize::from(tally.last_warp.replace(number) == Some(number));
+                tally.executions[kind] += 1.0;
+                let is_write = analysis.kernel.insts[*at].effect.reads().is_none();
+                for line in detail.global_lines(&self.lines) {
+                    let words = touched.entry((line.key, is_write)).or_default();
+                    tally.bytes[kind] += f64::from(4 * (line.words & !*words).count_ones());
+                    *words |= line.words;
+                }
+            }
+        }
+        let scale = |(at, tally): (InstId, &Tally)| {
+            let executions = counts.blocks[analysis.cfg.block_of(at)] * warps.len() as f64;
+            let later = (executions - tally.executions[0]).max(0.0);
+            tally.bytes[0] + tally.bytes[1] * later / tally.executions[1].max(1.0)
+        };
+        tallies.iter_enumerated().map(scale).collect()
+    }
+}
+
+impl Detail {
+    pub fn global_lines<'a>(&self, all: &'a [Line]) -> &'a [Line] {
+        match self {
+            Detail::Cached { lines, is_local: false, .. } => &all[lines.start as usize..lines.end as usize],
+            _ => &[],
+        }
+    }
+}
+
+/// The instructions of one warp, with each loop cut to its cap.
+fn instructions_with(code: &Code, counts: &Counts, caps: &IndexVec<LoopId, u32>) -> f64 {
+    let analysis = code.analysis;
+    let kept = |id: LoopId| (f64::from(caps[id]) / counts.trips[id]).min(1.0);
+    let of_block = |(id, runs): (BlockId, &f64)| {
+        runs * analysis.cfg.blocks[id].insts.len() as f64 * analysis.loops.around(id).map(kept).product::<f64>()
+    };
+    counts.blocks.iter_enumerated().map(of_block).sum::<f64>().max(1.0)
+}
+
+/// Cuts the outermost loops first, since an inner loop's length decides how the phases of its warps overlap.
+fn cut_loops(code: &Code, counts: &Counts, budget: f64) -> IndexVec<LoopId, u32> {
+    let analysis = code.analysis;
+    let cap_at_first = |id: LoopId| if analysis.structure.bodies[id].kind == LoopKind::Wait { 1 } else { MOST_TRIPS };
+    let mut caps: IndexVec<LoopId, u32> = analysis.loops.all.indices().map(cap_at_first).collect();
+    let deepest = analysis.loops.all.iter().map(|it| it.depth).max().unwrap_or(0);
+    let by_depth = (1..=deepest).flat_map(|depth| [64, 32, 16, 8, 4].map(|cap| (depth, cap)));
+    for (depth, cap) in by_depth.chain((1..=deepest).map(|depth| (depth, 2))) {
+        if instructions_with(code, counts, &caps) <= budget {
+            break;
+        }
+        for (id, _) in analysis.loops.all.iter_enumerated().filter(|(_, it)| it.depth == depth) {
+            caps[id] = caps[id].min(cap);
+        }
+    }
+    caps
+}
+
+/// Whether the trace has a `Detail` for each execution of an instruction.
+pub fn has_detail(duty: Option<Duty>, accesses: &[MemoryAccess]) -> bool {
+    let needs_none = |duty| matches!(duty, Duty::Fence { .. } | Duty::CloseCopyGroup | Duty::BulkLoad | Duty::WarpgroupMma);
+    duty.map_or(!accesses.is_empty(), |it| !needs_none(it))
+}
+
+struct Tracer<'a> {
+    code: &'a Code<'a>,
+    launch: &'a Launch,
+    counts: &'a Counts<'a>,
+    caps: &'a IndexVec<LoopId, u32>,
+    duties: IndexVec<InstId, Option<Duty>>,
+    /// All warps of a block must take these branches, and go round these loops, alike.
+    has_barrier: bool,
+    lines: Vec<Line>,
+    is_guessed: IndexVec<InstId, bool>,
+    /// The last request of each access to shared memory, without its base, and its wavefronts.
+    last_shared: FxHashMap<InstId, (Lanes, Numbers, u32)>,
+    most_instructions: usize,
+    blocks_traced: u32,
+
+    /// The rest is of the warp that is being traced.
+    trace: WarpTrace,
+    instructions: usize,
+    number: u32,
+    visits: IndexVec<BlockId, u32>,
+    /// Whether each loop has a way out that goes by indices alone.
+    is_self_ending: IndexVec<LoopId, bool>,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(code: &'a Code, launch: &'a Launch, counts: &'a Counts, caps: &'a IndexVec<LoopId, u32>) -> Tracer<'a> {
+        let analysis = code.analysis;
+        let duties: IndexVec<InstId, _> = analysis.kernel.insts.iter().map(isa::duty).collect();
+        let is_barrier_in_loop = |(at, duty): (InstId, &Option<Duty>)| {
+            matches!(duty, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })) && analysis.loop_depth(at) > 0
+        };
+        Tracer {
+            code,
+            launch,
+            counts,
+            caps,
+            has_barrier: duties.iter_enumerated().any(is_barrier_in_loop),
+            duties,
+            lines: Vec::new(),
+            is_guessed: index_vec![false; analysis.kernel.insts.len()],
+            last_shared: FxHashMap::default(),
+            most_instructions: 0,
+            blocks_traced: 0,
+            trace: WarpTrace::default(),
+            instructions: 0,
+            number: 0,
+            visits: index_vec![0; analysis.cfg.blocks.len()],
+            is_self_ending: index_vec![false; analysis.loops.all.len()],
+        }
+    }
+
+    fn block(&mut self, index: [u32; 3]) -> Vec<WarpTrace> {
+        let code = self.code;
+        let mut warp = Warp::new(code.analysis, &code.formulas, self.launch);
+        let count = self.launch.warps_per_block();
+        let trace_warp = |number| {
+            self.number = number;
+            self.instructions = 0;
+            self.visits.raw.fill(0);
+            let lanes = warp.start(index, number);
+            code.walk(&code.for_duties, &mut warp, lanes, self);
+            std::mem::take(&mut self.trace)
+        };
+        let warps = (0..count).map(trace_warp).collect();
+        self.blocks_traced += 1;
+        warps
+    }
+
+    /// A number from 0 to 1 by which this warp rounds. Those of successive warps are spread evenly.
+    fn phase(&self, is_for_whole_block: bool) -> f64 {
+        const GOLDEN: f64 = 0.618_033_988_749_895;
+        let warp = if is_for_whole_block { 0.5 } else { f64::from(self.number) + 0.5 };
+        (warp / f64::from(self.launch.warps_per_block()) + GOLDEN * f64::from(self.blocks_traced)).fract()
+    }
+
+    /// Whether a warp that does something with this probability does it on this visit to a block.
+    fn happens(&self, block: BlockId, probability: f64, phase: f64) -> bool {
+        let before = phase + probability * f64::from(self.visits[block] - 1);
+        (before + probability).floor() > before.floor()
+    }
+
+    /// The lanes that take part. Where a report counted them and the numbers are only samples, it decides.
+    fn active_lanes(&self, at: InstId, warp: &Warp, lanes: Lanes) -> Lanes {
+        let (passing, source) = warp.passing(self.code.analysis.kernel.insts[at].guard, lanes);
+        let Some(mean) = self.counts.profile.and_then(|it| it.at(at).lanes()) else {
+            return passing;
+        };
+        let candidates = if source == Source::Code { passing } else { lanes };
+        let block = self.code.analysis.cfg.block_of(at);
+        if source != Source::Code && mean < 1.0 && !self.happens(block, mean, self.phase(false)) {
+            return 0;
+        }
+        let is_certain = source == Source::Code && passing != Lanes::MAX;
+        if is_certain || f64::from(candidates.count_ones()) < 1.25 * mean {
+            return candidates;
+        }
+        let kept = each_lane(candidates).take((mean.round() as usize).max(1));
+        kept.fold(0, |lanes, lane| lanes | 1 << lane)
+    }
+
+    fn detail_of_access(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) -> Detail {
+        let accesses = self.code.formulas.memory_accesses(at);
+        let mut wavefronts = 0;
+        for access in accesses {
+            let address = warp.address_of(access, lanes);
+            let enabled = warp.read(access.enabled);
+            let lanes = if enabled.source == Source::Code { lanes & enabled.true_lanes() } else { lanes };
+            self.is_guessed[at] |= address.source == Source::Data;
+            let array = match warp.space_of(access) {
+                Space::Shared => {
+                    wavefronts = self.wavefronts(at, access, &address.numbers, lanes);
+                    continue;
+                }
+                Space::Local => None,
+                _ => Some(address.array),
+            };
+            return self.cached(at, access, array, address.numbers, lanes, wavefronts);
+        }
+        Detail::Shared { wavefronts }
+    }
+
+    fn wavefronts(&mut self, at: InstId, access: &MemoryAccess, addresses: &Numbers, lanes: Lanes) -> u32 {
+        let base = addresses[lanes.trailing_zeros() as usize % WARP_LANES] & !15;
+        let offsets = addresses.map(|it| it.wrapping_sub(base));
+        if let Some((.., wavefronts)) = self.last_shared.get(&at).filter(|it| it.0 == lanes && it.1 == offsets) {
+            return *wavefronts;
+        }
+        let request = Request { kind: access.kind, bytes: access.bytes, active: lanes, addresses: *addresses, sources: None };
+        let cost = request.wavefronts();
+        let predicted = self.code.analysis.lanes.at(at, Memory::Shared);
+        let mut wavefronts = if predicted.is_some_and(|it| it.pattern.contains(Basis::SCALED)) { cost.ideal } else { cost.actual };
+        if access.kind == AccessKind::Atomic {
+            // It reads and then writes, and lanes with one address take turns.
+            wavefronts = 2 * wavefronts.max(crowd(addresses, lanes));
+        } else if self.launch.memory.has_narrow_l1 {
+            wavefronts *= 2;
+        }
+        self.last_shared.insert(at, (lanes, offsets, wavefronts));
+        wavefronts
+    }
+
+    /// `array` is `None` for local memory, in which the words of a warp's lanes lie side by side.
+    fn cached(&mut self, at: InstId, access: &MemoryAccess, array: Option<u32>, mut addresses: Numbers, lanes: Lanes, wavefronts: u32) -> Detail {
+        let first = self.lines.len();
+        let words = access.bytes.div_ceil(4);
+        let predicted = self.code.analysis.lanes.at(at, Memory::Global);
+        if predicted.is_some_and(|it| it.is_wasteful() && it.pattern.contains(Basis::FIELD | Basis::SCALED)) {
+            // The stride is a field of a struct, which is 1 as often as not.
+            let base = addresses[0];
+            addresses = std::array::from_fn(|lane| base.wrapping_add(lane as u32 * access.bytes));
+        }
+        let own_stack = LOCAL_ARRAYS + u64::from(self.blocks_traced % self.launch.resident_blocks * 32 + self.number);
+        for lane in each_lane(lanes) {
+            let address = addresses[lane];
+            match array {
+                Some(array) => {
+                    let key = u64::from(array) << 32 | u64::from(address / LINE_BYTES);
+                    self.touch(first, key, (!u32::MAX.unbounded_shl(words)) << (address % LINE_BYTES / 4));
+                }
+                None => {
+                    for word in 0..words {
+                        self.touch(first, own_stack << 32 | u64::from(address / 4 + word), 1 << lane);
+                    }
+                }
+            }
+        }
+        let line_bytes = if self.launch.memory.has_narrow_l1 { LINE_BYTES / 2 } else { LINE_BYTES };
+        let data_cycles = if addresses[0] == addresses[WARP_LANES - 1] && array.is_some() { 1 } else { lanes.count_ones() * access.bytes / line_bytes };
+        Detail::Cached {
+            lines: first as u32..self.lines.len() as u32,
+            l1_cycles: ((self.lines.len() - first) as u32).max(data_cycles).max(wavefronts),
+            is_local: array.is_none(),
+            crowd: if access.kind == AccessKind::Atomic { crowd(&addresses, lanes) } else { 0 },
+        }
+    }
+
+    fn touch(&mut self, first: usize, key: u64, words: u32) {
+        match self.lines[first..].iter_mut().rfind(|it| it.key == key) {
+            Some(line) => line.words |= words,
+            None => self.lines.push(Line { key, words }),
+        }
+    }
+
+    fn detail_of_duty(&mut self, at: InstId, duty: Duty, warp: &mut Warp, lanes: Lanes) -> Detail {
+        /// What a stage of a pipeline is taken to hold, where its size is not in the code.
+        const ASSUMED_STAGE_BYTES: u32 = 32 * 1024;
+        /// 128 by 128.
+        const ASSUMED_SHAPE: (u32, u32) = (128, 128);
+
+        let inst = &self.code.analysis.kernel.insts[at];
+        let address = isa::barrier_address(inst).map_or(0, |(steps, address)| {
+            warp.run_steps(&steps, lanes);
+            // The top byte names a block of the cluster, and each of those does for the others what they do for it.
+            warp.read(address).in_first_of(lanes) & 0x00ff_ffff
+        });
+        let number = |input| warp.read(input).in_first_of(lanes);
+        let known = |input| Some(warp.read(input)).filter(|it| it.source == Source::Code).map(|it| it.in_first_of(lanes));
+        match duty {
+            Duty::Barrier { number: barrier, threads, .. } => Detail::Barrier {
+                number: (number(barrier) % 16) as u8,
+                warps: known(threads).unwrap_or(0) / WARP_LANES as u32,
+            },
+            Duty::LoadConstant { index } => {
+                let indices = warp.read(index).numbers;
+                let is_first = |&lane: &usize| each_lane(lanes).find(|&it| indices[it] == indices[lane]) == Some(lane);
+                let different = if warp.read(index).is_uniform { 1 } else { each_lane(lanes).filter(is_first).count() };
+                Detail::Constants { different: different as u32 }
+            }
+            Duty::InitialiseMbarrier { state } => Detail::Initialise { address, count: isa::mbarrier_count(number(state)) },
+            Duty::WaitOnMbarrier { parity } => {
+                let is_token = warp.read(parity).source == Source::Data;
+                Detail::Wait { address, parity: (!is_token).then(|| number(parity) >> 31 == 1) }
+            }
+            Duty::Arrive { count, bytes, .. } => {
+                self.is_guessed[at] |= known(bytes).is_none();
+                // A uniform instruction runs once for the warp.
+                let threads = if matches!(duty, Duty::Arrive { after: After::Mmas, .. }) { 1 } else { lanes.count_ones() };
+                Detail::Arrive {
+                    address,
+                    count: number(count).saturating_mul(threads),
+                    bytes: known(bytes).unwrap_or(ASSUMED_STAGE_BYTES).min(1 << 20) * threads,
+                }
+            }
+            Duty::TensorMemoryMma { descriptor, is_pair, has_a_in_shared } => {
+                self.is_guessed[at] |= known(descriptor).is_none();
+                let (m, n) = known(descriptor).map_or(ASSUMED_SHAPE, isa::mma_shape);
+                let blocks = 1 + u32::from(is_pair);
+                let rows = m / blocks;
+                // It takes the longer of multiplying and of reading its operands from shared memory. The rule
+                // is from the measurements of SemiAnalysisAI/microbench-blackwell.
+                let multiplying = if is_pair && m == 128 { n / 4 } else { n / 2 };
+                let reading = (rows * u32::from(has_a_in_shared) + n / blocks) / 4;
+                // The code does not tell K from the type, so this counts halves.
+                Detail::Mma { cycles: multiplying.max(reading), flops: 2 * rows * n * 16 }
+            }
+            _ => Detail::Skipped,
+        }
+    }
+}
+
+fn crowd(addresses: &Numbers, lanes: Lanes) -> u32 {
+    let sharing = |lane: usize| each_lane(lanes).filter(|&it| addresses[it] == addresses[lane]).count();
+    each_lane(lanes).map(sharing).max().unwrap_or(0) as u32
+}
+
+impl Guide for Tracer<'_> {
+    fn enter(&mut self, block: BlockId, _: Lanes) -> bool {
+        self.instructions += self.code.analysis.cfg.blocks[block].insts.len();
+        self.visits[block] += 1;
+        let has_room = self.instructions <= self.most_instructions || self.trace.blocks.is_empty();
+        self.trace.blocks.extend(has_room.then_some(block));
+        has_room
+    }
+
+    fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) {
+        let duty = self.duties[at];
+        let is_memory = self.code.analysis.kernel.insts[at].unit == Unit::Memory;
+        if (duty.is_none() && !is_memory) || !has_detail(duty, self.code.formulas.memory_accesses(at)) {
+            return;
+        }
+        let detail = match duty {
+            None => match self.active_lanes(at, warp, lanes) {
+                0 => Detail::Skipped,
+                lanes => self.detail_of_access(at, warp, lanes),
+            },
+            Some(duty) => match warp.passing(self.code.analysis.kernel.insts[at].guard, lanes) {
+                (0, _) if self.counts.profile.is_none_or(|it| it.at(at).threads == Some(0)) => Detail::Skipped,
+                (0, Source::Code) => Detail::Skipped,
+                (0, _) => self.detail_of_duty(at, duty, warp, lanes & lanes.wrapping_neg()),
+                (lanes, _) => self.detail_of_duty(at, duty, warp, lanes),
+            },
+        };
+        self.trace.details.push((at, detail));
+    }
+
+    fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes) {
+        let &Branch { block, lanes, taking, taken, not_taken, .. } = branch;
+        let counts = self.counts;
+        let [to_taken, to_other] = [taken, not_taken].map(|it| counts.edge(block, it));
+        let [taken_leaves, other_leaves] = [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
+        let left = self.code.analysis.loops.innermost(block).filter(|_| taken_leaves != other_leaves);
+        // After a loop has been cut short, its counter can send lanes where none ever goes.
+        let ever_runs = |target: Target, lanes: Lanes| lanes == 0 || target.is_none_or(|it| counts.blocks[it] > 0.0);
+        let is_given = branch.source == Source::Code;
+        if is_given && ever_runs(taken, taking) && ever_runs(not_taken, lanes & !taking) {
+            if let Some(id) = left {
+                self.is_self_ending[id] = true;
+            }
+            return (taking, lanes & !taking);
+        }
+        let only = |is_taken: bool| if is_taken { (lanes, 0) } else { (0, lanes) };
+        if left.is_some() {
+            return only(other_leaves);
+        }
+        let runs = counts.blocks[block].max(f64::MIN_POSITIVE);
+        let phase = self.phase(self.has_barrier && self.skips_barrier(block));
+        let is_taken = self.happens(block, (to_taken / runs).min(1.0), phase);
+        let is_passed = self.happens(block, (to_other / runs).min(1.0), 1.0 - phase - f64::EPSILON);
+        if is_taken && is_passed && to_taken + to_other > 1.01 * runs {
+            (lanes, lanes)
+        } else {
+            only(is_taken)
+        }
+    }
+
+    fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target {
+        let total: f64 = targets.iter().map(|&it| self.counts.edge(block, it)).sum();
+        let mut left = total * (self.phase(self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
+        let is_reached = |&target: &Target| {
+            left -= self.counts.edge(block, target);
+            left < 0.0
+        };
+        targets.iter().copied().find(is_reached).unwrap_or(targets[0])
+    }
+
+    fn end_iteration(&mut self, id: LoopId, iterations: u32, _: &mut Warp, _: Lanes) -> Option<Target> {
+        let trips = match std::mem::take(&mut self.is_self_ending[id]) {
+            true => 2.0 * self.counts.trips[id] + 2.0,
+            false => self.counts.trips[id] + self.phase(self.has_barrier),
+        };
+        if iterations < self.caps[id].min(trips as u32) {
+            return None;
+        }
+        let runs = |exit: &Target| exit.map_or(0.0, |it| self.counts.blocks[it]);
+        let exits = self.code.exits[id].iter();
+        Some(exits.clone().find(|it| runs(it) > 0.0).or(exits.last()).copied().flatten())
+    }
+}
+
+impl Tracer<'_> {
+    /// Whether a barrier lies between a branch and the place where its lanes meet again.
+    fn skips_barrier(&self, block: BlockId) -> bool {
+        let analysis = self.code.analysis;
+        let Some(end) = analysis.reconvergence().of_branch(block).filter(|&end| end > block) else {
+            return true;
+        };
+        let between = analysis.cfg.blocks[block].insts.end..analysis.cfg.blocks[end].insts.start;
+        self.duties[between].iter().any(|it| matches!(it, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })))
+    }
+}

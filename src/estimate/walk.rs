@@ -1,0 +1,285 @@
+//! Leads one warp through a kernel. Lanes that diverge each take their own path, and meet again because
+//! those that are furthest behind always move first. A `Guide` decides the branches and ends the loops.
+
+use std::cell::OnceCell;
+
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use super::warp::{Lanes, Source, Value, Warp};
+use crate::analysis::Analysis;
+use crate::analysis::flow::rare;
+use crate::analysis::values::lanes::formulas::Formulas;
+use crate::analysis::values::lanes::slice::{Seeds, Slice, Treatment};
+use crate::interrupt;
+use crate::isa;
+use crate::model::{Arithmetic, BlockId, FlowKind, Input, InstId, LoopId};
+
+const DEEPEST_CALL: usize = 8;
+
+/// Where lanes go from a block; `None` where they exit or return.
+pub type Target = Option<BlockId>;
+
+/// A stop on a warp's way.
+#[derive(Clone, Copy)]
+enum Stop {
+    Block(BlockId),
+    /// The lanes that go round again wait here for the rest.
+    EndOfIteration(LoopId),
+}
+
+/// The instructions of each block that a walk looks at, each with whether it is followed.
+pub type Program = IndexVec<BlockId, Vec<(InstId, bool)>>;
+
+/// What all walks through a kernel share.
+pub struct Code<'a> {
+    pub analysis: &'a Analysis,
+    pub formulas: Formulas<'a>,
+    pub for_branches: Program,
+    pub for_duties: Program,
+    /// The compiler's slow paths.
+    pub is_rare: IndexVec<BlockId, bool>,
+    /// Where each loop can be left for, the exit of its last block first.
+    pub exits: IndexVec<LoopId, Vec<Target>>,
+    /// Each block comes before its successors, and the blocks of a loop lie together.
+    stops: Vec<Stop>,
+    position_of_block: IndexVec<BlockId, usize>,
+    position_of_end: IndexVec<LoopId, usize>,
+    conditions: IndexVec<BlockId, OnceCell<Option<(Arithmetic, Input)>>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn of(analysis: &'a Analysis) -> Code<'a> {
+        let (kernel, cfg, loops) = (&analysis.kernel, &analysis.cfg, &analysis.loops);
+        let idioms = kernel.code().iter().filter_map(|at| Some((at, isa::idiom(kernel, at)?)));
+        let mut code = Code {
+            analysis,
+            formulas: Formulas::of(kernel),
+            for_branches: program(analysis, Seeds::Branches),
+            for_duties: program(analysis, Seeds::Duties),
+            is_rare: rare::blocks(analysis, &idioms.collect::<Vec<_>>()),
+            exits: index_vec![Vec::new(); loops.all.len()],
+            stops: Vec::new(),
+            position_of_block: index_vec![0; cfg.blocks.len()],
+            position_of_end: index_vec![0; loops.all.len()],
+            conditions: index_vec![OnceCell::new(); cfg.blocks.len()],
+        };
+        // A loop stands among the blocks around it where its header does.
+        let mut members = index_vec![Vec::new(); loops.all.len()];
+        let mut outside = Vec::new();
+        for &block in &cfg.order {
+            match loops.innermost(block) {
+                None => outside.push(Stop::Block(block)),
+                Some(id) => {
+                    members[id].push(Stop::Block(block));
+                    if loops.all[id].header == block {
+                        let around = loops.all[id].parent.map_or(&mut outside, |it| &mut members[it]);
+                        around.push(Stop::EndOfIteration(id));
+                    }
+                }
+            }
+        }
+        code.lay_out(&outside, &members);
+        for block in cfg.blocks.indices().rev() {
+            let (taken, not_taken) = code.targets(block);
+            for target in taken.into_iter().chain(not_taken) {
+                for id in loops.around(block).take_while(|&id| target.is_none_or(|it| !loops.contains(id, it))) {
+                    let exits = &mut code.exits[id];
+                    let position = if loops.all[id].latch == block { 0 } else { exits.len() };
+                    exits.insert(position, target);
+                }
+            }
+        }
+        code
+    }
+
+    fn lay_out(&mut self, stops: &[Stop], members: &IndexVec<LoopId, Vec<Stop>>) {
+        for &stop in stops {
+            match stop {
+                Stop::Block(block) => self.position_of_block[block] = self.stops.len(),
+                Stop::EndOfIteration(id) => {
+                    self.lay_out(&members[id], members);
+                    self.position_of_end[id] = self.stops.len();
+                }
+            }
+            self.stops.push(stop);
+        }
+    }
+
+    /// Where the block's last instruction can lead, and where lanes go that do not take it.
+    pub fn targets(&self, block: BlockId) -> (SmallVec<[Target; 1]>, Option<Target>) {
+        let cfg = &self.analysis.cfg;
+        let flow = &self.analysis.kernel.insts[cfg.blocks[block].last()].flow;
+        let taken = match flow.kind {
+            FlowKind::Exit | FlowKind::Return => SmallVec::from_elem(None, 1),
+            _ => flow.jump_targets().iter().map(|&at| Some(cfg.block_of(at))).collect(),
+        };
+        (taken, flow.falls_through().then(|| cfg.block_after(block)))
+    }
+
+    /// Whether a target lies outside the innermost loop around a block.
+    pub fn leaves_loop(&self, block: BlockId, target: Target) -> bool {
+        let loops = &self.analysis.loops;
+        loops.innermost(block).is_some_and(|id| target.is_none_or(|it| !loops.contains(id, it)))
+    }
+
+    /// Walks from the kernel's entry until all lanes have exited, or the guide has had enough.
+    pub fn walk(&self, program: &Program, warp: &mut Warp, lanes: Lanes, guide: &mut impl Guide) {
+        let mut walk = Walk {
+            code: self,
+            program,
+            warp,
+            guide,
+            iterations: index_vec![0; self.analysis.loops.all.len()],
+        };
+        walk.function(BlockId::FIRST, lanes, 0);
+    }
+}
+
+fn program(analysis: &Analysis, seeds: Seeds) -> Program {
+    let slice = Slice::of(analysis, seeds);
+    let blocks = analysis.cfg.blocks.iter();
+    let of_inst = |at: InstId| match slice.treatment[at] {
+        Treatment::Skip => None,
+        treatment => Some((at, treatment == Treatment::Execute)),
+    };
+    blocks.map(|block| block.insts.iter().filter_map(of_inst).collect()).collect()
+}
+
+/// A branch with two sides.
+pub struct Branch {
+    pub block: BlockId,
+    pub lanes: Lanes,
+    /// The lanes that would take it, going by the numbers that the warp holds.
+    pub taking: Lanes,
+    pub source: Source,
+    pub taken: Target,
+    pub not_taken: Target,
+}
+
+pub trait Guide {
+    /// False ends the walk.
+    fn enter(&mut self, block: BlockId, lanes: Lanes) -> bool;
+
+    /// Sees an instruction of the program just before it is executed.
+    fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes);
+
+    /// The lanes that take a branch, and those that do not. Where that is a guess, both may be all.
+    fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes);
+
+    /// Picks among the targets of a jump table.
+    fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target;
+
+    /// After so many iterations, tells where the lanes that would go round again must go in place of that.
+    /// It is also told when there are none.
+    fn end_iteration(&mut self, id: LoopId, iterations: u32, warp: &mut Warp, lanes: Lanes) -> Option<Target>;
+}
+
+struct Walk<'a, 'w, G> {
+    code: &'a Code<'a>,
+    program: &'a Program,
+    warp: &'a mut Warp<'w>,
+    guide: &'a mut G,
+    iterations: IndexVec<LoopId, u32>,
+}
+
+/// The lanes that wait at each position, the furthest first.
+#[derive(Default)]
+struct Waiting(SmallVec<[(usize, Lanes); 8]>);
+
+impl Waiting {
+    fn add(&mut self, position: usize, lanes: Lanes) {
+        match self.0.binary_search_by(|(other, _)| position.cmp(other)) {
+            Ok(found) => self.0[found].1 |= lanes,
+            Err(free) => self.0.insert(free, (position, lanes)),
+        }
+    }
+}
+
+impl<G: Guide> Walk<'_, '_, G> {
+    /// False where the guide has had enough.
+    fn function(&mut self, entry: BlockId, lanes: Lanes, depth: usize) -> bool {
+        let code = self.code;
+        let loops = &code.analysis.loops;
+        let mut waiting = Waiting::default();
+        waiting.add(code.position_of_block[entry], lanes);
+        while let Some((position, lanes)) = waiting.0.pop() {
+            let moves = match code.stops[position] {
+                Stop::Block(block) => {
+                    if let Some(id) = loops.innermost(block).filter(|&id| loops.all[id].header == block) {
+                        waiting.add(code.position_of_end[id], 0);
+                    }
+                    let Some(moves) = self.run_block(block, lanes, depth) else {
+                        return false;
+                    };
+                    moves
+                }
+                Stop::EndOfIteration(id) => {
+                    interrupt::check();
+                    self.iterations[id] += 1;
+                    let exit = self.guide.end_iteration(id, self.iterations[id], self.warp, lanes);
+                    if exit.is_none() && lanes != 0 {
+                        waiting.add(code.position_of_block[loops.all[id].header], lanes);
+                        continue;
+                    }
+                    self.iterations[id] = 0;
+                    [(exit.flatten(), lanes), (None, 0)]
+                }
+            };
+            for (target, lanes) in moves {
+                let Some(target) = target.filter(|_| lanes != 0) else {
+                    continue;
+                };
+                if code.position_of_block[target] > position {
+                    waiting.add(code.position_of_block[target], lanes);
+                } else if let Some(id) = loops.around(target).find(|&id| code.position_of_end[id] > position) {
+                    waiting.add(code.position_of_end[id], lanes);
+                }
+            }
+        }
+        true
+    }
+
+    fn run_block(&mut self, id: BlockId, lanes: Lanes, depth: usize) -> Option<[(Target, Lanes); 2]> {
+        let code = self.code;
+        let block = &code.analysis.cfg.blocks[id];
+        self.guide.enter(id, lanes).then_some(())?;
+        for &(at, is_followed) in &self.program[id] {
+            self.guide.observe(at, self.warp, lanes);
+            self.warp.execute(at, lanes, is_followed);
+        }
+        let last = &code.analysis.kernel.insts[block.last()];
+        if let Some(callee) = block.callee.filter(|_| depth < DEEPEST_CALL) {
+            let (calling, source) = self.warp.passing(last.guard, lanes);
+            let is_skipped = calling == 0 || (source == Source::Data && code.is_rare[callee]);
+            (is_skipped || self.function(callee, calling, depth + 1)).then_some(())?;
+        }
+        let (taken, not_taken) = code.targets(id);
+        let taken = match taken[..] {
+            [] => return Some([(not_taken.flatten(), lanes), (None, 0)]),
+            [only] => only,
+            _ => self.guide.pick(id, &taken),
+        };
+        let Some(not_taken) = not_taken else {
+            return Some([(taken, lanes), (None, 0)]);
+        };
+        let condition = self.condition(id, lanes);
+        let (taking, staying) = self.guide.decide(&Branch {
+            block: id,
+            lanes,
+            taking: condition.map_or(0, |it| it.true_lanes() & lanes),
+            source: condition.map_or(Source::Data, |it| it.source),
+            taken,
+            not_taken,
+        });
+        Some([(taken, taking), (not_taken, staying)])
+    }
+
+    fn condition(&mut self, id: BlockId, lanes: Lanes) -> Option<Value> {
+        let analysis = self.code.analysis;
+        let read = || isa::branch_condition(&analysis.kernel.insts[analysis.cfg.blocks[id].last()]);
+        let (steps, condition) = self.code.conditions[id].get_or_init(read).as_ref()?;
+        self.warp.run_steps(steps, lanes);
+        Some(self.warp.read(*condition))
+    }
+}

@@ -1,0 +1,356 @@
+//! One warp's registers, as far as its branches and addresses need them: a number for each lane.
+
+use std::array;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::launch::Launch;
+use crate::analysis::Facts;
+use crate::analysis::values::lanes::formulas::Formulas;
+use crate::analysis::values::lanes::{LOCAL_WINDOW, SHARED_WINDOW};
+use crate::isa;
+use crate::model::{Access, AccessKind, Arithmetic, Guard, Input, InstId, MemoryAccess, Op, Reg, Role, Sign, Space, Step, WARP_LANES};
+
+pub type Numbers = [u32; WARP_LANES];
+/// A bit for each lane.
+pub type Lanes = u32;
+
+const STACK_TOP: u32 = 0x00ff_fc00;
+/// The low half of every pointer. It is aligned, and far from wrapping round.
+const POINTER: u32 = 0x1000_0000;
+
+pub fn each_lane(lanes: Lanes) -> impl Iterator<Item = usize> + Clone {
+    (0..WARP_LANES).filter(move |lane| lanes >> lane & 1 == 1)
+}
+
+/// What a value rests on, the surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// Constants, and the indices of the thread and its block.
+    Code,
+    Parameter,
+    /// Loaded data, or arithmetic that is not followed.
+    Data,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub numbers: Numbers,
+    /// True only if all the numbers are the same.
+    pub is_uniform: bool,
+    pub source: Source,
+    /// Names the array that it points into, by where the pointer came from; 0 for none.
+    pub array: u32,
+}
+
+impl Value {
+    const UNKNOWN: Value = Value::uniform(0, Source::Data);
+
+    const fn uniform(number: u32, source: Source) -> Value {
+        Value { numbers: [number; WARP_LANES], is_uniform: true, source, array: 0 }
+    }
+
+    fn by_lane(numbers: Numbers, source: Source) -> Value {
+        let is_uniform = numbers == [numbers[0]; WARP_LANES];
+        Value { numbers, is_uniform, source, array: 0 }
+    }
+
+    /// The lanes in which it is not 0.
+    pub fn true_lanes(&self) -> Lanes {
+        if self.is_uniform {
+            return if self.numbers[0] == 0 { 0 } else { Lanes::MAX };
+        }
+        let bits = self.numbers.iter().enumerate();
+        bits.fold(0, |lanes, (lane, &number)| lanes | u32::from(number != 0) << lane)
+    }
+
+    pub fn in_first_of(&self, lanes: Lanes) -> u32 {
+        self.numbers[lanes.trailing_zeros() as usize % WARP_LANES]
+    }
+
+    fn apply(op: Op, a: &Value, b: &Value, c: &Value) -> Value {
+        let is_uniform = a.is_uniform && b.is_uniform && c.is_uniform;
+        Value {
+            numbers: if is_uniform {
+                [op.apply(a.numbers[0], b.numbers[0], c.numbers[0]); WARP_LANES]
+            } else {
+                op.apply_to_lanes(&a.numbers, &b.numbers, &c.numbers)
+            },
+            is_uniform,
+            source: a.source.max(b.source).max(c.source),
+            // An offset is scaled before it is added, which takes the name of its array from it.
+            array: match op {
+                Op::Add | Op::Logic(_) => a.array.max(b.array),
+                Op::Subtract => a.array,
+                Op::Select => b.array.max(c.array),
+                _ => 0,
+            },
+        }
+    }
+}
+
+pub struct Warp<'a> {
+    facts: &'a Facts,
+    formulas: &'a Formulas<'a>,
+    launch: &'a Launch,
+    registers: Vec<Value>,
+    /// By address, where all lanes have the same one.
+    stack: FxHashMap<u32, Value>,
+    thread_index: [Value; 3],
+    block_index: [Value; 3],
+    /// Each lane stands for the same thread of another block, so lanes exchange nothing.
+    spans_blocks: bool,
+    /// The results of the last steps that were run.
+    steps: Vec<Value>,
+}
+
+impl<'a> Warp<'a> {
+    pub fn new(facts: &'a Facts, formulas: &'a Formulas, launch: &'a Launch) -> Warp<'a> {
+        Warp {
+            facts,
+            formulas,
+            launch,
+            registers: vec![Value::UNKNOWN; Reg::COUNT],
+            stack: FxHashMap::default(),
+            thread_index: [Value::UNKNOWN; 3],
+            block_index: [Value::UNKNOWN; 3],
+            spans_blocks: false,
+            steps: Vec::new(),
+        }
+    }
+
+    /// Becomes a warp of a block, and gives its lanes.
+    pub fn start(&mut self, block_index: [u32; 3], number: u32) -> Lanes {
+        let shape = self.launch.block;
+        let [x, y, _] = shape.sizes();
+        let first = number * WARP_LANES as u32;
+        let threads: Numbers = array::from_fn(|lane| (first + lane as u32).min(shape.threads() - 1));
+        let along_axes = [threads.map(|it| it % x), threads.map(|it| it / x % y), threads.map(|it| it / (x * y))];
+        self.thread_index = along_axes.map(|it| Value::by_lane(it, Source::Code));
+        self.block_index = block_index.map(|it| Value::uniform(it, Source::Code));
+        self.stack.clear();
+        !Lanes::MAX.unbounded_shl(shape.threads() - first)
+    }
+
+    /// Becomes the first thread of each of 32 blocks, counted in the order of launch.
+    pub fn start_across_blocks(&mut self, first: u64) {
+        let indices: [[u32; 3]; WARP_LANES] = array::from_fn(|lane| self.launch.grid.index_of(first + lane as u64));
+        self.block_index = [0, 1, 2].map(|axis| Value::by_lane(indices.map(|it| it[axis]), Source::Code));
+        self.thread_index = [Value::uniform(0, Source::Code); 3];
+        self.spans_blocks = true;
+    }
+
+    pub fn register(&self, reg: Reg) -> &Value {
+        &self.registers[reg.index()]
+    }
+
+    /// Adds a multiple of `step` to a register, in each lane.
+    pub fn advance(&mut self, reg: Reg, step: &Numbers, times: u32) {
+        let value = &mut self.registers[reg.index()];
+        for (number, step) in value.numbers.iter_mut().zip(step) {
+            *number = number.wrapping_add(step.wrapping_mul(times));
+        }
+        value.is_uniform &= *step == [step[0]; WARP_LANES];
+    }
+
+    /// The lanes that pass a guard. Where data decides, all are taken to.
+    pub fn passing(&self, guard: Option<Guard>, lanes: Lanes) -> (Lanes, Source) {
+        match guard {
+            None => (lanes, Source::Code),
+            Some(Guard::Never) => (0, Source::Code),
+            Some(Guard::If(predicate, holds)) => {
+                let value = self.register(predicate);
+                let passing = match (value.source, holds) {
+                    (Source::Data, _) => Lanes::MAX,
+                    (_, true) => value.true_lanes(),
+                    (_, false) => !value.true_lanes(),
+                };
+                (lanes & passing, value.source)
+            }
+        }
+    }
+
+    /// The value of an input, after `run_steps` where it is a step.
+    pub fn read(&self, input: Input) -> Value {
+        match input {
+            Input::Reg(reg) => *self.register(reg),
+            Input::Step(position) => self.steps[position as usize],
+            Input::Number(number) => Value::uniform(number, Source::Code),
+            Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)],
+            Input::BlockIndex(axis) => self.block_index[usize::from(axis)],
+            Input::Lane if !self.spans_blocks => Value::by_lane(array::from_fn(|it| it as u32), Source::Code),
+            Input::SharedWindow => Value::uniform(SHARED_WINDOW, Source::Code),
+            Input::Constant { bank, offset } => self.constant(bank, offset).unwrap_or(Value::UNKNOWN),
+            // An unknown input is the address of a symbol or of a window, for which any aligned number does.
+            Input::Lane | Input::ClusterRank | Input::Unknown => Value::uniform(0, Source::Code),
+        }
+    }
+
+    fn constant(&self, bank: u8, offset: u32) -> Option<Value> {
+        const LITERAL_BANK: u8 = 2;
+        const ADDRESS_BANK: u8 = 4;
+        let kernel = &self.facts.kernel;
+        let layout = kernel.target.chip().constants?;
+        let is_low_half = offset.is_multiple_of(8);
+        let array = if is_low_half { u32::from(bank) << 16 | offset } else { 0 };
+        let pair = Some(offset & !4);
+        let number = match bank {
+            LITERAL_BANK => u32::from_le_bytes(*kernel.resources.literals.get(offset as usize..)?.first_chunk()?),
+            ADDRESS_BANK => return Some(Value { array, ..Value::uniform(POINTER * u32::from(is_low_half), Source::Code) }),
+            1.. => return None,
+            _ if offset >= layout.params => {
+                let word = self.launch.parameter_word(kernel, offset);
+                let array = if word.may_be_pointer { array } else { 0 };
+                return Some(Value { array, ..Value::uniform(word.number, Source::Parameter) });
+            }
+            _ if let Some(axis) = layout.block_axis(offset) => self.launch.block.sizes()[axis],
+            _ if let Some(axis) = layout.grid_axis(offset) => self.launch.grid.sizes()[axis],
+            _ if offset == layout.stack_top => STACK_TOP,
+            _ if pair == layout.shared_window => SHARED_WINDOW * u32::from(!is_low_half),
+            _ if pair == layout.local_window => LOCAL_WINDOW * u32::from(!is_low_half),
+            _ => return None,
+        };
+        Some(Value::uniform(number, Source::Code))
+    }
+
+    pub fn run_steps(&mut self, code: &Arithmetic, lanes: Lanes) {
+        self.steps.clear();
+        for &step in &code.steps {
+            let value = match step {
+                Step::EachLane(op, [a, b, c]) => Value::apply(op, &self.read(a), &self.read(b), &self.read(c)),
+                Step::FromLane { value, lane } => {
+                    let mut value = self.read(value);
+                    if !value.is_uniform && !self.spans_blocks {
+                        let named = self.read(lane).numbers;
+                        let numbers = named.map(|it| value.numbers[it as usize % WARP_LANES]);
+                        value = Value { array: value.array, ..Value::by_lane(numbers, value.source) };
+                    }
+                    value
+                }
+                Step::Constant { bank, offset } => {
+                    let offset = self.read(offset);
+                    let word = self.constant(bank, offset.numbers[0]).filter(|_| offset.is_uniform);
+                    word.map_or(Value::UNKNOWN, |it| Value { source: it.source.max(offset.source), ..it })
+                }
+                Step::Ballot(predicate) => {
+                    let predicate = self.read(predicate);
+                    Value::uniform(predicate.true_lanes() & lanes, predicate.source)
+                }
+            };
+            self.steps.push(value);
+        }
+    }
+
+    /// For each compare among the last steps, by how much its first number lies above its second.
+    pub fn gaps_of_compares(&self, code: &Arithmetic) -> SmallVec<[(Op, Numbers); 2]> {
+        let gap = |step: &Step| match *step {
+            Step::EachLane(op @ (Op::Equal | Op::Less(Sign::Signed | Sign::Unsigned)), [a, b, _]) => {
+                Some((op, Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers))
+            }
+            _ => None,
+        };
+        code.steps.iter().filter_map(gap).collect()
+    }
+
+    /// The space that an access really goes to.
+    pub fn space_of(&self, access: &MemoryAccess) -> Space {
+        if access.space != Space::Generic {
+            return access.space;
+        }
+        match access.high_half.map(|it| self.register(it).numbers[0]) {
+            Some(SHARED_WINDOW) => Space::Shared,
+            Some(LOCAL_WINDOW) => Space::Local,
+            _ => Space::Global,
+        }
+    }
+
+    pub fn address_of(&mut self, access: &MemoryAccess, lanes: Lanes) -> Value {
+        self.run_steps(&access.code, lanes);
+        self.read(access.address)
+    }
+
+    /// Works out an instruction's results. With `is_followed` false, they only become data.
+    pub fn execute(&mut self, at: InstId, lanes: Lanes, is_followed: bool) {
+        let inst = &self.facts.kernel.insts[at];
+        let (passing, guard_source) = self.passing(inst.guard, lanes);
+        if passing == 0 {
+            if guard_source != Source::Code {
+                for reg in inst.writes().flat_map(Access::regs) {
+                    let source = &mut self.registers[reg.index()].source;
+                    *source = guard_source.max(*source);
+                }
+            }
+            return;
+        }
+        let code = self.formulas.arithmetic(at).filter(|_| is_followed);
+        let mut results: SmallVec<[(Reg, Value); 2]> = SmallVec::new();
+        if let Some(code) = code {
+            self.run_steps(code, passing);
+            results.extend(code.results.iter().map(|&(reg, input)| (reg, self.read(input))));
+        } else if let Some(access) = self.formulas.memory_accesses(at).last() {
+            self.access_memory(at, access, passing, &mut results);
+        }
+        for reg in inst.writes().flat_map(Access::regs) {
+            let mut value = match results.iter().find(|(written, _)| *written == reg) {
+                Some(&(_, value)) => value,
+                // What is polled for is there when the warp goes on.
+                None if reg.file().is_predicate() && isa::is_poll(inst) => Value::uniform(1, Source::Code),
+                None => self.unfollowed_result(at),
+            };
+            value.source = value.source.max(guard_source);
+            self.write(reg, value, passing);
+        }
+    }
+
+    /// It differs from lane to lane where its first source does.
+    fn unfollowed_result(&self, at: InstId) -> Value {
+        let mut sources = self.facts.kernel.insts[at].accesses.iter();
+        match sources.find(|it| it.role == Role::Read) {
+            Some(source) => Value { source: Source::Data, array: 0, ..*self.register(source.first) },
+            None => Value::UNKNOWN,
+        }
+    }
+
+    /// The stack is followed. Any other word is taken to hold its own position, so that a loaded index
+    /// is as regular as the access that loads it.
+    fn access_memory(&mut self, at: InstId, access: &MemoryAccess, lanes: Lanes, results: &mut SmallVec<[(Reg, Value); 2]>) {
+        let Some(data) = access.data else {
+            return;
+        };
+        let address = self.address_of(access, lanes);
+        let is_on_stack = self.space_of(access) == Space::Local && address.is_uniform;
+        for (word, reg) in (0..).zip(data.regs()) {
+            let slot = address.numbers[0].wrapping_add(4 * word);
+            if access.kind == AccessKind::Store {
+                if is_on_stack {
+                    self.stack.insert(slot, *self.register(reg));
+                }
+            } else if let Some(&stored) = self.stack.get(&slot).filter(|_| is_on_stack) {
+                results.push((reg, stored));
+            } else {
+                let position = |byte: u32| (byte % POINTER / access.bytes.min(4)).wrapping_add(word);
+                results.push((reg, Value {
+                    numbers: address.numbers.map(position),
+                    is_uniform: address.is_uniform,
+                    source: Source::Data,
+                    array: if access.bytes >= 8 { 1 << 20 | at.index() as u32 } else { 0 },
+                }));
+            }
+        }
+    }
+
+    fn write(&mut self, reg: Reg, value: Value, lanes: Lanes) {
+        let old = &mut self.registers[reg.index()];
+        if lanes == Lanes::MAX || reg.file().is_uniform() {
+            *old = value;
+            return;
+        }
+        for lane in each_lane(lanes) {
+            old.numbers[lane] = value.numbers[lane];
+        }
+        old.is_uniform = old.numbers == [old.numbers[0]; WARP_LANES];
+        old.source = value.source;
+        old.array = value.array;
+    }
+}
