@@ -90,12 +90,20 @@ impl Estimate {
         let sharing = Sharing::of(&code, &launch, &counts, &traces);
         let ops = ops::of(&code);
         let run = Multiprocessor::run(&analysis.cfg, &launch, &ops, &traces, &sharing);
-        let totals = Totals { analysis, counts: &counts, ops: &ops, traces: &traces, run: &run };
+        let totals = Totals {
+            analysis,
+            counts: &counts,
+            ops: &ops,
+            traces: &traces,
+            run: &run,
+        };
         Ok(totals.estimate(launch, sharing.work))
     }
 
     fn has_mma(&self) -> bool {
-        self.busy.iter().any(|&(unit, _)| unit == Unit::Pipe(Pipe::Mma))
+        self.busy
+            .iter()
+            .any(|&(unit, _)| unit == Unit::Pipe(Pipe::Mma))
     }
 
     pub fn ns(&self) -> f64 {
@@ -117,7 +125,10 @@ pub fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
         Some(Uncovered::Caveat(caveat)) => return Err(NoEstimate::Code(caveat)),
         None => {}
     }
-    if let Some(&caveat) = [Caveat::Undecoded, Caveat::NoEncodings].iter().find(|it| kernel.caveats.contains(it)) {
+    if let Some(&caveat) = [Caveat::Undecoded, Caveat::NoEncodings]
+        .iter()
+        .find(|it| kernel.caveats.contains(it))
+    {
         return Err(NoEstimate::Code(caveat));
     }
     if kernel.running_chip().chip().sm < kernel.target.chip().sm {

@@ -16,8 +16,8 @@ use rustc_hash::FxHashSet;
 
 pub use self::amdgcn::{scalar_test, taken_if_flag_is};
 pub use self::facts::{
-    After, Duty, BarrierUse, BulkCopy, Division, Dual, FlagSource, Flaw, Idiom, IndexUse, ScalarTest, Shape,
-    StackUse,
+    After, BarrierUse, BulkCopy, Division, Dual, Duty, FlagSource, Flaw, Idiom, IndexUse,
+    ScalarTest, Shape, StackUse,
 };
 pub use self::listing::{Line, Listing};
 // The analyses of lanes cover only NVIDIA's code, so these take no other.

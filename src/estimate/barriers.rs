@@ -44,13 +44,22 @@ pub struct Barriers {
 
 impl Barriers {
     pub fn initialise(&mut self, address: u32, needed: u32) {
-        self.all.insert(Key::Mbarrier(address), Barrier { needed, ..Barrier::default() });
+        self.all.insert(
+            Key::Mbarrier(address),
+            Barrier {
+                needed,
+                ..Barrier::default()
+            },
+        );
     }
 
     /// `needed` is for a named barrier, and 0 for all live warps. Tells whether the phase has ended.
     pub fn arrive(&mut self, key: Key, needed: u32, count: u32, time: u64) -> (Ticket, bool) {
         let barrier = self.all.entry(key).or_default();
-        let ticket = Ticket { key, phase: barrier.phases_done };
+        let ticket = Ticket {
+            key,
+            phase: barrier.phases_done,
+        };
         barrier.arrived = barrier.arrived.saturating_add(count);
         barrier.latest_arrival = barrier.latest_arrival.max(time);
         let needed = match key {
@@ -72,7 +81,14 @@ impl Barriers {
         let key = Key::Mbarrier(address);
         let current = self.all.get(&key).map_or(0, |it| it.phases_done);
         let is_current = (current % 2 == 1) == parity;
-        Ticket { key, phase: if is_current { current } else { current.wrapping_sub(1) } }
+        Ticket {
+            key,
+            phase: if is_current {
+                current
+            } else {
+                current.wrapping_sub(1)
+            },
+        }
     }
 
     /// `None` while the phase is open.
@@ -85,7 +101,10 @@ impl Barriers {
     pub fn leave(&mut self, time: u64) {
         self.live_warps -= 1;
         for (key, barrier) in &mut self.all {
-            if matches!(key, Key::Named(_)) && barrier.needed == 0 && barrier.arrived >= self.live_warps.max(1) {
+            if matches!(key, Key::Named(_))
+                && barrier.needed == 0
+                && barrier.arrived >= self.live_warps.max(1)
+            {
                 barrier.latest_arrival = barrier.latest_arrival.max(time);
                 barrier.end_phase();
             }

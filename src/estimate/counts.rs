@@ -7,7 +7,9 @@ use super::launch::Launch;
 use super::walk::{Branch, Code, Guide, Program, Target};
 use super::warp::{Lanes, Numbers, Source, Warp, each_lane};
 use crate::analysis::flow::structure::LoopKind;
-use crate::model::{Access, AccessKind, Space, BlockId, Effect, InstId, LoopId, Op, Profile, Reg, RegSet};
+use crate::model::{
+    Access, AccessKind, BlockId, Effect, InstId, LoopId, Op, Profile, Reg, RegSet, Space,
+};
 
 /// The instructions that following the warps may take. Fewer warps are followed of a long kernel.
 const STEP_BUDGET: usize = 40_000;
@@ -35,7 +37,10 @@ impl<'a> Counts<'a> {
     pub fn measured(code: &Code, profile: &'a Profile, warps: f64) -> Counts<'a> {
         let blocks = code.analysis.cfg.blocks.iter();
         let runs = blocks.map(|it| profile.at(it.insts.start).executed.unwrap_or(0) as f64 / warps);
-        Counts { profile: Some(profile), ..Counts::of_blocks(code, runs.collect()) }
+        Counts {
+            profile: Some(profile),
+            ..Counts::of_blocks(code, runs.collect())
+        }
     }
 
     /// Follows warps from all over the grid by their own branch conditions.
@@ -46,7 +51,8 @@ impl<'a> Counts<'a> {
         let mut warp = Warp::new(code.analysis, &code.formulas, launch);
         let mut followed = 0.0;
         for place in PLACES.iter().take(launch.grid.blocks() as usize) {
-            let index = [0, 1, 2].map(|axis| (f64::from(launch.grid.sizes()[axis]) * place[axis]) as u32);
+            let index =
+                [0, 1, 2].map(|axis| (f64::from(launch.grid.sizes()[axis]) * place[axis]) as u32);
             // Warps of one block can have different roles, so a block is followed whole or not at all.
             for number in 0..launch.warps_per_block() {
                 let lanes = warp.start(index, number);
@@ -58,9 +64,16 @@ impl<'a> Counts<'a> {
                 break;
             }
         }
-        let guessed = survey.is_guessed.indices().filter(|&it| survey.is_guessed[it]).collect();
+        let guessed = survey
+            .is_guessed
+            .indices()
+            .filter(|&it| survey.is_guessed[it])
+            .collect();
         let runs = survey.runs.iter().map(|runs| runs / followed);
-        Counts { guessed, ..Counts::of_blocks(code, runs.collect()) }
+        Counts {
+            guessed,
+            ..Counts::of_blocks(code, runs.collect())
+        }
     }
 
     fn of_blocks(code: &Code, blocks: IndexVec<BlockId, f64>) -> Counts<'a> {
@@ -73,10 +86,19 @@ impl<'a> Counts<'a> {
             profile: None,
         };
         for (id, a_loop) in loops.all.iter_enumerated() {
-            let outside = cfg.blocks[a_loop.header].preds.iter().filter(|&&it| !loops.contains(id, it));
-            let entries: f64 = outside.map(|&it| counts.edge(it, Some(a_loop.header))).sum();
+            let outside = cfg.blocks[a_loop.header]
+                .preds
+                .iter()
+                .filter(|&&it| !loops.contains(id, it));
+            let entries: f64 = outside
+                .map(|&it| counts.edge(it, Some(a_loop.header)))
+                .sum();
             let runs = counts.blocks[a_loop.header];
-            counts.trips.push(if entries > 0.0 { (runs / entries).max(1.0) } else { runs.max(1.0) });
+            counts.trips.push(if entries > 0.0 {
+                (runs / entries).max(1.0)
+            } else {
+                runs.max(1.0)
+            });
         }
         counts
     }
@@ -88,7 +110,9 @@ impl<'a> Counts<'a> {
     /// The instructions that a warp runs.
     pub fn instructions(&self, code: &Code) -> f64 {
         let blocks = code.analysis.cfg.blocks.iter().zip(&self.blocks);
-        blocks.map(|(block, runs)| block.insts.len() as f64 * runs).sum()
+        blocks
+            .map(|(block, runs)| block.insts.len() as f64 * runs)
+            .sum()
     }
 }
 
@@ -116,18 +140,28 @@ fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> FxHashMap<(BlockId
         targets.extend(not_taken);
         let told_by = |target: Target| {
             let to = target?;
-            let others = cfg.blocks[to].preds.iter().filter(|&&it| it != from && runs[it] > 0.0);
+            let others = cfg.blocks[to]
+                .preds
+                .iter()
+                .filter(|&&it| it != from && runs[it] > 0.0);
             let known = others.map(|&other| edges.get(&(other, target)).copied());
-            let is_entry = loops.innermost(to).is_some_and(|id| !loops.contains(id, from));
+            let is_entry = loops
+                .innermost(to)
+                .is_some_and(|id| !loops.contains(id, from));
             let rest = known.sum::<Option<f64>>().map(|others| runs[to] - others);
             // A loop is taken to be entered whenever it can be.
-            rest.or((is_entry || runs[to] == 0.0).then_some(runs[to])).map(|it| it.clamp(0.0, runs[from]))
+            rest.or((is_entry || runs[to] == 0.0).then_some(runs[to]))
+                .map(|it| it.clamp(0.0, runs[from]))
         };
         let told: Vec<Option<f64>> = targets.iter().map(|&it| told_by(it)).collect();
         let left = (runs[from] - told.iter().flatten().sum::<f64>()).max(0.0);
         let untold = told.iter().filter(|it| it.is_none()).count() as f64;
         for (&target, count) in targets.iter().zip(&told) {
-            let count = if targets.len() == 1 { runs[from] } else { count.unwrap_or(left / untold) };
+            let count = if targets.len() == 1 {
+                runs[from]
+            } else {
+                count.unwrap_or(left / untold)
+            };
             edges.insert((from, target), count);
         }
     }
@@ -187,18 +221,29 @@ impl<'a> Survey<'a> {
         let mut ends = FxHashMap::default();
         for (block, followed) in program.iter_enumerated() {
             for id in loops.around(block) {
-                written[id].extend(followed.iter().flat_map(|&(at, _)| insts[at].writes().flat_map(Access::regs)));
+                written[id].extend(
+                    followed
+                        .iter()
+                        .flat_map(|&(at, _)| insts[at].writes().flat_map(Access::regs)),
+                );
             }
             let (taken, not_taken) = code.targets(block);
-            let can_leave = taken.into_iter().chain(not_taken).any(|it| code.leaves_loop(block, it));
+            let can_leave = taken
+                .into_iter()
+                .chain(not_taken)
+                .any(|it| code.leaves_loop(block, it));
             let Some(id) = loops.innermost(block).filter(|_| can_leave) else {
                 continue;
             };
             let mut readers = vec![cfg.blocks[block].last()];
             while let Some(reader) = readers.pop() {
-                let predicates = insts[reader].reads().filter(|it| it.first.file().is_predicate());
+                let predicates = insts[reader]
+                    .reads()
+                    .filter(|it| it.first.file().is_predicate());
                 for writer in predicates.flat_map(|it| analysis.ssa().writers(reader, it.first)) {
-                    if loops.innermost(cfg.block_of(writer)) == Some(id) && ends.insert(writer, id).is_none() {
+                    if loops.innermost(cfg.block_of(writer)) == Some(id)
+                        && ends.insert(writer, id).is_none()
+                    {
                         readers.push(writer);
                     }
                 }
@@ -237,10 +282,15 @@ impl<'a> Survey<'a> {
     fn assumed_trips(&self, id: LoopId) -> u32 {
         let analysis = self.code.analysis;
         let body = &analysis.structure.bodies[id];
-        let mut insts = body.own_blocks.iter().flat_map(|&it| analysis.kernel.insts_in(analysis.cfg.blocks[it].insts));
+        let mut insts = body
+            .own_blocks
+            .iter()
+            .flat_map(|&it| analysis.kernel.insts_in(analysis.cfg.blocks[it].insts));
         if body.kind != LoopKind::Work {
             1
-        } else if insts.any(|it| matches!(it.effect, Effect::Atomic(_)) && it.writes().next().is_some()) {
+        } else if insts
+            .any(|it| matches!(it.effect, Effect::Atomic(_)) && it.writes().next().is_some())
+        {
             ASSUMED_RETRIES
         } else {
             ASSUMED_TRIPS
@@ -276,9 +326,21 @@ impl Guide for Survey<'_> {
     }
 
     fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes) {
-        let &Branch { block, lanes, taken, not_taken, .. } = branch;
-        let [taken_leaves, other_leaves] = [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
-        let left = self.code.analysis.loops.innermost(block).filter(|_| taken_leaves != other_leaves);
+        let &Branch {
+            block,
+            lanes,
+            taken,
+            not_taken,
+            ..
+        } = branch;
+        let [taken_leaves, other_leaves] =
+            [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
+        let left = self
+            .code
+            .analysis
+            .loops
+            .innermost(block)
+            .filter(|_| taken_leaves != other_leaves);
         if branch.source != Source::Data {
             if let Some(id) = left {
                 self.loops[id].has_known_exit = true;
@@ -305,9 +367,16 @@ impl Guide for Survey<'_> {
         targets[self.runs[block] as usize % targets.len()]
     }
 
-    fn end_iteration(&mut self, id: LoopId, iterations: u32, warp: &mut Warp, lanes: Lanes) -> Option<Target> {
+    fn end_iteration(
+        &mut self,
+        id: LoopId,
+        iterations: u32,
+        warp: &mut Warp,
+        lanes: Lanes,
+    ) -> Option<Target> {
         let state = &self.loops[id];
-        let ends_by_data = state.wants_to_end && !state.has_known_exit && iterations >= self.assumed_trips(id);
+        let ends_by_data =
+            state.wants_to_end && !state.has_known_exit && iterations >= self.assumed_trips(id);
         let gives_up = iterations >= MOST_ITERATIONS || self.steps > self.last_step;
         let state = &mut self.loops[id];
         let gaps = std::mem::take(&mut state.gaps);
@@ -323,7 +392,11 @@ impl Guide for Survey<'_> {
             return Some(self.code.exits[id].first().copied().flatten());
         }
         if skip.is_none() {
-            let registers = state.written.iter().map(|&reg| warp.register(reg).numbers).collect();
+            let registers = state
+                .written
+                .iter()
+                .map(|&reg| warp.register(reg).numbers)
+                .collect();
             state.history.push(Snapshot { registers, gaps });
             state.skip = state.solve(lanes);
         }
@@ -356,10 +429,18 @@ impl LoopState {
             let Some(step) = steady_step(&a.1, &b.1, gap) else {
                 continue;
             };
-            let iterations_left = |lane: usize| (-i64::from(gap[lane] as i32)).checked_div(i64::from(step[lane] as i32));
-            let by_lane = each_lane(lanes).filter_map(iterations_left).filter(|&it| it >= 0);
+            let iterations_left = |lane: usize| {
+                (-i64::from(gap[lane] as i32)).checked_div(i64::from(step[lane] as i32))
+            };
+            let by_lane = each_lane(lanes)
+                .filter_map(iterations_left)
+                .filter(|&it| it >= 0);
             // A lane that is carried past a limit still leaves, but one that misses an equal number never does.
-            let left = if *op == Op::Equal { by_lane.min() } else { by_lane.max() };
+            let left = if *op == Op::Equal {
+                by_lane.min()
+            } else {
+                by_lane.max()
+            };
             nearest = [nearest, left].into_iter().flatten().min();
         }
         let iterations = nearest.map(|it| it - 1).filter(|&it| it >= LEAST_SKIP)? as u32;
@@ -367,7 +448,12 @@ impl LoopState {
             let [a, b, c] = [first, second, third].map(|it| &it.registers[position]);
             Some((reg, steady_step(a, b, c)?))
         };
-        let steps = self.written.iter().enumerate().filter_map(step_of).collect();
+        let steps = self
+            .written
+            .iter()
+            .enumerate()
+            .filter_map(step_of)
+            .collect();
         Some(Skip { iterations, steps })
     }
 }

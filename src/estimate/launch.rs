@@ -7,7 +7,9 @@ use crate::analysis::registers::occupancy::registers_named;
 use crate::analysis::values::lanes::Basis;
 use crate::isa;
 use crate::machine::{GpuRow, MemorySystem};
-use crate::model::{BlockShape, GpuFigures, Grid, Kernel, MeasuredLaunch, Name, Profile, Space, WARP_LANES};
+use crate::model::{
+    BlockShape, GpuFigures, Grid, Kernel, MeasuredLaunch, Name, Profile, Space, WARP_LANES,
+};
 
 /// What an integer parameter is taken to be: the side of a matrix, or else the length of a vector.
 const SIDE: u32 = 4096;
@@ -41,7 +43,10 @@ pub enum Assumption {
 
 impl Assumption {
     pub fn decides_work(&self) -> bool {
-        matches!(self, Assumption::Block | Assumption::Grid | Assumption::Parameters(_))
+        matches!(
+            self,
+            Assumption::Block | Assumption::Grid | Assumption::Parameters(_)
+        )
     }
 }
 
@@ -70,16 +75,29 @@ pub struct Word {
 }
 
 impl Launch {
-    pub(super) fn settle<'a>(code: &Code, given: &Given<'a>) -> Result<(Launch, Counts<'a>), NoEstimate> {
+    pub(super) fn settle<'a>(
+        code: &Code,
+        given: &Given<'a>,
+    ) -> Result<(Launch, Counts<'a>), NoEstimate> {
         let kernel = &code.analysis.kernel;
         let mut launch = Launch::without_grid(code, given)?;
         let reported = given.launches.first().and_then(|it| Grid::new(it.grid));
-        let profile = given.profile.filter(|it| it.launch_total().executed > Some(0));
+        let profile = given
+            .profile
+            .filter(|it| it.launch_total().executed > Some(0));
         if let (Some(grid), Some(profile), None) = (reported, profile, kernel.resources.grid) {
             launch.grid = grid;
             launch.is_measured = true;
-            let blocks = given.launches.iter().filter_map(|it| Grid::new(it.grid)).map(|it| it.blocks() as f64);
-            let counts = Counts::measured(code, profile, blocks.sum::<f64>() * f64::from(launch.warps_per_block()));
+            let blocks = given
+                .launches
+                .iter()
+                .filter_map(|it| Grid::new(it.grid))
+                .map(|it| it.blocks() as f64);
+            let counts = Counts::measured(
+                code,
+                profile,
+                blocks.sum::<f64>() * f64::from(launch.warps_per_block()),
+            );
             launch.fit_sample_to(code, counts.instructions(code));
             launch.note_assumed_strides(code);
             return Ok((launch, counts));
@@ -92,11 +110,16 @@ impl Launch {
             None => launch.assume_grid(code),
         }
         let counts = Counts::by_walking(code, &launch);
-        let with_other_sample = Launch { sample: launch.sample / 3, ..launch.clone() };
+        let with_other_sample = Launch {
+            sample: launch.sample / 3,
+            ..launch.clone()
+        };
         if Counts::by_walking(code, &with_other_sample).blocks == counts.blocks {
             launch.note_assumed_strides(code);
         } else {
-            launch.assumptions.push(Assumption::Parameters(launch.sample));
+            launch
+                .assumptions
+                .push(Assumption::Parameters(launch.sample));
         }
         Ok((launch, counts))
     }
@@ -106,13 +129,20 @@ impl Launch {
         let kernel = &analysis.kernel;
         let chip = kernel.running_chip();
         let mut assumptions = Vec::new();
-        let stated = kernel.resources.gpu.and_then(|gpu| Some((gpu.name, gpu.figures?)));
+        let stated = kernel
+            .resources
+            .gpu
+            .and_then(|gpu| Some((gpu.name, gpu.figures?)));
         let (gpu_name, mut figures) = stated.unwrap_or_else(|| {
             assumptions.push(Assumption::Gpu);
             let row = GpuRow::like(chip.chip().sm.unwrap_or(0));
             (Name::new(row.name), row.figures)
         });
-        if let Some(launch) = given.launches.first().filter(|it| it.gpu == kernel.resources.gpu) {
+        if let Some(launch) = given
+            .launches
+            .first()
+            .filter(|it| it.gpu == kernel.resources.gpu)
+        {
             figures.clock_mhz = launch.clock_mhz.unwrap_or(figures.clock_mhz);
         }
         let block = analysis.lanes.block.ok_or(NoEstimate::Chip)?;
@@ -120,13 +150,23 @@ impl Launch {
         if resources.block_shape.is_none() {
             assumptions.push(Assumption::Block);
         }
-        let uses_shared = kernel.insts.iter().any(|it| it.effect.writes() == Some(Space::Shared));
-        if uses_shared && resources.dynamic_shared_bytes.is_none() && resources.shared_bytes.unwrap_or(0) == 0 {
+        let uses_shared = kernel
+            .insts
+            .iter()
+            .any(|it| it.effect.writes() == Some(Space::Shared));
+        if uses_shared
+            && resources.dynamic_shared_bytes.is_none()
+            && resources.shared_bytes.unwrap_or(0) == 0
+        {
             assumptions.push(Assumption::NoDynamicShared);
         }
         resources.block_size = Some(block.threads());
-        let registers = resources.registers.unwrap_or_else(|| registers_named(analysis));
-        let residency = chip.residency(registers, &resources).ok_or(NoEstimate::Chip)?;
+        let registers = resources
+            .registers
+            .unwrap_or_else(|| registers_named(analysis));
+        let residency = chip
+            .residency(registers, &resources)
+            .ok_or(NoEstimate::Chip)?;
         let shared = [resources.shared_bytes, resources.dynamic_shared_bytes];
         Ok(Launch {
             gpu_name,
@@ -134,7 +174,10 @@ impl Launch {
             memory: chip.memory_system(),
             grid: Grid::ONE_BLOCK,
             block,
-            resident_blocks: residency.blocks.filter(|&it| it > 0).ok_or(NoEstimate::DoesNotFit)?,
+            resident_blocks: residency
+                .blocks
+                .filter(|&it| it > 0)
+                .ok_or(NoEstimate::DoesNotFit)?,
             most_warps: residency.max_warps,
             shared_bytes: shared.into_iter().flatten().sum::<u32>() + chip.reserved_shared_bytes(),
             assumptions,
@@ -149,7 +192,9 @@ impl Launch {
 
     /// The blocks that the busiest multiprocessor runs.
     pub fn blocks_on_busiest(&self) -> u64 {
-        self.grid.blocks().div_ceil(self.figures.multiprocessors.into())
+        self.grid
+            .blocks()
+            .div_ceil(self.figures.multiprocessors.into())
     }
 
     /// The blocks that run at once on the whole GPU.
@@ -159,7 +204,8 @@ impl Launch {
 
     /// In per cent of the warps that a multiprocessor can hold.
     pub fn occupancy(&self) -> u32 {
-        (100 * self.resident_blocks * self.warps_per_block() + self.most_warps / 2) / self.most_warps
+        (100 * self.resident_blocks * self.warps_per_block() + self.most_warps / 2)
+            / self.most_warps
     }
 
     pub(super) fn parameter_word(&self, kernel: &Kernel, offset: u32) -> Word {
@@ -168,7 +214,10 @@ impl Launch {
         let found = params.find(|(_, it)| offset.wrapping_sub(it.offset) < it.size);
         let is_low_half = offset.is_multiple_of(8);
         let Some((index, param)) = found.filter(|(_, it)| it.size <= 8) else {
-            return Word { number: self.sample, may_be_pointer: is_low_half };
+            return Word {
+                number: self.sample,
+                may_be_pointer: is_low_half,
+            };
         };
         let given = resources.arguments.iter().rfind(|it| it.index == index);
         let number = given.map_or(self.sample.into(), |it| it.value);
@@ -182,7 +231,11 @@ impl Launch {
     fn note_assumed_strides(&mut self, code: &Code) {
         let params = &code.analysis.kernel.resources.params;
         let is_number = |index: usize| params.get(index).is_some_and(|it| it.size != 8);
-        let mut bases = code.analysis.lanes.all().map(|(.., prediction)| prediction.basis);
+        let mut bases = code
+            .analysis
+            .lanes
+            .all()
+            .map(|(.., prediction)| prediction.basis);
         if bases.any(|it| it.contains(Basis::FIELD) || it.parameters().any(is_number)) {
             self.assumptions.push(Assumption::Strides(self.sample));
         }
@@ -190,11 +243,25 @@ impl Launch {
 
     /// A report holds no parameters. Of the numbers that its counts suggest, takes the one that gives them best.
     fn fit_sample_to(&mut self, code: &Code, instructions: f64) {
-        let ratio_with = |sample| Counts::by_walking(code, &Launch { sample, ..self.clone() }).instructions(code) / instructions;
+        let ratio_with = |sample| {
+            Counts::by_walking(
+                code,
+                &Launch {
+                    sample,
+                    ..self.clone()
+                },
+            )
+            .instructions(code)
+                / instructions
+        };
         let ratio = ratio_with(SIDE);
         let mut best = (SIDE, ratio.ln().abs());
         let threads = self.grid.blocks() as f64 * f64::from(self.block.threads());
-        for candidate in [f64::from(SIDE) / ratio, f64::from(SIDE) / ratio.sqrt(), threads] {
+        for candidate in [
+            f64::from(SIDE) / ratio,
+            f64::from(SIDE) / ratio.sqrt(),
+            threads,
+        ] {
             const CLOSE_ENOUGH: f64 = 0.03;
             if best.1 > CLOSE_ENOUGH {
                 let sample = (candidate.log2().round().clamp(5.0, 28.0)).exp2() as u32;
@@ -210,7 +277,16 @@ impl Launch {
     /// Takes the least sample with which the grid's last block has work.
     fn fit_sample_to_grid(&mut self, code: &Code) {
         let last = self.grid.sizes().map(|size| size - 1);
-        let has_work = |&sample: &u32| output_bytes(code, &Launch { sample, ..self.clone() }, last) > 0.0;
+        let has_work = |&sample: &u32| {
+            output_bytes(
+                code,
+                &Launch {
+                    sample,
+                    ..self.clone()
+                },
+                last,
+            ) > 0.0
+        };
         let samples = (SIDE.ilog2()..30).step_by(2).map(|bits| 1 << bits);
         self.sample = samples.into_iter().find(has_work).unwrap_or(SIDE);
     }
@@ -221,10 +297,17 @@ impl Launch {
         let axes = isa::block_axes(&code.analysis.kernel);
         let mut candidates = Vec::new();
         for sample in [SIDE, LENGTH] {
-            let mut launch = Launch { sample, ..self.clone() };
+            let mut launch = Launch {
+                sample,
+                ..self.clone()
+            };
             launch.grid = spread(MOST_BLOCKS, axes);
             let output = output_bytes(code, &launch, [0; 3]);
-            let blocks = if output > 0.0 { ASSUMED_OUTPUT_BYTES / output } else { 0.0 };
+            let blocks = if output > 0.0 {
+                ASSUMED_OUTPUT_BYTES / output
+            } else {
+                0.0
+            };
             launch.grid = spread(blocks.clamp(FEWEST_BLOCKS, MOST_BLOCKS), axes);
             launch.drop_idle_blocks(code, axes);
             let warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());

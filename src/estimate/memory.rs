@@ -77,10 +77,16 @@ impl<'a> Memory<'a> {
     pub fn new(launch: &Launch, sharing: &'a Sharing) -> Memory<'a> {
         let figures = launch.figures;
         let share = launch.blocks_on_busiest() as f64 / launch.grid.blocks() as f64;
-        let l2_bytes_per_cycle = f64::from(figures.l2_slices * launch.memory.slice_bytes) * L2_EFFICIENCY * share;
-        let dram_bytes_per_cycle = f64::from(figures.dram_gb_per_s) * 1e3 / f64::from(figures.clock_mhz) * DRAM_EFFICIENCY * share;
+        let l2_bytes_per_cycle =
+            f64::from(figures.l2_slices * launch.memory.slice_bytes) * L2_EFFICIENCY * share;
+        let dram_bytes_per_cycle = f64::from(figures.dram_gb_per_s) * 1e3
+            / f64::from(figures.clock_mhz)
+            * DRAM_EFFICIENCY
+            * share;
         let resident = u64::from(launch.resident_blocks).min(launch.blocks_on_busiest());
-        let shared_kib = (resident * u64::from(launch.shared_bytes)).div_ceil(1024).next_multiple_of(16) as u32;
+        let shared_kib = (resident * u64::from(launch.shared_bytes))
+            .div_ceil(1024)
+            .next_multiple_of(16) as u32;
         Memory {
             sharing,
             lines: FxHashMap::default(),
@@ -118,7 +124,14 @@ impl<'a> Memory<'a> {
     }
 
     /// When the data is there.
-    pub fn load(&mut self, at: InstId, start: f64, lines: &[Line], is_local: bool, bypasses_l1: bool) -> f64 {
+    pub fn load(
+        &mut self,
+        at: InstId,
+        start: f64,
+        lines: &[Line],
+        is_local: bool,
+        bypasses_l1: bool,
+    ) -> f64 {
         let mut end = start + L1_LATENCY + lines.len() as f64;
         for line in lines {
             let wanted = line.sectors();
@@ -128,16 +141,30 @@ impl<'a> Memory<'a> {
                 self.allocations += u32::from(!bypasses_l1);
             }
             cached.last_use = self.allocations;
-            let missing = if bypasses_l1 { wanted } else { wanted & !cached.in_l1 };
+            let missing = if bypasses_l1 {
+                wanted
+            } else {
+                wanted & !cached.in_l1
+            };
             if missing == 0 {
                 end = end.max(cached.ready);
                 continue;
             }
-            let new = if is_local { 0 } else { missing & !cached.fetched };
+            let new = if is_local {
+                0
+            } else {
+                missing & !cached.fetched
+            };
             cached.fetched |= missing;
             cached.in_l1 |= if bypasses_l1 { 0 } else { missing };
             let sectors = f64::from(missing.count_ones()).max(LEAST_FOR_LINE);
-            let ready = self.fetch(at, start, sectors, new.count_ones() * SECTOR_BYTES, self.sharing.dram_shares[at]);
+            let ready = self.fetch(
+                at,
+                start,
+                sectors,
+                new.count_ones() * SECTOR_BYTES,
+                self.sharing.dram_shares[at],
+            );
             self.lines.entry(line.key).and_modify(|it| it.ready = ready);
             end = end.max(ready);
         }
@@ -148,10 +175,23 @@ impl<'a> Memory<'a> {
         /// What TMA takes over a plain load, by HPMLL/NVIDIA-Hopper-Benchmark.
         const TMA_LATENCY: f64 = 105.0;
         let sectors = f64::from(bytes / SECTOR_BYTES);
-        self.fetch(at, start + TMA_LATENCY, sectors, bytes, self.sharing.bulk_dram_share)
+        self.fetch(
+            at,
+            start + TMA_LATENCY,
+            sectors,
+            bytes,
+            self.sharing.bulk_dram_share,
+        )
     }
 
-    fn fetch(&mut self, at: InstId, start: f64, sectors: f64, new_bytes: u32, dram_share: f32) -> f64 {
+    fn fetch(
+        &mut self,
+        at: InstId,
+        start: f64,
+        sectors: f64,
+        new_bytes: u32,
+        dram_share: f32,
+    ) -> f64 {
         let mut ready = self.take_l2(at, start, sectors) + self.l2_latency;
         if new_bytes > 0 {
             let load = ((self.dram_free - start) / self.dram_latency).clamp(0.0, 1.0);
@@ -176,17 +216,28 @@ impl<'a> Memory<'a> {
             cached.written_words |= line.words;
             cached.fetched |= line.sectors();
             if is_local {
-                self.allocations += u32::from(cached.in_l1 == 0 || self.allocations - cached.last_use > self.l1_lines);
+                self.allocations += u32::from(
+                    cached.in_l1 == 0 || self.allocations - cached.last_use > self.l1_lines,
+                );
                 cached.in_l1 |= line.sectors();
                 cached.last_use = self.allocations;
             }
-            self.take_l2(at, start, (f64::from(line.sectors().count_ones()) * WRITTEN_SECTOR).max(LEAST_FOR_LINE));
+            self.take_l2(
+                at,
+                start,
+                (f64::from(line.sectors().count_ones()) * WRITTEN_SECTOR).max(LEAST_FOR_LINE),
+            );
             if !is_local {
-                self.take_dram(at, start, f64::from(4 * new_words.count_ones()) * f64::from(self.sharing.dram_shares[at]));
+                self.take_dram(
+                    at,
+                    start,
+                    f64::from(4 * new_words.count_ones()) * f64::from(self.sharing.dram_shares[at]),
+                );
             }
         }
         let after = self.usage[at];
-        self.stores_free = self.stores_free.max(start) + (after.l2 - before.l2).max(after.dram - before.dram);
+        self.stores_free =
+            self.stores_free.max(start) + (after.l2 - before.l2).max(after.dram - before.dram);
         self.stores_free
     }
 
@@ -221,7 +272,10 @@ impl<'a> Memory<'a> {
 
     /// With a mean of 1, and the same on every run.
     fn exponential(&mut self) -> f64 {
-        self.random = self.random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.random = self
+            .random
+            .wrapping_mul(1_664_525)
+            .wrapping_add(1_013_904_223);
         -((f64::from(self.random >> 8) + 1.0) / f64::from(1 << 24)).ln()
     }
 }

@@ -179,7 +179,13 @@ pub struct Multiprocessor<'a> {
 }
 
 impl<'a> Multiprocessor<'a> {
-    pub fn run(cfg: &'a Cfg, launch: &Launch, ops: &'a IndexVec<InstId, Op>, traces: &'a Traces, sharing: &'a Sharing) -> Run {
+    pub fn run(
+        cfg: &'a Cfg,
+        launch: &Launch,
+        ops: &'a IndexVec<InstId, Op>,
+        traces: &'a Traces,
+        sharing: &'a Sharing,
+    ) -> Run {
         let slots = traces.blocks.len().min(launch.resident_blocks as usize);
         let warps_per_block = launch.warps_per_block() as usize;
         let mut this = Multiprocessor {
@@ -188,9 +194,13 @@ impl<'a> Multiprocessor<'a> {
             traces,
             memory: Memory::new(launch, sharing),
             schedulers: Default::default(),
-            warps: std::iter::repeat_with(|| None).take(slots * warps_per_block).collect(),
+            warps: std::iter::repeat_with(|| None)
+                .take(slots * warps_per_block)
+                .collect(),
             warps_per_block,
-            blocks: std::iter::repeat_with(Barriers::default).take(slots).collect(),
+            blocks: std::iter::repeat_with(Barriers::default)
+                .take(slots)
+                .collect(),
             blocks_started: 0,
             constants: FxHashMap::default(),
             constants_free: 0,
@@ -203,9 +213,15 @@ impl<'a> Multiprocessor<'a> {
                 block_ends: Vec::new(),
             },
         };
-        let idle = Candidate { ready: NEVER, last_issue: 0, gates: [Gate::Open; 2] };
+        let idle = Candidate {
+            ready: NEVER,
+            last_issue: 0,
+            gates: [Gate::Open; 2],
+        };
         for number in 0..this.warps.len() {
-            this.schedulers[number % SCHEDULERS as usize].candidates.push(idle);
+            this.schedulers[number % SCHEDULERS as usize]
+                .candidates
+                .push(idle);
         }
         for slot in 0..slots {
             this.start_block(slot, 0);
@@ -215,7 +231,11 @@ impl<'a> Multiprocessor<'a> {
             if step % 4096 == 0 {
                 interrupt::check();
             }
-            let earliest = this.schedulers.iter().enumerate().min_by_key(|(_, it)| it.next.0);
+            let earliest = this
+                .schedulers
+                .iter()
+                .enumerate()
+                .min_by_key(|(_, it)| it.next.0);
             match earliest.map(|(number, it)| (number, it.next)) {
                 Some((number, (time, position))) if time != NEVER => {
                     this.issue(position * SCHEDULERS as usize + number, time);
@@ -239,7 +259,8 @@ impl<'a> Multiprocessor<'a> {
         self.blocks[slot].live_warps = traces.len() as u32;
         for (position, trace) in traces.iter().enumerate() {
             // Blocks start at different schedulers, or one would get every first warp.
-            let number = slot * self.warps_per_block + (position + self.blocks_started) % self.warps_per_block;
+            let number = slot * self.warps_per_block
+                + (position + self.blocks_started) % self.warps_per_block;
             let insts = self.cfg.blocks[trace.blocks[0]].insts;
             self.warps[number] = Some(Box::new(Warp {
                 trace,
@@ -250,7 +271,10 @@ impl<'a> Multiprocessor<'a> {
                 details_used: 0,
                 last_issue: time,
                 shut_before: 0,
-                counters: [Pending { end: 0, reason: Reason::ShortScoreboard }; COUNTERS],
+                counters: [Pending {
+                    end: 0,
+                    reason: Reason::ShortScoreboard,
+                }; COUNTERS],
                 history: Default::default(),
                 copies_end: 0,
                 stores_end: 0,
@@ -288,29 +312,60 @@ impl<'a> Multiprocessor<'a> {
             };
             warp.waits_at = None;
             wait_for(match ticket.key {
-                Key::Named(_) => Pending { end: end + BARRIER_LATENCY, reason: Reason::Barrier },
-                Key::Mbarrier(_) => Pending { end: end + MBARRIER_LATENCY, reason: Reason::LongScoreboard },
+                Key::Named(_) => Pending {
+                    end: end + BARRIER_LATENCY,
+                    reason: Reason::Barrier,
+                },
+                Key::Mbarrier(_) => Pending {
+                    end: end + MBARRIER_LATENCY,
+                    reason: Reason::LongScoreboard,
+                },
             });
         }
         if op.misses_cache {
-            wait_for(Pending { end: warp.free_at + FETCH, reason: Reason::NoInstructions });
+            wait_for(Pending {
+                end: warp.free_at + FETCH,
+                reason: Reason::NoInstructions,
+            });
         }
         if op.waits != 0 {
-            for reason in [Reason::LongScoreboard, Reason::ShortScoreboard, Reason::Barrier] {
-                let waited = (0..COUNTERS).filter(|it| op.waits >> it & 1 == 1).map(|it| warp.counters[it]);
-                waited.filter(|it| it.reason == reason).for_each(&mut wait_for);
+            for reason in [
+                Reason::LongScoreboard,
+                Reason::ShortScoreboard,
+                Reason::Barrier,
+            ] {
+                let waited = (0..COUNTERS)
+                    .filter(|it| op.waits >> it & 1 == 1)
+                    .map(|it| warp.counters[it]);
+                waited
+                    .filter(|it| it.reason == reason)
+                    .for_each(&mut wait_for);
             }
         }
         if let Some((counter, allowed)) = op.counted_wait {
-            warp.history[usize::from(counter)].iter().skip(allowed.into()).copied().for_each(&mut wait_for);
+            warp.history[usize::from(counter)]
+                .iter()
+                .skip(allowed.into())
+                .copied()
+                .for_each(&mut wait_for);
         }
         if let Some(line) = op.constant_line {
-            let end = *self.constants.entry(line).or_insert(warp.free_at + COLD_CONSTANT);
-            wait_for(Pending { end, reason: Reason::ImcMiss });
+            let end = *self
+                .constants
+                .entry(line)
+                .or_insert(warp.free_at + COLD_CONSTANT);
+            wait_for(Pending {
+                end,
+                reason: Reason::ImcMiss,
+            });
         }
         let gates = op.gates.map(|(gate, _)| gate);
         warp.shut_before = scheduler.shut_cycles[gates[0] as usize];
-        *candidate = Candidate { ready, last_issue: warp.last_issue, gates };
+        *candidate = Candidate {
+            ready,
+            last_issue: warp.last_issue,
+            gates,
+        };
     }
 
     fn issue(&mut self, number: usize, now: u64) {
@@ -359,8 +414,13 @@ impl<'a> Multiprocessor<'a> {
         }
         let waited = (now - candidate.ready) as f32;
         let gate = candidate.gates[0];
-        let shut = (scheduler.shut_cycles[gate as usize] - warp.shut_before) as f32 / (now - warp.last_issue) as f32;
-        let surely_shut = if scheduler.now <= candidate.ready { waited } else { 0.0 };
+        let shut = (scheduler.shut_cycles[gate as usize] - warp.shut_before) as f32
+            / (now - warp.last_issue) as f32;
+        let surely_shut = if scheduler.now <= candidate.ready {
+            waited
+        } else {
+            0.0
+        };
         let throttled = (waited * shut).clamp(surely_shut, waited);
         let dispatch = (waited - throttled) * scheduler.dispatch_cycles as f32 / now as f32;
         let stalls = &mut self.run.stalls[warp.next];
@@ -382,7 +442,10 @@ impl<'a> Multiprocessor<'a> {
             _ => &Detail::Skipped,
         };
         let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
-        let short = |end| Pending { end, reason: Reason::ShortScoreboard };
+        let short = |end| Pending {
+            end,
+            reason: Reason::ShortScoreboard,
+        };
         let mut read = short(now + 8);
         let mut done = short(now + u64::from(op.latency));
         let mut has_ended_phase = false;
@@ -401,11 +464,18 @@ impl<'a> Multiprocessor<'a> {
                 read = short(start + 4);
                 done = match op.kind {
                     Kind::Sfu => short(start + cycles + SFU_LATENCY),
-                    Kind::SlowDouble => short(start + cycles / u64::from(SCHEDULERS) + SLOW_DOUBLE_LATENCY),
-                    _ => Pending { end: start + TEXTURE_LATENCY, reason: Reason::LongScoreboard },
+                    Kind::SlowDouble => {
+                        short(start + cycles / u64::from(SCHEDULERS) + SLOW_DOUBLE_LATENCY)
+                    }
+                    _ => Pending {
+                        end: start + TEXTURE_LATENCY,
+                        reason: Reason::LongScoreboard,
+                    },
                 };
             }
-            Kind::Load { .. } | Kind::Store | Kind::Atomic | Kind::Shuffle => (read, done) = self.access(number, warp, detail, now),
+            Kind::Load { .. } | Kind::Store | Kind::Atomic | Kind::Shuffle => {
+                (read, done) = self.access(number, warp, detail, now)
+            }
             Kind::UnseenCall => {
                 warp.free_at += UNSEEN_CALL;
                 self.run.stalls[at][Reason::Wait as usize] += UNSEEN_CALL as f32;
@@ -415,7 +485,10 @@ impl<'a> Multiprocessor<'a> {
                 scheduler.unit_free[Gate::Mma as usize] = end;
                 scheduler.shut(Gate::Mma, now, end.saturating_sub(QUEUED_MMAS * cycles));
                 // Profiles show a wait for these as one at a barrier.
-                done = Pending { end: end + WARPGROUP_LATENCY, reason: Reason::Barrier };
+                done = Pending {
+                    end: end + WARPGROUP_LATENCY,
+                    reason: Reason::Barrier,
+                };
             }
             Kind::Duty(duty) => has_ended_phase = self.perform(duty, detail, warp, now, &mut done),
         }
@@ -435,7 +508,13 @@ impl<'a> Multiprocessor<'a> {
     }
 
     /// When an access has read its sources, and when it ends.
-    fn access(&mut self, number: usize, warp: &mut Warp, detail: &Detail, now: u64) -> (Pending, Pending) {
+    fn access(
+        &mut self,
+        number: usize,
+        warp: &mut Warp,
+        detail: &Detail,
+        now: u64,
+    ) -> (Pending, Pending) {
         let at = warp.next;
         let op = &self.ops[at];
         let (gate, scheduler_cycles) = op.gates[0];
@@ -445,18 +524,28 @@ impl<'a> Multiprocessor<'a> {
         let earliest = scheduler.next_access.max(now as f64 + 2.0);
         let mut reason = Reason::ShortScoreboard;
         let (start, end) = match *detail {
-            Detail::Cached { ref lines, l1_cycles, is_local, crowd } => {
+            Detail::Cached {
+                ref lines,
+                l1_cycles,
+                is_local,
+                crowd,
+            } => {
                 let lines = &self.traces.lines[lines.start as usize..lines.end as usize];
                 let cycles = least.max(l1_cycles.into());
                 let is_load = matches!(op.kind, Kind::Load { .. });
                 let start = memory.take_l1(earliest.max(memory.admits(!is_load)), cycles);
                 memory.usage[at].l1 += cycles;
                 reason = Reason::LongScoreboard;
-                (start, match op.kind {
-                    Kind::Load { bypasses_l1, .. } => memory.load(at, start, lines, is_local, bypasses_l1),
-                    Kind::Atomic => memory.atomic(at, start, lines, crowd),
-                    _ => memory.store(at, start, lines, is_local),
-                })
+                (
+                    start,
+                    match op.kind {
+                        Kind::Load { bypasses_l1, .. } => {
+                            memory.load(at, start, lines, is_local, bypasses_l1)
+                        }
+                        Kind::Atomic => memory.atomic(at, start, lines, crowd),
+                        _ => memory.store(at, start, lines, is_local),
+                    },
+                )
             }
             _ => {
                 let cycles = match *detail {
@@ -465,7 +554,11 @@ impl<'a> Multiprocessor<'a> {
                 };
                 let start = memory.take_l1(earliest, cycles);
                 let usage = &mut memory.usage[at];
-                *if gate == Gate::GlobalQueue { &mut usage.l1 } else { &mut usage.shared } += cycles;
+                *if gate == Gate::GlobalQueue {
+                    &mut usage.l1
+                } else {
+                    &mut usage.shared
+                } += cycles;
                 (start, start + cycles + SHARED_LATENCY - 2.0)
             }
         };
@@ -474,41 +567,87 @@ impl<'a> Multiprocessor<'a> {
         let end = end as u64;
         match op.kind {
             Kind::Load { is_copy: true, .. } => warp.copies_end = warp.copies_end.max(end),
-            Kind::Store | Kind::Atomic if reason == Reason::LongScoreboard => warp.stores_end = warp.stores_end.max(end),
+            Kind::Store | Kind::Atomic if reason == Reason::LongScoreboard => {
+                warp.stores_end = warp.stores_end.max(end)
+            }
             _ => {}
         }
-        (Pending { end: start as u64 + 8, reason }, Pending { end, reason })
+        (
+            Pending {
+                end: start as u64 + 8,
+                reason,
+            },
+            Pending { end, reason },
+        )
     }
 
     /// Tells whether the duty has ended the phase of a barrier.
-    fn perform(&mut self, duty: Duty, detail: &Detail, warp: &mut Warp, now: u64, done: &mut Pending) -> bool {
+    fn perform(
+        &mut self,
+        duty: Duty,
+        detail: &Detail,
+        warp: &mut Warp,
+        now: u64,
+        done: &mut Pending,
+    ) -> bool {
         let at = warp.next;
         let barriers = &mut self.blocks[warp.slot];
         match (duty, detail) {
             (Duty::Barrier { waits, defers, .. }, &Detail::Barrier { number, warps }) => {
                 // It passes through the queue to memory, behind the accesses before it.
-                let (ticket, has_ended) = barriers.arrive(Key::Named(number), warps, 1, now.max(self.memory.l1_free as u64));
+                let (ticket, has_ended) = barriers.arrive(
+                    Key::Named(number),
+                    warps,
+                    1,
+                    now.max(self.memory.l1_free as u64),
+                );
                 warp.waits_at = waits.then_some((ticket, defers));
                 return has_ended;
             }
             (Duty::Fence { is_beyond_block }, _) => {
-                let seen = if is_beyond_block { self.memory.fence(warp.stores_end.max(now) as f64) as u64 } else { now + BARRIER_LATENCY };
-                self.run.stalls[at][Reason::Membar as usize] += seen.saturating_sub(warp.free_at) as f32;
+                let seen = if is_beyond_block {
+                    self.memory.fence(warp.stores_end.max(now) as f64) as u64
+                } else {
+                    now + BARRIER_LATENCY
+                };
+                self.run.stalls[at][Reason::Membar as usize] +=
+                    seen.saturating_sub(warp.free_at) as f32;
                 warp.free_at = warp.free_at.max(seen);
             }
-            (Duty::CloseCopyGroup, _) => *done = Pending { end: warp.copies_end.max(done.end), reason: Reason::LongScoreboard },
+            (Duty::CloseCopyGroup, _) => {
+                *done = Pending {
+                    end: warp.copies_end.max(done.end),
+                    reason: Reason::LongScoreboard,
+                }
+            }
             (_, &Detail::Constants { different }) => {
-                self.constants_free = self.constants_free.max(now) + if different > 1 { 2 * u64::from(different) } else { 1 };
+                self.constants_free = self.constants_free.max(now)
+                    + if different > 1 {
+                        2 * u64::from(different)
+                    } else {
+                        1
+                    };
                 done.end += self.constants_free - now;
             }
             (_, &Detail::Initialise { address, count }) => barriers.initialise(address, count),
             (_, &Detail::Wait { address, parity }) => {
                 let by_parity = parity.map(|it| barriers.ticket_by_parity(address, it));
-                warp.waits_at = by_parity.or(warp.last_arrival).map(|ticket| (ticket, false));
+                warp.waits_at = by_parity
+                    .or(warp.last_arrival)
+                    .map(|ticket| (ticket, false));
             }
-            (Duty::Arrive { after, .. }, &Detail::Arrive { address, count, bytes }) => {
+            (
+                Duty::Arrive { after, .. },
+                &Detail::Arrive {
+                    address,
+                    count,
+                    bytes,
+                },
+            ) => {
                 let time = match after {
-                    After::Nothing if bytes > 0 => self.memory.bulk_load(at, now as f64, bytes) as u64,
+                    After::Nothing if bytes > 0 => {
+                        self.memory.bulk_load(at, now as f64, bytes) as u64
+                    }
                     After::Nothing => now,
                     After::Copies => warp.copies_end.max(now),
                     After::Mmas => self.tensor_free.max(now) + COMMIT_LATENCY,
@@ -581,11 +720,15 @@ impl<'a> Multiprocessor<'a> {
     fn break_deadlock(&mut self) -> bool {
         let mut has_any = false;
         for slot in 0..self.blocks.len() {
-            let warps = self.warps[slot * self.warps_per_block..][..self.warps_per_block].iter().flatten();
+            let warps = self.warps[slot * self.warps_per_block..][..self.warps_per_block]
+                .iter()
+                .flatten();
             let time = warps.clone().map(|it| it.last_issue).max().unwrap_or(0);
             let tickets = warps.filter_map(|it| Some(it.waits_at?.0));
             let is_mbarrier = |it: &Ticket| matches!(it.key, Key::Mbarrier(_));
-            if let Some(ticket) = tickets.max_by_key(|it| (is_mbarrier(it), self.blocks[slot].has_arrivals(*it))) {
+            if let Some(ticket) =
+                tickets.max_by_key(|it| (is_mbarrier(it), self.blocks[slot].has_arrivals(*it)))
+            {
                 self.blocks[slot].force(ticket, time);
                 self.wake(slot);
                 has_any = true;

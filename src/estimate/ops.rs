@@ -6,7 +6,9 @@ use strum::{EnumCount, IntoStaticStr, VariantArray};
 use super::trace::has_detail;
 use super::walk::Code;
 use crate::isa::{self, Duty};
-use crate::model::{Bank, Effect, Event, FlowKind, InstId, LoopId, Offset, Pipe, Space, Unit, Value};
+use crate::model::{
+    Bank, Effect, Event, FlowKind, InstId, LoopId, Offset, Pipe, Space, Unit, Value,
+};
 
 /// Why a warp does not issue, by the profiler's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
@@ -62,7 +64,10 @@ impl Gate {
 pub enum Kind {
     /// Its result comes after `Op::latency`.
     Plain,
-    Load { bypasses_l1: bool, is_copy: bool },
+    Load {
+        bypasses_l1: bool,
+        is_copy: bool,
+    },
     Store,
     Atomic,
     Shuffle,
@@ -103,11 +108,28 @@ pub fn of(code: &Code) -> IndexVec<InstId, Op> {
     let analysis = code.analysis;
     let length_of = |id: LoopId| {
         let own_blocks = analysis.structure.bodies[id].own_blocks.iter();
-        own_blocks.map(|&it| analysis.cfg.blocks[it].insts.len()).sum::<usize>()
+        own_blocks
+            .map(|&it| analysis.cfg.blocks[it].insts.len())
+            .sum::<usize>()
     };
-    let is_too_long: IndexVec<_, bool> = analysis.loops.all.indices().map(|id| length_of(id) > CACHED_INSTRUCTIONS).collect();
-    let misses_cache = |at| analysis.loops.innermost(analysis.cfg.block_of(at)).is_some_and(|id| is_too_long[id]);
-    analysis.kernel.inst_ids().iter().map(|at| op(code, at, misses_cache(at))).collect()
+    let is_too_long: IndexVec<_, bool> = analysis
+        .loops
+        .all
+        .indices()
+        .map(|id| length_of(id) > CACHED_INSTRUCTIONS)
+        .collect();
+    let misses_cache = |at| {
+        analysis
+            .loops
+            .innermost(analysis.cfg.block_of(at))
+            .is_some_and(|id| is_too_long[id])
+    };
+    analysis
+        .kernel
+        .inst_ids()
+        .iter()
+        .map(|at| op(code, at, misses_cache(at)))
+        .collect()
 }
 
 fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
@@ -127,11 +149,16 @@ fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
         (_, effect) if !accesses.is_empty() => {
             let is_copy = matches!(effect, Effect::Copy(..));
             let is_whole_line_copy = is_copy && accesses[0].bytes == 16;
-            Kind::Load { bypasses_l1: is_whole_line_copy || matches!(effect, Effect::OrderedLoad(_)), is_copy }
+            Kind::Load {
+                bypasses_l1: is_whole_line_copy || matches!(effect, Effect::OrderedLoad(_)),
+                is_copy,
+            }
         }
         _ if pipes[Pipe::Lsu] > 0 => Kind::Shuffle,
         _ if pipes[Pipe::Sfu] > 0 => Kind::Sfu,
-        _ if pipes[Pipe::Fp64] > 0 && code.analysis.kernel.running_chip().has_slow_fp64() => Kind::SlowDouble,
+        _ if pipes[Pipe::Fp64] > 0 && code.analysis.kernel.running_chip().has_slow_fp64() => {
+            Kind::SlowDouble
+        }
         _ if inst.unit == Unit::Texture => Kind::Texture,
         _ if inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none() => Kind::UnseenCall,
         _ if inst.flow.ends_block() => Kind::Branch,
@@ -141,37 +168,76 @@ fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
     let only = |gate| [gate, (Gate::Open, 0)];
     let is_shared = accesses.last().is_none_or(|it| it.space == Space::Shared);
     let gates = match kind {
-        Kind::Load { .. } | Kind::Store | Kind::Atomic | Kind::Shuffle => {
-            only(held(if is_shared { Gate::SharedQueue } else { Gate::GlobalQueue }, Pipe::Lsu))
-        }
+        Kind::Load { .. } | Kind::Store | Kind::Atomic | Kind::Shuffle => only(held(
+            if is_shared {
+                Gate::SharedQueue
+            } else {
+                Gate::GlobalQueue
+            },
+            Pipe::Lsu,
+        )),
         Kind::Sfu => only(held(Gate::SfuQueue, Pipe::Sfu)),
         Kind::SlowDouble | Kind::Texture => only(held(Gate::TextureQueue, Pipe::Fp64)),
         Kind::Duty(Duty::LoadConstant { .. }) => only((Gate::SharedQueue, 0)),
-        _ if pipes[Pipe::FmaHeavy] > 0 => [held(Gate::FmaHeavy, Pipe::FmaHeavy), held(Gate::Fma, Pipe::Fma)],
-        _ if pipes[Pipe::AluHeavy] > 0 => [held(Gate::AluHeavy, Pipe::AluHeavy), held(Gate::Alu, Pipe::Alu)],
+        _ if pipes[Pipe::FmaHeavy] > 0 => [
+            held(Gate::FmaHeavy, Pipe::FmaHeavy),
+            held(Gate::Fma, Pipe::Fma),
+        ],
+        _ if pipes[Pipe::AluHeavy] > 0 => [
+            held(Gate::AluHeavy, Pipe::AluHeavy),
+            held(Gate::Alu, Pipe::Alu),
+        ],
         _ => {
-            let plain = [(Gate::Alu, Pipe::Alu), (Gate::Fma, Pipe::Fma), (Gate::Fp16, Pipe::Fp16), (Gate::Fp64, Pipe::Fp64), (Gate::Mma, Pipe::Mma)];
+            let plain = [
+                (Gate::Alu, Pipe::Alu),
+                (Gate::Fma, Pipe::Fma),
+                (Gate::Fp16, Pipe::Fp16),
+                (Gate::Fp64, Pipe::Fp64),
+                (Gate::Mma, Pipe::Mma),
+            ];
             let mut busy = plain.into_iter().map(|(gate, pipe)| held(gate, pipe));
-            only(busy.find(|&(_, cycles)| cycles > 0).unwrap_or((Gate::Open, 0)))
+            only(
+                busy.find(|&(_, cycles)| cycles > 0)
+                    .unwrap_or((Gate::Open, 0)),
+            )
         }
     };
     let board = &inst.scoreboard;
-    let signal = |event| board.signals.iter().find(|it| it.event == event).map(|it| it.counter.index() as u8);
-    let constant_line = inst.operands.iter().find_map(|operand| match operand.value {
-        Value::Constant(constant) => match (constant.bank, constant.offset) {
-            (Bank::Number(bank), Offset::Bytes(bytes)) => Some(u32::from(bank) << 8 | (bytes as u32 / CONSTANT_LINE_BYTES % 256)),
+    let signal = |event| {
+        board
+            .signals
+            .iter()
+            .find(|it| it.event == event)
+            .map(|it| it.counter.index() as u8)
+    };
+    let constant_line = inst
+        .operands
+        .iter()
+        .find_map(|operand| match operand.value {
+            Value::Constant(constant) => match (constant.bank, constant.offset) {
+                (Bank::Number(bank), Offset::Bytes(bytes)) => {
+                    Some(u32::from(bank) << 8 | (bytes as u32 / CONSTANT_LINE_BYTES % 256))
+                }
+                _ => None,
+            },
             _ => None,
-        },
-        _ => None,
-    });
+        });
     Op {
         kind,
         has_detail: has_detail(duty, accesses),
         stall: inst.issue.stall.unwrap_or(1).max(1),
         yields: inst.issue.yields,
         is_arithmetic: inst.unit.is_arithmetic(),
-        waits: board.waits.iter().filter(|it| it.allowed == 0).fold(0, |mask, it| mask | 1 << it.counter.index()),
-        counted_wait: board.waits.iter().find(|it| it.allowed > 0).map(|it| (it.counter.index() as u8, it.allowed)),
+        waits: board
+            .waits
+            .iter()
+            .filter(|it| it.allowed == 0)
+            .fold(0, |mask, it| mask | 1 << it.counter.index()),
+        counted_wait: board
+            .waits
+            .iter()
+            .find(|it| it.allowed > 0)
+            .map(|it| (it.counter.index() as u8, it.allowed)),
         signals_done: signal(Event::Done),
         signals_read: signal(Event::SourcesRead),
         gates,

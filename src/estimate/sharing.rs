@@ -32,21 +32,39 @@ impl Sharing {
         let insts = &code.analysis.kernel.insts;
         let new_bytes = traces.new_bytes(code, counts);
         let is_write = |at: InstId| insts[at].effect.reads().is_none();
-        let bytes_where = |writes: bool| new_bytes.iter_enumerated().filter(|&(at, _)| is_write(at) == writes).map(|(_, it)| it).sum();
-        let work = Work { read_bytes: bytes_where(false), written_bytes: bytes_where(true) };
+        let bytes_where = |writes: bool| {
+            new_bytes
+                .iter_enumerated()
+                .filter(|&(at, _)| is_write(at) == writes)
+                .map(|(_, it)| it)
+                .sum()
+        };
+        let work = Work {
+            read_bytes: bytes_where(false),
+            written_bytes: bytes_where(true),
+        };
 
         let starts = Starts::of(code, launch, counts);
         let l2_bytes = f64::from(launch.figures.l2_kib) * 1024.0;
         let kept_bytes = l2_bytes * KEPT_READS / if launch.memory.has_split_l2 { 2.0 } else { 1.0 };
         // Blocks share data if they run at once, or if all that is read between them fits in L2.
         let footprint = |blocks: usize| -> f64 {
-            starts.different.iter().map(|(&at, different)| new_bytes[at] * f64::from(different[blocks - 1])).sum()
+            starts
+                .different
+                .iter()
+                .map(|(&at, different)| new_bytes[at] * f64::from(different[blocks - 1]))
+                .sum()
         };
         let mut window = (launch.wave() as usize).min(starts.blocks);
         while window < starts.blocks && footprint((2 * window).min(starts.blocks)) <= kept_bytes {
             window = (2 * window).min(starts.blocks);
         }
-        let users = |at: InstId| starts.different.get(&at).map_or(1.0, |it| window as f64 / f64::from(it[window - 1]));
+        let users = |at: InstId| {
+            starts
+                .different
+                .get(&at)
+                .map_or(1.0, |it| window as f64 / f64::from(it[window - 1]))
+        };
 
         let is_own_load = |at: InstId| !is_write(at) && new_bytes[at] > 0.0 && users(at) < 1.5;
         let mut dram_shares = match insts.indices().any(is_own_load) {
@@ -54,12 +72,20 @@ impl Sharing {
             false => index_vec![1.0; insts.len()],
         };
         let blocks = launch.grid.blocks() as f64;
-        let written: f64 = insts.indices().filter(|&at| is_write(at)).map(|at| new_bytes[at] * blocks / users(at)).sum();
+        let written: f64 = insts
+            .indices()
+            .filter(|&at| is_write(at))
+            .map(|at| new_bytes[at] * blocks / users(at))
+            .sum();
         let mut contention = index_vec![1.0; insts.len()];
         let (mut bulk_runs, mut bulk_from_dram) = (0.0, 0.0);
-        for at in insts.indices().filter(|at| starts.different.contains_key(at)) {
+        for at in insts
+            .indices()
+            .filter(|at| starts.different.contains_key(at))
+        {
             if is_write(at) {
-                dram_shares[at] = ((1.0 - KEPT_WRITES * l2_bytes / written).max(0.0) / users(at)) as f32;
+                dram_shares[at] =
+                    ((1.0 - KEPT_WRITES * l2_bytes / written).max(0.0) / users(at)) as f32;
             } else if users(at) >= 1.5 {
                 dram_shares[at] = (1.0 / users(at)) as f32;
             }
@@ -71,8 +97,17 @@ impl Sharing {
                 bulk_from_dram += runs / users(at);
             }
         }
-        let bulk_dram_share = if bulk_runs > 0.0 { (bulk_from_dram / bulk_runs) as f32 } else { 1.0 };
-        Sharing { dram_shares, contention, bulk_dram_share, work }
+        let bulk_dram_share = if bulk_runs > 0.0 {
+            (bulk_from_dram / bulk_runs) as f32
+        } else {
+            1.0
+        };
+        Sharing {
+            dram_shares,
+            contention,
+            bulk_dram_share,
+            work,
+        }
     }
 }
 
@@ -87,8 +122,14 @@ impl Starts {
     /// Goes once through all the code that runs, with a block in each lane.
     fn of(code: &Code, launch: &Launch, counts: &Counts) -> Starts {
         let analysis = code.analysis;
-        let running = analysis.cfg.order.iter().filter(|&&it| counts.blocks[it] > 0.0 && !code.is_rare[it]);
-        let program: Vec<(InstId, bool)> = running.flat_map(|&it| code.for_duties[it].iter().copied()).collect();
+        let running = analysis
+            .cfg
+            .order
+            .iter()
+            .filter(|&&it| counts.blocks[it] > 0.0 && !code.is_rare[it]);
+        let program: Vec<(InstId, bool)> = running
+            .flat_map(|&it| code.for_duties[it].iter().copied())
+            .collect();
         let affordable = (STEP_BUDGET / program.len().max(1)).max(8) * WARP_LANES;
         let blocks = (launch.grid.blocks().min(MOST_BLOCKS) as usize).min(affordable);
         let mut starts: FxHashMap<InstId, Vec<u32>> = FxHashMap::default();
@@ -107,7 +148,11 @@ impl Starts {
                     let mut mixed = [0_u32; WARP_LANES];
                     for reg in inst.reads().flat_map(Access::regs) {
                         let numbers = warp.register(reg).numbers;
-                        mixed = std::array::from_fn(|lane| mixed[lane].wrapping_mul(0x9e37_79b1).wrapping_add(numbers[lane]));
+                        mixed = std::array::from_fn(|lane| {
+                            mixed[lane]
+                                .wrapping_mul(0x9e37_79b1)
+                                .wrapping_add(numbers[lane])
+                        });
                     }
                     starts.entry(at).or_default().extend(mixed);
                 }
@@ -122,17 +167,29 @@ impl Starts {
                 *number = seen.len() as u32;
             }
         }
-        Starts { blocks, different: starts }
+        Starts {
+            blocks,
+            different: starts,
+        }
     }
 }
 
 /// For each load, the part of a block's sectors that the next block along no axis reads too, as a stencil's do.
-fn outside_halos(code: &Code, launch: &Launch, counts: &Counts, traces: &Traces) -> IndexVec<InstId, f32> {
+fn outside_halos(
+    code: &Code,
+    launch: &Launch,
+    counts: &Counts,
+    traces: &Traces,
+) -> IndexVec<InstId, f32> {
     let mut shared: FxHashMap<u64, u8> = FxHashMap::default();
     let own_index = launch.grid.index_of(traces.first_number);
     for axis in (0..3).filter(|&axis| launch.grid.sizes()[axis] > 1) {
         let mut index = own_index;
-        index[axis] = if index[axis] + 1 < launch.grid.sizes()[axis] { index[axis] + 1 } else { index[axis] - 1 };
+        index[axis] = if index[axis] + 1 < launch.grid.sizes()[axis] {
+            index[axis] + 1
+        } else {
+            index[axis] - 1
+        };
         let (warps, lines) = traces.of_neighbour(code, launch, counts, index);
         for (_, detail) in warps.iter().flat_map(|it| &it.details) {
             for line in detail.global_lines(&lines) {
@@ -151,8 +208,16 @@ fn outside_halos(code: &Code, launch: &Launch, counts: &Counts, traces: &Traces)
             sectors[*at].1 += new.count_ones();
         }
     }
-    let (all_own, all) = sectors.iter().fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let (all_own, all) = sectors
+        .iter()
+        .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     // An access that fetched nothing new in this order of the warps may do so in another.
-    let share = |&(own, new): &(u32, u32)| if new > 0 { own as f32 / new as f32 } else { all_own as f32 / all.max(1) as f32 };
+    let share = |&(own, new): &(u32, u32)| {
+        if new > 0 {
+            own as f32 / new as f32
+        } else {
+            all_own as f32 / all.max(1) as f32
+        }
+    };
     sectors.iter().map(|it| share(it).max(0.05)).collect()
 }

@@ -84,11 +84,22 @@ impl Totals<'_> {
         }
 
         // A simulated warp stands for one that takes this many times as long.
-        let simulated: f64 = self.run.stalls.iter().flatten().map(|&it| f64::from(it)).sum();
+        let simulated: f64 = self
+            .run
+            .stalls
+            .iter()
+            .flatten()
+            .map(|&it| f64::from(it))
+            .sum();
         let true_cycles: f64 = stalls.iter().flatten().sum();
-        let mut stretch = true_cycles * self.traces.blocks.len() as f64 * warps_per_block / simulated.max(1.0);
+        let mut stretch =
+            true_cycles * self.traces.blocks.len() as f64 * warps_per_block / simulated.max(1.0);
         if let Some(profile) = self.counts.profile {
-            let own = profile.total_of(profile.inst_ids()).executed.unwrap_or(0).max(1);
+            let own = profile
+                .total_of(profile.inst_ids())
+                .executed
+                .unwrap_or(0)
+                .max(1);
             stretch *= 1.0 + profile.elsewhere.executed.unwrap_or(0) as f64 / own as f64;
         }
         let busiest = busy.iter().map(|&(_, cycles)| cycles).fold(0.0, f64::max);
@@ -112,7 +123,10 @@ impl Totals<'_> {
             bottleneck,
             busy,
             flops: flops * all_warps,
-            peak_flops_per_s: flops_per_cycle * f64::from(launch.figures.multiprocessors) * f64::from(launch.figures.clock_mhz) * 1e6,
+            peak_flops_per_s: flops_per_cycle
+                * f64::from(launch.figures.multiprocessors)
+                * f64::from(launch.figures.clock_mhz)
+                * 1e6,
             dram_bytes: self.sum(|at| self.run.usage[at].dram_bytes) * all_warps,
             profile: Arc::new(self.profile(&stalls, all_warps)),
             guesses: self.guesses(&stalls),
@@ -125,7 +139,9 @@ impl Totals<'_> {
     fn runs(&self, at: InstId) -> f64 {
         let block = self.analysis.cfg.block_of(at);
         match self.analysis.loops.innermost(block) {
-            Some(id) if self.analysis.structure.bodies[id].kind == LoopKind::Wait => self.counts.blocks[block] / self.counts.trips[id],
+            Some(id) if self.analysis.structure.bodies[id].kind == LoopKind::Wait => {
+                self.counts.blocks[block] / self.counts.trips[id]
+            }
             _ => self.counts.blocks[block],
         }
     }
@@ -136,7 +152,10 @@ impl Totals<'_> {
     }
 
     fn sum(&self, simulated: impl Fn(InstId) -> f64) -> f64 {
-        self.ops.indices().map(|at| simulated(at) * self.weight(at)).sum()
+        self.ops
+            .indices()
+            .map(|at| simulated(at) * self.weight(at))
+            .sum()
     }
 
     /// The cycles of one warp at each instruction.
@@ -175,18 +194,39 @@ impl Totals<'_> {
     fn busy_cycles(&self) -> Vec<(Unit, f64)> {
         let usage = &self.run.usage;
         let mut busy = Vec::new();
-        for &pipe in Pipe::VARIANTS.iter().filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared)) {
+        for &pipe in Pipe::VARIANTS
+            .iter()
+            .filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared))
+        {
             let cycles = |at| match pipe {
                 Pipe::Issue => 1,
                 _ => self.analysis.timing(at).pipes.map_or(0, |it| it[pipe]),
             };
-            let total: f64 = self.ops.indices().map(|at| self.runs(at) * cycles(at) as f64).sum();
-            let on_tensor_memory = if pipe == Pipe::Mma { self.tensor_work().0 } else { 0.0 };
-            busy.push((Unit::Pipe(pipe), total / f64::from(SCHEDULERS) + on_tensor_memory));
+            let total: f64 = self
+                .ops
+                .indices()
+                .map(|at| self.runs(at) * cycles(at) as f64)
+                .sum();
+            let on_tensor_memory = if pipe == Pipe::Mma {
+                self.tensor_work().0
+            } else {
+                0.0
+            };
+            busy.push((
+                Unit::Pipe(pipe),
+                total / f64::from(SCHEDULERS) + on_tensor_memory,
+            ));
         }
         // Shared memory and L1 are one unit, which is named for the larger part.
         let (shared, l1) = (self.sum(|at| usage[at].shared), self.sum(|at| usage[at].l1));
-        busy.push((if shared > l1 { Unit::Pipe(Pipe::Shared) } else { Unit::L1 }, shared + l1));
+        busy.push((
+            if shared > l1 {
+                Unit::Pipe(Pipe::Shared)
+            } else {
+                Unit::L1
+            },
+            shared + l1,
+        ));
         busy.push((Unit::L2, self.sum(|at| usage[at].l2)));
         busy.push((Unit::Dram, self.sum(|at| usage[at].dram)));
         busy.push((Unit::Atomics, self.sum(|at| usage[at].atomics)));
@@ -206,21 +246,37 @@ impl Totals<'_> {
     fn flops(&self) -> (f64, f64) {
         let (tensor_cycles, mut total) = self.tensor_work();
         let mut most = (total, total / tensor_cycles.max(1.0));
-        for (at, inst) in self.analysis.kernel.insts.iter_enumerated().filter(|&(at, _)| self.runs(at) > 0.0) {
+        for (at, inst) in self
+            .analysis
+            .kernel
+            .insts
+            .iter_enumerated()
+            .filter(|&(at, _)| self.runs(at) > 0.0)
+        {
             let each = isa::flops(inst) as f64;
             total += each * self.runs(at);
             if let Some(cycles @ 1..) = self.analysis.timing(at).longest_pipe()
                 && each * self.runs(at) > most.0
             {
-                let fused = if isa::is_mma(inst) || isa::is_multiply_add(inst) { each } else { 2.0 * each };
-                most = (each * self.runs(at), fused * f64::from(SCHEDULERS) / cycles as f64);
+                let fused = if isa::is_mma(inst) || isa::is_multiply_add(inst) {
+                    each
+                } else {
+                    2.0 * each
+                };
+                most = (
+                    each * self.runs(at),
+                    fused * f64::from(SCHEDULERS) / cycles as f64,
+                );
             }
         }
         (total, most.1)
     }
 
     fn profile(&self, stalls: &IndexVec<InstId, [f64; Reason::COUNT]>, all_warps: f64) -> Profile {
-        let names: Vec<StallReason> = Reason::VARIANTS.iter().map(|it| StallReason::named(it.into())).collect();
+        let names: Vec<StallReason> = Reason::VARIANTS
+            .iter()
+            .map(|it| StallReason::named(it.into()))
+            .collect();
         let scale = SAMPLES as f64 / stalls.iter().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
         let cold = |at| Heat {
             samples: Some(0),
@@ -231,12 +287,23 @@ impl Totals<'_> {
         // Rounding the running total loses no sample.
         let (mut exact, mut given) = (0.0, 0);
         for (at, by_reason) in stalls.iter_enumerated() {
-            for (&reason, &cycles) in Reason::VARIANTS.iter().zip(by_reason).filter(|(_, it)| **it > 0.0) {
+            for (&reason, &cycles) in Reason::VARIANTS
+                .iter()
+                .zip(by_reason)
+                .filter(|(_, it)| **it > 0.0)
+            {
                 exact += cycles * scale;
                 let samples = exact.round() as u64 - given;
                 given += samples;
                 // The profiler shows these at the next address, even after a branch that is taken.
-                let is_late = matches!(reason, Reason::Selected | Reason::Wait | Reason::Drain | Reason::Membar | Reason::BranchResolving);
+                let is_late = matches!(
+                    reason,
+                    Reason::Selected
+                        | Reason::Wait
+                        | Reason::Drain
+                        | Reason::Membar
+                        | Reason::BranchResolving
+                );
                 let heat = &mut heats[(at + usize::from(is_late)).min(stalls.last_idx())];
                 heat.stalls.add(names[reason as usize], samples);
                 heat.samples = heat.samples.map(|it| it + samples);
@@ -253,30 +320,57 @@ impl Totals<'_> {
         let weightiest = |weights: &mut dyn Iterator<Item = (InstId, f64)>, all: f64| {
             let weights: Vec<(InstId, f64)> = weights.collect();
             let total: f64 = weights.iter().map(|it| it.1).sum();
-            let most = weights.into_iter().max_by(|one, other| one.1.total_cmp(&other.1));
+            let most = weights
+                .into_iter()
+                .max_by(|one, other| one.1.total_cmp(&other.1));
             most.filter(|_| total > GUESS_FROM * all).map(|(at, _)| at)
         };
         let mut time_before = vec![0.0];
         for block in &cfg.blocks {
-            time_before.push(time_before[time_before.len() - 1] + block.insts.iter().map(time_at).sum::<f64>());
+            time_before.push(
+                time_before[time_before.len() - 1] + block.insts.iter().map(time_at).sum::<f64>(),
+            );
         }
         // A branch decides the time from the top of the loop that it leaves, or from itself, to where its lanes meet.
         let mut branches = self.counts.guessed.iter().map(|&block| {
             let end = self.analysis.reconvergence().of_branch(block);
-            let left = loops.innermost(block).filter(|&id| end.is_none_or(|it| !loops.contains(id, it)));
+            let left = loops
+                .innermost(block)
+                .filter(|&id| end.is_none_or(|it| !loops.contains(id, it)));
             let start = left.map_or(block + 1, |id| loops.all[id].header);
             let end = end.map_or(cfg.blocks.len(), |it| it.index());
-            (cfg.blocks[block].last(), (time_before[end] - time_before[start.index()]).abs())
+            (
+                cfg.blocks[block].last(),
+                (time_before[end] - time_before[start.index()]).abs(),
+            )
         });
-        let is_access = |at: &InstId| matches!(self.ops[*at].kind, Kind::Load { .. } | Kind::Store | Kind::Atomic);
-        let accesses: f64 = self.ops.indices().filter(is_access).map(|at| self.runs(at)).sum();
+        let is_access = |at: &InstId| {
+            matches!(
+                self.ops[*at].kind,
+                Kind::Load { .. } | Kind::Store | Kind::Atomic
+            )
+        };
+        let accesses: f64 = self
+            .ops
+            .indices()
+            .filter(is_access)
+            .map(|at| self.runs(at))
+            .sum();
         let guessed = self.ops.indices().filter(|&at| self.traces.is_guessed[at]);
         let with_runs = |at| (at, self.runs(at));
-        let calls = self.ops.indices().filter(|&at| self.ops[at].kind == Kind::UnseenCall);
+        let calls = self
+            .ops
+            .indices()
+            .filter(|&at| self.ops[at].kind == Kind::UnseenCall);
         let guesses = [
             weightiest(&mut branches, all_time).map(Guess::Branch),
-            weightiest(&mut guessed.clone().filter(is_access).map(with_runs), accesses).map(Guess::Address),
-            weightiest(&mut guessed.filter(|at| !is_access(at)).map(with_runs), 0.0).map(Guess::Size),
+            weightiest(
+                &mut guessed.clone().filter(is_access).map(with_runs),
+                accesses,
+            )
+            .map(Guess::Address),
+            weightiest(&mut guessed.filter(|at| !is_access(at)).map(with_runs), 0.0)
+                .map(Guess::Size),
             weightiest(&mut calls.map(with_runs), 0.0).map(Guess::Call),
         ];
         guesses.into_iter().flatten().collect()

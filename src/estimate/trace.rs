@@ -47,7 +47,9 @@ impl Line {
 pub enum Detail {
     /// No lane takes part.
     Skipped,
-    Shared { wavefronts: u32 },
+    Shared {
+        wavefronts: u32,
+    },
     Cached {
         /// Positions in `Traces::lines`.
         lines: Range<u32>,
@@ -56,14 +58,32 @@ pub enum Detail {
         /// For an atomic, the most lanes that have one address.
         crowd: u32,
     },
-    Constants { different: u32 },
+    Constants {
+        different: u32,
+    },
     /// `warps` is 0 for all that have not exited.
-    Barrier { number: u8, warps: u32 },
-    Initialise { address: u32, count: u32 },
+    Barrier {
+        number: u8,
+        warps: u32,
+    },
+    Initialise {
+        address: u32,
+        count: u32,
+    },
     /// With no parity, it waits for the phase in which the warp arrived.
-    Wait { address: u32, parity: Option<bool> },
-    Arrive { address: u32, count: u32, bytes: u32 },
-    Mma { cycles: u32, flops: u32 },
+    Wait {
+        address: u32,
+        parity: Option<bool>,
+    },
+    Arrive {
+        address: u32,
+        count: u32,
+        bytes: u32,
+    },
+    Mma {
+        cycles: u32,
+        flops: u32,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -94,7 +114,10 @@ pub struct Traces {
 impl Traces {
     pub fn of(code: &Code, launch: &Launch, counts: &Counts) -> Traces {
         let resident = u64::from(launch.resident_blocks).min(launch.blocks_on_busiest());
-        let (waves, tail) = (launch.blocks_on_busiest() / resident, launch.blocks_on_busiest() % resident);
+        let (waves, tail) = (
+            launch.blocks_on_busiest() / resident,
+            launch.blocks_on_busiest() % resident,
+        );
         // After many waves, the part of one at the end is like the others.
         let tail = if waves > MOST_WAVES { 0 } else { tail };
         let warps_in = |blocks: u64| blocks as f64 * f64::from(launch.warps_per_block());
@@ -112,14 +135,23 @@ impl Traces {
         };
         let mut tracer = Tracer::new(code, launch, counts, &traces.caps);
         tracer.most_instructions = MOST_INSTRUCTIONS / warps_in(block_count) as usize;
-        let numbers = (0..block_count).map(|it| (traces.first_number + it * multiprocessors) % launch.grid.blocks());
-        traces.blocks = numbers.map(|number| tracer.block(launch.grid.index_of(number))).collect();
+        let numbers = (0..block_count)
+            .map(|it| (traces.first_number + it * multiprocessors) % launch.grid.blocks());
+        traces.blocks = numbers
+            .map(|number| tracer.block(launch.grid.index_of(number)))
+            .collect();
         (traces.lines, traces.is_guessed) = (tracer.lines, tracer.is_guessed);
         traces
     }
 
     /// One more block, along the paths of the first, and the lines that its details refer to.
-    pub fn of_neighbour(&self, code: &Code, launch: &Launch, counts: &Counts, index: [u32; 3]) -> (Vec<WarpTrace>, Vec<Line>) {
+    pub fn of_neighbour(
+        &self,
+        code: &Code,
+        launch: &Launch,
+        counts: &Counts,
+        index: [u32; 3],
+    ) -> (Vec<WarpTrace>, Vec<Line>) {
         let mut tracer = Tracer::new(code, launch, counts, &self.caps);
         tracer.most_instructions = BUDGET as usize / launch.warps_per_block() as usize;
         (tracer.block(index), tracer.lines)
@@ -163,7 +195,11 @@ impl Traces {
 impl Detail {
     pub fn global_lines<'a>(&self, all: &'a [Line]) -> &'a [Line] {
         match self {
-            Detail::Cached { lines, is_local: false, .. } => &all[lines.start as usize..lines.end as usize],
+            Detail::Cached {
+                lines,
+                is_local: false,
+                ..
+            } => &all[lines.start as usize..lines.end as usize],
             _ => &[],
         }
     }
@@ -174,23 +210,46 @@ fn instructions_with(code: &Code, counts: &Counts, caps: &IndexVec<LoopId, u32>)
     let analysis = code.analysis;
     let kept = |id: LoopId| (f64::from(caps[id]) / counts.trips[id]).min(1.0);
     let of_block = |(id, runs): (BlockId, &f64)| {
-        runs * analysis.cfg.blocks[id].insts.len() as f64 * analysis.loops.around(id).map(kept).product::<f64>()
+        runs * analysis.cfg.blocks[id].insts.len() as f64
+            * analysis.loops.around(id).map(kept).product::<f64>()
     };
-    counts.blocks.iter_enumerated().map(of_block).sum::<f64>().max(1.0)
+    counts
+        .blocks
+        .iter_enumerated()
+        .map(of_block)
+        .sum::<f64>()
+        .max(1.0)
 }
 
 /// Cuts the outermost loops first, since an inner loop's length decides how the phases of its warps overlap.
 fn cut_loops(code: &Code, counts: &Counts, budget: f64) -> IndexVec<LoopId, u32> {
     let analysis = code.analysis;
-    let cap_at_first = |id: LoopId| if analysis.structure.bodies[id].kind == LoopKind::Wait { 1 } else { MOST_TRIPS };
+    let cap_at_first = |id: LoopId| {
+        if analysis.structure.bodies[id].kind == LoopKind::Wait {
+            1
+        } else {
+            MOST_TRIPS
+        }
+    };
     let mut caps: IndexVec<LoopId, u32> = analysis.loops.all.indices().map(cap_at_first).collect();
-    let deepest = analysis.loops.all.iter().map(|it| it.depth).max().unwrap_or(0);
+    let deepest = analysis
+        .loops
+        .all
+        .iter()
+        .map(|it| it.depth)
+        .max()
+        .unwrap_or(0);
     let by_depth = (1..=deepest).flat_map(|depth| [64, 32, 16, 8, 4].map(|cap| (depth, cap)));
     for (depth, cap) in by_depth.chain((1..=deepest).map(|depth| (depth, 2))) {
         if instructions_with(code, counts, &caps) <= budget {
             break;
         }
-        for (id, _) in analysis.loops.all.iter_enumerated().filter(|(_, it)| it.depth == depth) {
+        for (id, _) in analysis
+            .loops
+            .all
+            .iter_enumerated()
+            .filter(|(_, it)| it.depth == depth)
+        {
             caps[id] = caps[id].min(cap);
         }
     }
@@ -199,7 +258,12 @@ fn cut_loops(code: &Code, counts: &Counts, budget: f64) -> IndexVec<LoopId, u32>
 
 /// Whether the trace has a `Detail` for each execution of an instruction.
 pub fn has_detail(duty: Option<Duty>, accesses: &[MemoryAccess]) -> bool {
-    let needs_none = |duty| matches!(duty, Duty::Fence { .. } | Duty::CloseCopyGroup | Duty::BulkLoad | Duty::WarpgroupMma);
+    let needs_none = |duty| {
+        matches!(
+            duty,
+            Duty::Fence { .. } | Duty::CloseCopyGroup | Duty::BulkLoad | Duty::WarpgroupMma
+        )
+    };
     duty.map_or(!accesses.is_empty(), |it| !needs_none(it))
 }
 
@@ -228,11 +292,19 @@ struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(code: &'a Code, launch: &'a Launch, counts: &'a Counts, caps: &'a IndexVec<LoopId, u32>) -> Tracer<'a> {
+    fn new(
+        code: &'a Code,
+        launch: &'a Launch,
+        counts: &'a Counts,
+        caps: &'a IndexVec<LoopId, u32>,
+    ) -> Tracer<'a> {
         let analysis = code.analysis;
         let duties: IndexVec<InstId, _> = analysis.kernel.insts.iter().map(isa::duty).collect();
         let is_barrier_in_loop = |(at, duty): (InstId, &Option<Duty>)| {
-            matches!(duty, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })) && analysis.loop_depth(at) > 0
+            matches!(
+                duty,
+                Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })
+            ) && analysis.loop_depth(at) > 0
         };
         Tracer {
             code,
@@ -274,8 +346,13 @@ impl<'a> Tracer<'a> {
     /// A number from 0 to 1 by which this warp rounds. Those of successive warps are spread evenly.
     fn phase(&self, is_for_whole_block: bool) -> f64 {
         const GOLDEN: f64 = 0.618_033_988_749_895;
-        let warp = if is_for_whole_block { 0.5 } else { f64::from(self.number) + 0.5 };
-        (warp / f64::from(self.launch.warps_per_block()) + GOLDEN * f64::from(self.blocks_traced)).fract()
+        let warp = if is_for_whole_block {
+            0.5
+        } else {
+            f64::from(self.number) + 0.5
+        };
+        (warp / f64::from(self.launch.warps_per_block()) + GOLDEN * f64::from(self.blocks_traced))
+            .fract()
     }
 
     /// Whether a warp that does something with this probability does it on this visit to a block.
@@ -290,7 +367,11 @@ impl<'a> Tracer<'a> {
         let Some(mean) = self.counts.profile.and_then(|it| it.at(at).lanes()) else {
             return passing;
         };
-        let candidates = if source == Source::Code { passing } else { lanes };
+        let candidates = if source == Source::Code {
+            passing
+        } else {
+            lanes
+        };
         let block = self.code.analysis.cfg.block_of(at);
         if source != Source::Code && mean < 1.0 && !self.happens(block, mean, self.phase(false)) {
             return 0;
@@ -309,7 +390,11 @@ impl<'a> Tracer<'a> {
         for access in accesses {
             let address = warp.address_of(access, lanes);
             let enabled = warp.read(access.enabled);
-            let lanes = if enabled.source == Source::Code { lanes & enabled.true_lanes() } else { lanes };
+            let lanes = if enabled.source == Source::Code {
+                lanes & enabled.true_lanes()
+            } else {
+                lanes
+            };
             self.is_guessed[at] |= address.source == Source::Data;
             let array = match warp.space_of(access) {
                 Space::Shared => {
@@ -324,16 +409,36 @@ impl<'a> Tracer<'a> {
         Detail::Shared { wavefronts }
     }
 
-    fn wavefronts(&mut self, at: InstId, access: &MemoryAccess, addresses: &Numbers, lanes: Lanes) -> u32 {
+    fn wavefronts(
+        &mut self,
+        at: InstId,
+        access: &MemoryAccess,
+        addresses: &Numbers,
+        lanes: Lanes,
+    ) -> u32 {
         let base = addresses[lanes.trailing_zeros() as usize % WARP_LANES] & !15;
         let offsets = addresses.map(|it| it.wrapping_sub(base));
-        if let Some((.., wavefronts)) = self.last_shared.get(&at).filter(|it| it.0 == lanes && it.1 == offsets) {
+        if let Some((.., wavefronts)) = self
+            .last_shared
+            .get(&at)
+            .filter(|it| it.0 == lanes && it.1 == offsets)
+        {
             return *wavefronts;
         }
-        let request = Request { kind: access.kind, bytes: access.bytes, active: lanes, addresses: *addresses, sources: None };
+        let request = Request {
+            kind: access.kind,
+            bytes: access.bytes,
+            active: lanes,
+            addresses: *addresses,
+            sources: None,
+        };
         let cost = request.wavefronts();
         let predicted = self.code.analysis.lanes.at(at, Memory::Shared);
-        let mut wavefronts = if predicted.is_some_and(|it| it.pattern.contains(Basis::SCALED)) { cost.ideal } else { cost.actual };
+        let mut wavefronts = if predicted.is_some_and(|it| it.pattern.contains(Basis::SCALED)) {
+            cost.ideal
+        } else {
+            cost.actual
+        };
         if access.kind == AccessKind::Atomic {
             // It reads and then writes, and lanes with one address take turns.
             wavefronts = 2 * wavefronts.max(crowd(addresses, lanes));
@@ -345,37 +450,70 @@ impl<'a> Tracer<'a> {
     }
 
     /// `array` is `None` for local memory, in which the words of a warp's lanes lie side by side.
-    fn cached(&mut self, at: InstId, access: &MemoryAccess, array: Option<u32>, mut addresses: Numbers, lanes: Lanes, wavefronts: u32) -> Detail {
+    fn cached(
+        &mut self,
+        at: InstId,
+        access: &MemoryAccess,
+        array: Option<u32>,
+        mut addresses: Numbers,
+        lanes: Lanes,
+        wavefronts: u32,
+    ) -> Detail {
         let first = self.lines.len();
         let words = access.bytes.div_ceil(4);
         let predicted = self.code.analysis.lanes.at(at, Memory::Global);
-        if predicted.is_some_and(|it| it.is_wasteful() && it.pattern.contains(Basis::FIELD | Basis::SCALED)) {
+        if predicted
+            .is_some_and(|it| it.is_wasteful() && it.pattern.contains(Basis::FIELD | Basis::SCALED))
+        {
             // The stride is a field of a struct, which is 1 as often as not.
             let base = addresses[0];
             addresses = std::array::from_fn(|lane| base.wrapping_add(lane as u32 * access.bytes));
         }
-        let own_stack = LOCAL_ARRAYS + u64::from(self.blocks_traced % self.launch.resident_blocks * 32 + self.number);
+        let own_stack = LOCAL_ARRAYS
+            + u64::from(self.blocks_traced % self.launch.resident_blocks * 32 + self.number);
         for lane in each_lane(lanes) {
             let address = addresses[lane];
             match array {
                 Some(array) => {
                     let key = u64::from(array) << 32 | u64::from(address / LINE_BYTES);
-                    self.touch(first, key, (!u32::MAX.unbounded_shl(words)) << (address % LINE_BYTES / 4));
+                    self.touch(
+                        first,
+                        key,
+                        (!u32::MAX.unbounded_shl(words)) << (address % LINE_BYTES / 4),
+                    );
                 }
                 None => {
                     for word in 0..words {
-                        self.touch(first, own_stack << 32 | u64::from(address / 4 + word), 1 << lane);
+                        self.touch(
+                            first,
+                            own_stack << 32 | u64::from(address / 4 + word),
+                            1 << lane,
+                        );
                     }
                 }
             }
         }
-        let line_bytes = if self.launch.memory.has_narrow_l1 { LINE_BYTES / 2 } else { LINE_BYTES };
-        let data_cycles = if addresses[0] == addresses[WARP_LANES - 1] && array.is_some() { 1 } else { lanes.count_ones() * access.bytes / line_bytes };
+        let line_bytes = if self.launch.memory.has_narrow_l1 {
+            LINE_BYTES / 2
+        } else {
+            LINE_BYTES
+        };
+        let data_cycles = if addresses[0] == addresses[WARP_LANES - 1] && array.is_some() {
+            1
+        } else {
+            lanes.count_ones() * access.bytes / line_bytes
+        };
         Detail::Cached {
             lines: first as u32..self.lines.len() as u32,
-            l1_cycles: ((self.lines.len() - first) as u32).max(data_cycles).max(wavefronts),
+            l1_cycles: ((self.lines.len() - first) as u32)
+                .max(data_cycles)
+                .max(wavefronts),
             is_local: array.is_none(),
-            crowd: if access.kind == AccessKind::Atomic { crowd(&addresses, lanes) } else { 0 },
+            crowd: if access.kind == AccessKind::Atomic {
+                crowd(&addresses, lanes)
+            } else {
+                0
+            },
         }
     }
 
@@ -399,34 +537,70 @@ impl<'a> Tracer<'a> {
             warp.read(address).in_first_of(lanes) & 0x00ff_ffff
         });
         let number = |input| warp.read(input).in_first_of(lanes);
-        let known = |input| Some(warp.read(input)).filter(|it| it.source == Source::Code).map(|it| it.in_first_of(lanes));
+        let known = |input| {
+            Some(warp.read(input))
+                .filter(|it| it.source == Source::Code)
+                .map(|it| it.in_first_of(lanes))
+        };
         match duty {
-            Duty::Barrier { number: barrier, threads, .. } => Detail::Barrier {
+            Duty::Barrier {
+                number: barrier,
+                threads,
+                ..
+            } => Detail::Barrier {
                 number: (number(barrier) % 16) as u8,
                 warps: known(threads).unwrap_or(0) / WARP_LANES as u32,
             },
             Duty::LoadConstant { index } => {
                 let indices = warp.read(index).numbers;
-                let is_first = |&lane: &usize| each_lane(lanes).find(|&it| indices[it] == indices[lane]) == Some(lane);
-                let different = if warp.read(index).is_uniform { 1 } else { each_lane(lanes).filter(is_first).count() };
-                Detail::Constants { different: different as u32 }
+                let is_first = |&lane: &usize| {
+                    each_lane(lanes).find(|&it| indices[it] == indices[lane]) == Some(lane)
+                };
+                let different = if warp.read(index).is_uniform {
+                    1
+                } else {
+                    each_lane(lanes).filter(is_first).count()
+                };
+                Detail::Constants {
+                    different: different as u32,
+                }
             }
-            Duty::InitialiseMbarrier { state } => Detail::Initialise { address, count: isa::mbarrier_count(number(state)) },
+            Duty::InitialiseMbarrier { state } => Detail::Initialise {
+                address,
+                count: isa::mbarrier_count(number(state)),
+            },
             Duty::WaitOnMbarrier { parity } => {
                 let is_token = warp.read(parity).source == Source::Data;
-                Detail::Wait { address, parity: (!is_token).then(|| number(parity) >> 31 == 1) }
+                Detail::Wait {
+                    address,
+                    parity: (!is_token).then(|| number(parity) >> 31 == 1),
+                }
             }
             Duty::Arrive { count, bytes, .. } => {
                 self.is_guessed[at] |= known(bytes).is_none();
                 // A uniform instruction runs once for the warp.
-                let threads = if matches!(duty, Duty::Arrive { after: After::Mmas, .. }) { 1 } else { lanes.count_ones() };
+                let threads = if matches!(
+                    duty,
+                    Duty::Arrive {
+                        after: After::Mmas,
+                        ..
+                    }
+                ) {
+                    1
+                } else {
+                    lanes.count_ones()
+                };
                 Detail::Arrive {
                     address,
                     count: number(count).saturating_mul(threads),
                     bytes: known(bytes).unwrap_or(ASSUMED_STAGE_BYTES).min(1 << 20) * threads,
                 }
             }
-            Duty::TensorMemoryMma { descriptor, is_pair, has_a_in_shared } => {
+            Duty::TensorMemoryMma {
+                descriptor,
+                is_pair,
+                has_a_in_shared,
+            } => {
                 self.is_guessed[at] |= known(descriptor).is_none();
                 let (m, n) = known(descriptor).map_or(ASSUMED_SHAPE, isa::mma_shape);
                 let blocks = 1 + u32::from(is_pair);
@@ -436,7 +610,10 @@ impl<'a> Tracer<'a> {
                 let multiplying = if is_pair && m == 128 { n / 4 } else { n / 2 };
                 let reading = (rows * u32::from(has_a_in_shared) + n / blocks) / 4;
                 // The code does not tell K from the type, so this counts halves.
-                Detail::Mma { cycles: multiplying.max(reading), flops: 2 * rows * n * 16 }
+                Detail::Mma {
+                    cycles: multiplying.max(reading),
+                    flops: 2 * rows * n * 16,
+                }
             }
             _ => Detail::Skipped,
         }
@@ -444,7 +621,11 @@ impl<'a> Tracer<'a> {
 }
 
 fn crowd(addresses: &Numbers, lanes: Lanes) -> u32 {
-    let sharing = |lane: usize| each_lane(lanes).filter(|&it| addresses[it] == addresses[lane]).count();
+    let sharing = |lane: usize| {
+        each_lane(lanes)
+            .filter(|&it| addresses[it] == addresses[lane])
+            .count()
+    };
     each_lane(lanes).map(sharing).max().unwrap_or(0) as u32
 }
 
@@ -460,7 +641,9 @@ impl Guide for Tracer<'_> {
     fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) {
         let duty = self.duties[at];
         let is_memory = self.code.analysis.kernel.insts[at].unit == Unit::Memory;
-        if (duty.is_none() && !is_memory) || !has_detail(duty, self.code.formulas.memory_accesses(at)) {
+        if (duty.is_none() && !is_memory)
+            || !has_detail(duty, self.code.formulas.memory_accesses(at))
+        {
             return;
         }
         let detail = match duty {
@@ -469,7 +652,14 @@ impl Guide for Tracer<'_> {
                 lanes => self.detail_of_access(at, warp, lanes),
             },
             Some(duty) => match warp.passing(self.code.analysis.kernel.insts[at].guard, lanes) {
-                (0, _) if self.counts.profile.is_none_or(|it| it.at(at).threads == Some(0)) => Detail::Skipped,
+                (0, _)
+                    if self
+                        .counts
+                        .profile
+                        .is_none_or(|it| it.at(at).threads == Some(0)) =>
+                {
+                    Detail::Skipped
+                }
                 (0, Source::Code) => Detail::Skipped,
                 (0, _) => self.detail_of_duty(at, duty, warp, lanes & lanes.wrapping_neg()),
                 (lanes, _) => self.detail_of_duty(at, duty, warp, lanes),
@@ -479,13 +669,28 @@ impl Guide for Tracer<'_> {
     }
 
     fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes) {
-        let &Branch { block, lanes, taking, taken, not_taken, .. } = branch;
+        let &Branch {
+            block,
+            lanes,
+            taking,
+            taken,
+            not_taken,
+            ..
+        } = branch;
         let counts = self.counts;
         let [to_taken, to_other] = [taken, not_taken].map(|it| counts.edge(block, it));
-        let [taken_leaves, other_leaves] = [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
-        let left = self.code.analysis.loops.innermost(block).filter(|_| taken_leaves != other_leaves);
+        let [taken_leaves, other_leaves] =
+            [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
+        let left = self
+            .code
+            .analysis
+            .loops
+            .innermost(block)
+            .filter(|_| taken_leaves != other_leaves);
         // After a loop has been cut short, its counter can send lanes where none ever goes.
-        let ever_runs = |target: Target, lanes: Lanes| lanes == 0 || target.is_none_or(|it| counts.blocks[it] > 0.0);
+        let ever_runs = |target: Target, lanes: Lanes| {
+            lanes == 0 || target.is_none_or(|it| counts.blocks[it] > 0.0)
+        };
         let is_given = branch.source == Source::Code;
         if is_given && ever_runs(taken, taking) && ever_runs(not_taken, lanes & !taking) {
             if let Some(id) = left {
@@ -500,7 +705,11 @@ impl Guide for Tracer<'_> {
         let runs = counts.blocks[block].max(f64::MIN_POSITIVE);
         let phase = self.phase(self.has_barrier && self.skips_barrier(block));
         let is_taken = self.happens(block, (to_taken / runs).min(1.0), phase);
-        let is_passed = self.happens(block, (to_other / runs).min(1.0), 1.0 - phase - f64::EPSILON);
+        let is_passed = self.happens(
+            block,
+            (to_other / runs).min(1.0),
+            1.0 - phase - f64::EPSILON,
+        );
         if is_taken && is_passed && to_taken + to_other > 1.01 * runs {
             (lanes, lanes)
         } else {
@@ -510,15 +719,26 @@ impl Guide for Tracer<'_> {
 
     fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target {
         let total: f64 = targets.iter().map(|&it| self.counts.edge(block, it)).sum();
-        let mut left = total * (self.phase(self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
+        let mut left =
+            total * (self.phase(self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
         let is_reached = |&target: &Target| {
             left -= self.counts.edge(block, target);
             left < 0.0
         };
-        targets.iter().copied().find(is_reached).unwrap_or(targets[0])
+        targets
+            .iter()
+            .copied()
+            .find(is_reached)
+            .unwrap_or(targets[0])
     }
 
-    fn end_iteration(&mut self, id: LoopId, iterations: u32, _: &mut Warp, _: Lanes) -> Option<Target> {
+    fn end_iteration(
+        &mut self,
+        id: LoopId,
+        iterations: u32,
+        _: &mut Warp,
+        _: Lanes,
+    ) -> Option<Target> {
         let trips = match std::mem::take(&mut self.is_self_ending[id]) {
             true => 2.0 * self.counts.trips[id] + 2.0,
             false => self.counts.trips[id] + self.phase(self.has_barrier),
@@ -528,7 +748,14 @@ impl Guide for Tracer<'_> {
         }
         let runs = |exit: &Target| exit.map_or(0.0, |it| self.counts.blocks[it]);
         let exits = self.code.exits[id].iter();
-        Some(exits.clone().find(|it| runs(it) > 0.0).or(exits.last()).copied().flatten())
+        Some(
+            exits
+                .clone()
+                .find(|it| runs(it) > 0.0)
+                .or(exits.last())
+                .copied()
+                .flatten(),
+        )
     }
 }
 
@@ -536,10 +763,16 @@ impl Tracer<'_> {
     /// Whether a barrier lies between a branch and the place where its lanes meet again.
     fn skips_barrier(&self, block: BlockId) -> bool {
         let analysis = self.code.analysis;
-        let Some(end) = analysis.reconvergence().of_branch(block).filter(|&end| end > block) else {
+        let Some(end) = analysis
+            .reconvergence()
+            .of_branch(block)
+            .filter(|&end| end > block)
+        else {
             return true;
         };
         let between = analysis.cfg.blocks[block].insts.end..analysis.cfg.blocks[end].insts.start;
-        self.duties[between].iter().any(|it| matches!(it, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })))
+        self.duties[between]
+            .iter()
+            .any(|it| matches!(it, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })))
     }
 }

@@ -63,7 +63,11 @@ fn work_ratio(old: &Estimate, new: &Estimate) -> Option<f64> {
     let is_reduction = |it: &Estimate| it.work.written_bytes < f64::from(it.launch.block.threads());
     let by_reads = is_reduction(old) || is_reduction(new);
     let work = |it: &Estimate| {
-        let bytes = if by_reads { it.work.read_bytes } else { it.work.written_bytes };
+        let bytes = if by_reads {
+            it.work.read_bytes
+        } else {
+            it.work.written_bytes
+        };
         bytes * it.launch.grid.blocks() as f64
     };
     if work(old) > 0.0 && work(new) > 0.0 {

@@ -51,7 +51,10 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn of(analysis: &'a Analysis) -> Code<'a> {
         let (kernel, cfg, loops) = (&analysis.kernel, &analysis.cfg, &analysis.loops);
-        let idioms = kernel.code().iter().filter_map(|at| Some((at, isa::idiom(kernel, at)?)));
+        let idioms = kernel
+            .code()
+            .iter()
+            .filter_map(|at| Some((at, isa::idiom(kernel, at)?)));
         let mut code = Code {
             analysis,
             formulas: Formulas::of(kernel),
@@ -73,7 +76,9 @@ impl<'a> Code<'a> {
                 Some(id) => {
                     members[id].push(Stop::Block(block));
                     if loops.all[id].header == block {
-                        let around = loops.all[id].parent.map_or(&mut outside, |it| &mut members[it]);
+                        let around = loops.all[id]
+                            .parent
+                            .map_or(&mut outside, |it| &mut members[it]);
                         around.push(Stop::EndOfIteration(id));
                     }
                 }
@@ -83,9 +88,16 @@ impl<'a> Code<'a> {
         for block in cfg.blocks.indices().rev() {
             let (taken, not_taken) = code.targets(block);
             for target in taken.into_iter().chain(not_taken) {
-                for id in loops.around(block).take_while(|&id| target.is_none_or(|it| !loops.contains(id, it))) {
+                for id in loops
+                    .around(block)
+                    .take_while(|&id| target.is_none_or(|it| !loops.contains(id, it)))
+                {
                     let exits = &mut code.exits[id];
-                    let position = if loops.all[id].latch == block { 0 } else { exits.len() };
+                    let position = if loops.all[id].latch == block {
+                        0
+                    } else {
+                        exits.len()
+                    };
                     exits.insert(position, target);
                 }
             }
@@ -112,7 +124,11 @@ impl<'a> Code<'a> {
         let flow = &self.analysis.kernel.insts[cfg.blocks[block].last()].flow;
         let taken = match flow.kind {
             FlowKind::Exit | FlowKind::Return => SmallVec::from_elem(None, 1),
-            _ => flow.jump_targets().iter().map(|&at| Some(cfg.block_of(at))).collect(),
+            _ => flow
+                .jump_targets()
+                .iter()
+                .map(|&at| Some(cfg.block_of(at)))
+                .collect(),
         };
         (taken, flow.falls_through().then(|| cfg.block_after(block)))
     }
@@ -120,7 +136,9 @@ impl<'a> Code<'a> {
     /// Whether a target lies outside the innermost loop around a block.
     pub fn leaves_loop(&self, block: BlockId, target: Target) -> bool {
         let loops = &self.analysis.loops;
-        loops.innermost(block).is_some_and(|id| target.is_none_or(|it| !loops.contains(id, it)))
+        loops
+            .innermost(block)
+            .is_some_and(|id| target.is_none_or(|it| !loops.contains(id, it)))
     }
 
     /// Walks from the kernel's entry until all lanes have exited, or the guide has had enough.
@@ -143,7 +161,9 @@ fn program(analysis: &Analysis, seeds: Seeds) -> Program {
         Treatment::Skip => None,
         treatment => Some((at, treatment == Treatment::Execute)),
     };
-    blocks.map(|block| block.insts.iter().filter_map(of_inst).collect()).collect()
+    blocks
+        .map(|block| block.insts.iter().filter_map(of_inst).collect())
+        .collect()
 }
 
 /// A branch with two sides.
@@ -172,7 +192,13 @@ pub trait Guide {
 
     /// After so many iterations, tells where the lanes that would go round again must go in place of that.
     /// It is also told when there are none.
-    fn end_iteration(&mut self, id: LoopId, iterations: u32, warp: &mut Warp, lanes: Lanes) -> Option<Target>;
+    fn end_iteration(
+        &mut self,
+        id: LoopId,
+        iterations: u32,
+        warp: &mut Warp,
+        lanes: Lanes,
+    ) -> Option<Target>;
 }
 
 struct Walk<'a, 'w, G> {
@@ -206,7 +232,10 @@ impl<G: Guide> Walk<'_, '_, G> {
         while let Some((position, lanes)) = waiting.0.pop() {
             let moves = match code.stops[position] {
                 Stop::Block(block) => {
-                    if let Some(id) = loops.innermost(block).filter(|&id| loops.all[id].header == block) {
+                    if let Some(id) = loops
+                        .innermost(block)
+                        .filter(|&id| loops.all[id].header == block)
+                    {
                         waiting.add(code.position_of_end[id], 0);
                     }
                     let Some(moves) = self.run_block(block, lanes, depth) else {
@@ -217,7 +246,9 @@ impl<G: Guide> Walk<'_, '_, G> {
                 Stop::EndOfIteration(id) => {
                     interrupt::check();
                     self.iterations[id] += 1;
-                    let exit = self.guide.end_iteration(id, self.iterations[id], self.warp, lanes);
+                    let exit = self
+                        .guide
+                        .end_iteration(id, self.iterations[id], self.warp, lanes);
                     if exit.is_none() && lanes != 0 {
                         waiting.add(code.position_of_block[loops.all[id].header], lanes);
                         continue;
@@ -232,7 +263,10 @@ impl<G: Guide> Walk<'_, '_, G> {
                 };
                 if code.position_of_block[target] > position {
                     waiting.add(code.position_of_block[target], lanes);
-                } else if let Some(id) = loops.around(target).find(|&id| code.position_of_end[id] > position) {
+                } else if let Some(id) = loops
+                    .around(target)
+                    .find(|&id| code.position_of_end[id] > position)
+                {
                     waiting.add(code.position_of_end[id], lanes);
                 }
             }
@@ -240,7 +274,12 @@ impl<G: Guide> Walk<'_, '_, G> {
         true
     }
 
-    fn run_block(&mut self, id: BlockId, lanes: Lanes, depth: usize) -> Option<[(Target, Lanes); 2]> {
+    fn run_block(
+        &mut self,
+        id: BlockId,
+        lanes: Lanes,
+        depth: usize,
+    ) -> Option<[(Target, Lanes); 2]> {
         let code = self.code;
         let block = &code.analysis.cfg.blocks[id];
         self.guide.enter(id, lanes).then_some(())?;

@@ -10,7 +10,10 @@ use crate::analysis::Facts;
 use crate::analysis::values::lanes::formulas::Formulas;
 use crate::analysis::values::lanes::{LOCAL_WINDOW, SHARED_WINDOW};
 use crate::isa;
-use crate::model::{Access, AccessKind, Arithmetic, Guard, Input, InstId, MemoryAccess, Op, Reg, Role, Sign, Space, Step, WARP_LANES};
+use crate::model::{
+    Access, AccessKind, Arithmetic, Guard, Input, InstId, MemoryAccess, Op, Reg, Role, Sign, Space,
+    Step, WARP_LANES,
+};
 
 pub type Numbers = [u32; WARP_LANES];
 /// A bit for each lane.
@@ -48,12 +51,22 @@ impl Value {
     const UNKNOWN: Value = Value::uniform(0, Source::Data);
 
     const fn uniform(number: u32, source: Source) -> Value {
-        Value { numbers: [number; WARP_LANES], is_uniform: true, source, array: 0 }
+        Value {
+            numbers: [number; WARP_LANES],
+            is_uniform: true,
+            source,
+            array: 0,
+        }
     }
 
     fn by_lane(numbers: Numbers, source: Source) -> Value {
         let is_uniform = numbers == [numbers[0]; WARP_LANES];
-        Value { numbers, is_uniform, source, array: 0 }
+        Value {
+            numbers,
+            is_uniform,
+            source,
+            array: 0,
+        }
     }
 
     /// The lanes in which it is not 0.
@@ -62,7 +75,9 @@ impl Value {
             return if self.numbers[0] == 0 { 0 } else { Lanes::MAX };
         }
         let bits = self.numbers.iter().enumerate();
-        bits.fold(0, |lanes, (lane, &number)| lanes | u32::from(number != 0) << lane)
+        bits.fold(0, |lanes, (lane, &number)| {
+            lanes | u32::from(number != 0) << lane
+        })
     }
 
     pub fn in_first_of(&self, lanes: Lanes) -> u32 {
@@ -125,8 +140,13 @@ impl<'a> Warp<'a> {
         let shape = self.launch.block;
         let [x, y, _] = shape.sizes();
         let first = number * WARP_LANES as u32;
-        let threads: Numbers = array::from_fn(|lane| (first + lane as u32).min(shape.threads() - 1));
-        let along_axes = [threads.map(|it| it % x), threads.map(|it| it / x % y), threads.map(|it| it / (x * y))];
+        let threads: Numbers =
+            array::from_fn(|lane| (first + lane as u32).min(shape.threads() - 1));
+        let along_axes = [
+            threads.map(|it| it % x),
+            threads.map(|it| it / x % y),
+            threads.map(|it| it / (x * y)),
+        ];
         self.thread_index = along_axes.map(|it| Value::by_lane(it, Source::Code));
         self.block_index = block_index.map(|it| Value::uniform(it, Source::Code));
         self.stack.clear();
@@ -135,8 +155,10 @@ impl<'a> Warp<'a> {
 
     /// Becomes the first thread of each of 32 blocks, counted in the order of launch.
     pub fn start_across_blocks(&mut self, first: u64) {
-        let indices: [[u32; 3]; WARP_LANES] = array::from_fn(|lane| self.launch.grid.index_of(first + lane as u64));
-        self.block_index = [0, 1, 2].map(|axis| Value::by_lane(indices.map(|it| it[axis]), Source::Code));
+        let indices: [[u32; 3]; WARP_LANES] =
+            array::from_fn(|lane| self.launch.grid.index_of(first + lane as u64));
+        self.block_index =
+            [0, 1, 2].map(|axis| Value::by_lane(indices.map(|it| it[axis]), Source::Code));
         self.thread_index = [Value::uniform(0, Source::Code); 3];
         self.spans_blocks = true;
     }
@@ -179,9 +201,13 @@ impl<'a> Warp<'a> {
             Input::Number(number) => Value::uniform(number, Source::Code),
             Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)],
             Input::BlockIndex(axis) => self.block_index[usize::from(axis)],
-            Input::Lane if !self.spans_blocks => Value::by_lane(array::from_fn(|it| it as u32), Source::Code),
+            Input::Lane if !self.spans_blocks => {
+                Value::by_lane(array::from_fn(|it| it as u32), Source::Code)
+            }
             Input::SharedWindow => Value::uniform(SHARED_WINDOW, Source::Code),
-            Input::Constant { bank, offset } => self.constant(bank, offset).unwrap_or(Value::UNKNOWN),
+            Input::Constant { bank, offset } => {
+                self.constant(bank, offset).unwrap_or(Value::UNKNOWN)
+            }
             // An unknown input is the address of a symbol or of a window, for which any aligned number does.
             Input::Lane | Input::ClusterRank | Input::Unknown => Value::uniform(0, Source::Code),
         }
@@ -193,16 +219,34 @@ impl<'a> Warp<'a> {
         let kernel = &self.facts.kernel;
         let layout = kernel.target.chip().constants?;
         let is_low_half = offset.is_multiple_of(8);
-        let array = if is_low_half { u32::from(bank) << 16 | offset } else { 0 };
+        let array = if is_low_half {
+            u32::from(bank) << 16 | offset
+        } else {
+            0
+        };
         let pair = Some(offset & !4);
         let number = match bank {
-            LITERAL_BANK => u32::from_le_bytes(*kernel.resources.literals.get(offset as usize..)?.first_chunk()?),
-            ADDRESS_BANK => return Some(Value { array, ..Value::uniform(POINTER * u32::from(is_low_half), Source::Code) }),
+            LITERAL_BANK => u32::from_le_bytes(
+                *kernel
+                    .resources
+                    .literals
+                    .get(offset as usize..)?
+                    .first_chunk()?,
+            ),
+            ADDRESS_BANK => {
+                return Some(Value {
+                    array,
+                    ..Value::uniform(POINTER * u32::from(is_low_half), Source::Code)
+                });
+            }
             1.. => return None,
             _ if offset >= layout.params => {
                 let word = self.launch.parameter_word(kernel, offset);
                 let array = if word.may_be_pointer { array } else { 0 };
-                return Some(Value { array, ..Value::uniform(word.number, Source::Parameter) });
+                return Some(Value {
+                    array,
+                    ..Value::uniform(word.number, Source::Parameter)
+                });
             }
             _ if let Some(axis) = layout.block_axis(offset) => self.launch.block.sizes()[axis],
             _ if let Some(axis) = layout.grid_axis(offset) => self.launch.grid.sizes()[axis],
@@ -218,20 +262,30 @@ impl<'a> Warp<'a> {
         self.steps.clear();
         for &step in &code.steps {
             let value = match step {
-                Step::EachLane(op, [a, b, c]) => Value::apply(op, &self.read(a), &self.read(b), &self.read(c)),
+                Step::EachLane(op, [a, b, c]) => {
+                    Value::apply(op, &self.read(a), &self.read(b), &self.read(c))
+                }
                 Step::FromLane { value, lane } => {
                     let mut value = self.read(value);
                     if !value.is_uniform && !self.spans_blocks {
                         let named = self.read(lane).numbers;
                         let numbers = named.map(|it| value.numbers[it as usize % WARP_LANES]);
-                        value = Value { array: value.array, ..Value::by_lane(numbers, value.source) };
+                        value = Value {
+                            array: value.array,
+                            ..Value::by_lane(numbers, value.source)
+                        };
                     }
                     value
                 }
                 Step::Constant { bank, offset } => {
                     let offset = self.read(offset);
-                    let word = self.constant(bank, offset.numbers[0]).filter(|_| offset.is_uniform);
-                    word.map_or(Value::UNKNOWN, |it| Value { source: it.source.max(offset.source), ..it })
+                    let word = self
+                        .constant(bank, offset.numbers[0])
+                        .filter(|_| offset.is_uniform);
+                    word.map_or(Value::UNKNOWN, |it| Value {
+                        source: it.source.max(offset.source),
+                        ..it
+                    })
                 }
                 Step::Ballot(predicate) => {
                     let predicate = self.read(predicate);
@@ -245,9 +299,13 @@ impl<'a> Warp<'a> {
     /// For each compare among the last steps, by how much its first number lies above its second.
     pub fn gaps_of_compares(&self, code: &Arithmetic) -> SmallVec<[(Op, Numbers); 2]> {
         let gap = |step: &Step| match *step {
-            Step::EachLane(op @ (Op::Equal | Op::Less(Sign::Signed | Sign::Unsigned)), [a, b, _]) => {
-                Some((op, Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers))
-            }
+            Step::EachLane(
+                op @ (Op::Equal | Op::Less(Sign::Signed | Sign::Unsigned)),
+                [a, b, _],
+            ) => Some((
+                op,
+                Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers,
+            )),
             _ => None,
         };
         code.steps.iter().filter_map(gap).collect()
@@ -287,7 +345,11 @@ impl<'a> Warp<'a> {
         let mut results: SmallVec<[(Reg, Value); 2]> = SmallVec::new();
         if let Some(code) = code {
             self.run_steps(code, passing);
-            results.extend(code.results.iter().map(|&(reg, input)| (reg, self.read(input))));
+            results.extend(
+                code.results
+                    .iter()
+                    .map(|&(reg, input)| (reg, self.read(input))),
+            );
         } else if let Some(access) = self.formulas.memory_accesses(at).last() {
             self.access_memory(at, access, passing, &mut results);
         }
@@ -295,7 +357,9 @@ impl<'a> Warp<'a> {
             let mut value = match results.iter().find(|(written, _)| *written == reg) {
                 Some(&(_, value)) => value,
                 // What is polled for is there when the warp goes on.
-                None if reg.file().is_predicate() && isa::is_poll(inst) => Value::uniform(1, Source::Code),
+                None if reg.file().is_predicate() && isa::is_poll(inst) => {
+                    Value::uniform(1, Source::Code)
+                }
                 None => self.unfollowed_result(at),
             };
             value.source = value.source.max(guard_source);
@@ -307,14 +371,24 @@ impl<'a> Warp<'a> {
     fn unfollowed_result(&self, at: InstId) -> Value {
         let mut sources = self.facts.kernel.insts[at].accesses.iter();
         match sources.find(|it| it.role == Role::Read) {
-            Some(source) => Value { source: Source::Data, array: 0, ..*self.register(source.first) },
+            Some(source) => Value {
+                source: Source::Data,
+                array: 0,
+                ..*self.register(source.first)
+            },
             None => Value::UNKNOWN,
         }
     }
 
     /// The stack is followed. Any other word is taken to hold its own position, so that a loaded index
     /// is as regular as the access that loads it.
-    fn access_memory(&mut self, at: InstId, access: &MemoryAccess, lanes: Lanes, results: &mut SmallVec<[(Reg, Value); 2]>) {
+    fn access_memory(
+        &mut self,
+        at: InstId,
+        access: &MemoryAccess,
+        lanes: Lanes,
+        results: &mut SmallVec<[(Reg, Value); 2]>,
+    ) {
         let Some(data) = access.data else {
             return;
         };
@@ -329,13 +403,21 @@ impl<'a> Warp<'a> {
             } else if let Some(&stored) = self.stack.get(&slot).filter(|_| is_on_stack) {
                 results.push((reg, stored));
             } else {
-                let position = |byte: u32| (byte % POINTER / access.bytes.min(4)).wrapping_add(word);
-                results.push((reg, Value {
-                    numbers: address.numbers.map(position),
-                    is_uniform: address.is_uniform,
-                    source: Source::Data,
-                    array: if access.bytes >= 8 { 1 << 20 | at.index() as u32 } else { 0 },
-                }));
+                let position =
+                    |byte: u32| (byte % POINTER / access.bytes.min(4)).wrapping_add(word);
+                results.push((
+                    reg,
+                    Value {
+                        numbers: address.numbers.map(position),
+                        is_uniform: address.is_uniform,
+                        source: Source::Data,
+                        array: if access.bytes >= 8 {
+                            1 << 20 | at.index() as u32
+                        } else {
+                            0
+                        },
+                    },
+                ));
             }
         }
     }

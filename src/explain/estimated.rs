@@ -6,10 +6,20 @@ use crate::load::{Part, Recording};
 use crate::model::{MeasuredLaunch, Profile};
 
 /// `recording` and `profile` are what a report has of this very code.
-pub fn estimate(analysis: &Analysis, recording: Option<&Recording>, profile: Option<&Profile>) -> Result<Estimate, NoEstimate> {
+pub fn estimate(
+    analysis: &Analysis,
+    recording: Option<&Recording>,
+    profile: Option<&Profile>,
+) -> Result<Estimate, NoEstimate> {
     if recording.is_some_and(|it| it.part == Part::Callee) {
         return Err(NoEstimate::NotAKernel);
     }
     let launches: Vec<&MeasuredLaunch> = recording.iter().flat_map(|it| it.launches()).collect();
-    Estimate::of(analysis, &Given { launches: &launches, profile })
+    Estimate::of(
+        analysis,
+        &Given {
+            launches: &launches,
+            profile,
+        },
+    )
 }

@@ -130,21 +130,37 @@ pub enum Duty {
         defers: bool,
     },
     /// Waits until the warp's earlier stores can be seen by its block, or by all.
-    Fence { is_beyond_block: bool },
+    Fence {
+        is_beyond_block: bool,
+    },
     /// Ends when the warp's asynchronous copies have.
     CloseCopyGroup,
     /// Reads constant memory, once for each index that the lanes have.
-    LoadConstant { index: Input },
+    LoadConstant {
+        index: Input,
+    },
     /// Sets the arrivals that each phase of an mbarrier takes. `mbarrier_count` reads them from `state`.
-    InitialiseMbarrier { state: Input },
+    InitialiseMbarrier {
+        state: Input,
+    },
     /// The top bit of `parity` is that of the phase.
-    WaitOnMbarrier { parity: Input },
+    WaitOnMbarrier {
+        parity: Input,
+    },
     /// Each lane counts as `count` arrivals, and expects `bytes` from bulk copies.
-    Arrive { count: Input, bytes: Input, after: After },
+    Arrive {
+        count: Input,
+        bytes: Input,
+        after: After,
+    },
     BulkLoad,
     WarpgroupMma,
     /// Its shape is in `descriptor`.
-    TensorMemoryMma { descriptor: Input, is_pair: bool, has_a_in_shared: bool },
+    TensorMemoryMma {
+        descriptor: Input,
+        is_pair: bool,
+        has_a_in_shared: bool,
+    },
 }
 
 /// What an arrival at an mbarrier is put off for.

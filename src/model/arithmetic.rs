@@ -217,7 +217,12 @@ impl Op {
     pub const AND: Op = Op::Logic(0xc0);
 
     /// The common operations each get a loop of their own, which the compiler can vectorise.
-    pub fn apply_to_lanes(self, a: &[u32; WARP_LANES], b: &[u32; WARP_LANES], c: &[u32; WARP_LANES]) -> [u32; WARP_LANES] {
+    pub fn apply_to_lanes(
+        self,
+        a: &[u32; WARP_LANES],
+        b: &[u32; WARP_LANES],
+        c: &[u32; WARP_LANES],
+    ) -> [u32; WARP_LANES] {
         use std::array::from_fn;
         match self {
             Op::Add => from_fn(|lane| Op::Add.apply(a[lane], b[lane], 0)),

@@ -78,7 +78,9 @@ impl FromStr for Grid {
 
     fn from_str(text: &str) -> Result<Grid, Self::Err> {
         let grid = sizes_in(text).and_then(Grid::new);
-        grid.ok_or("expected X, X,Y or X,Y,Z, with X from 1 to 2147483647 and the others from 1 to 65535")
+        grid.ok_or(
+            "expected X, X,Y or X,Y,Z, with X from 1 to 2147483647 and the others from 1 to 65535",
+        )
     }
 }
 

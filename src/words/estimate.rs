@@ -8,31 +8,49 @@ use crate::model::{Kernel, Pipe};
 
 /// `2.6 ms`, with the two digits that an estimate is good for.
 pub fn time(ns: f64) -> String {
-    let (value, unit) = [(1e9, "s"), (1e6, "ms"), (1e3, "us")].into_iter().find(|&(size, _)| ns >= size).map_or((ns, "ns"), |(size, unit)| (ns / size, unit));
+    let (value, unit) = [(1e9, "s"), (1e6, "ms"), (1e3, "us")]
+        .into_iter()
+        .find(|&(size, _)| ns >= size)
+        .map_or((ns, "ns"), |(size, unit)| (ns / size, unit));
     format!("{} {unit}", two_digits(value))
 }
 
 fn two_digits(value: f64) -> String {
     let exponent = value.max(1e-3).log10().floor() as i32 - 1;
     let step = 10_f64.powi(exponent);
-    format!("{:.*}", (-exponent).max(0) as usize, (value / step).round() * step)
+    format!(
+        "{:.*}",
+        (-exponent).max(0) as usize,
+        (value / step).round() * step
+    )
 }
 
 /// `about 2.6 ms on the RTX 4060`
 pub fn headline(estimate: &Estimate) -> String {
-    format!("about {} on the {}", time(estimate.ns()), estimate.launch.gpu_name.as_str())
+    format!(
+        "about {} on the {}",
+        time(estimate.ns()),
+        estimate.launch.gpu_name.as_str()
+    )
 }
 
 /// `0.83 of 15 TFLOP/s` and `210 of 272 GB/s`, where the kernel does any such work.
 pub fn throughputs(estimate: &Estimate) -> Vec<String> {
     let mut phrases = Vec::new();
     if estimate.flops > 0.0 && estimate.peak_flops_per_s > 0.0 {
-        let [achieved, peak] = [estimate.flops / estimate.ns() / 1e3, estimate.peak_flops_per_s / 1e12].map(two_digits);
+        let [achieved, peak] = [
+            estimate.flops / estimate.ns() / 1e3,
+            estimate.peak_flops_per_s / 1e12,
+        ]
+        .map(two_digits);
         phrases.push(format!("{achieved} of {peak} TFLOP/s"));
     }
     if estimate.dram_bytes > 0.0 {
         let achieved = two_digits(estimate.dram_bytes / estimate.ns());
-        phrases.push(format!("{achieved} of {} GB/s", estimate.launch.figures.dram_gb_per_s));
+        phrases.push(format!(
+            "{achieved} of {} GB/s",
+            estimate.launch.figures.dram_gb_per_s
+        ));
     }
     phrases
 }
@@ -51,17 +69,28 @@ fn unit_words(unit: Unit) -> &'static str {
 /// `Limited by L1, at 97% of what it can do.`
 pub fn limit(estimate: &Estimate) -> String {
     let launch = &estimate.launch;
-    let (unit, share) = estimate.busy.first().map_or(("", 0.0), |&(unit, share)| (unit_words(unit), 100.0 * share));
+    let (unit, share) = estimate.busy.first().map_or(("", 0.0), |&(unit, share)| {
+        (unit_words(unit), 100.0 * share)
+    });
     let mut text = match estimate.bottleneck {
         Bottleneck::Unit(_) => format!("Limited by {unit}, at {share:.0}% of capacity"),
         Bottleneck::Launch => "Limited by the overhead of the launch".into(),
-        Bottleneck::Latency => format!("Limited by latency: the busiest unit is {unit}, at {share:.0}%"),
+        Bottleneck::Latency => {
+            format!("Limited by latency: the busiest unit is {unit}, at {share:.0}%")
+        }
     };
     let multiprocessors = u64::from(launch.figures.multiprocessors);
     if launch.grid.blocks() < multiprocessors {
-        text += &format!("; the grid has {} for {multiprocessors} multiprocessors", count(launch.grid.blocks(), "block"));
+        text += &format!(
+            "; the grid has {} for {multiprocessors} multiprocessors",
+            count(launch.grid.blocks(), "block")
+        );
     } else if estimate.bottleneck == Bottleneck::Latency && launch.grid.blocks() < launch.wave() {
-        text += &format!("; the grid has {} blocks, where {} would fit at once", launch.grid.blocks(), launch.wave());
+        text += &format!(
+            "; the grid has {} blocks, where {} would fit at once",
+            launch.grid.blocks(),
+            launch.wave()
+        );
     }
     text + "."
 }
@@ -69,7 +98,9 @@ pub fn limit(estimate: &Estimate) -> String {
 /// `dram 85%, l2 40%, issue 22%`
 pub fn busy_units(estimate: &Estimate) -> String {
     let notable = estimate.busy.iter().filter(|&&(_, share)| share >= 0.05);
-    let figures: Vec<String> = notable.map(|(unit, share)| format!("{} {:.0}%", unit.name(), 100.0 * share)).collect();
+    let figures: Vec<String> = notable
+        .map(|(unit, share)| format!("{} {:.0}%", unit.name(), 100.0 * share))
+        .collect();
     figures.join(", ")
 }
 
@@ -83,20 +114,39 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
             Assumption::Block => format!("a block is {} threads (--block-size)", launch.block),
             Assumption::Grid => format!("the grid is {} blocks (--grid)", launch.grid),
             Assumption::Parameters(sample) => format!("integer parameters are {sample} (--param)"),
-            Assumption::Strides(sample) => format!("integer parameters in addresses are {sample} (--param)"),
-            Assumption::NoDynamicShared => "a block has no dynamic shared memory (--shared-bytes)".into(),
+            Assumption::Strides(sample) => {
+                format!("integer parameters in addresses are {sample} (--param)")
+            }
+            Assumption::NoDynamicShared => {
+                "a block has no dynamic shared memory (--shared-bytes)".into()
+            }
         });
     }
     for guess in &estimate.guesses {
         clauses.push(match *guess {
-            Guess::Branch(at) => format!("the {}, which goes by data, runs both sides or 16 iterations", kernel.mention(at)),
-            Guess::Address(at) => format!("the addresses of the {}, which come from data, are regular", kernel.mention(at)),
-            Guess::Size(at) => format!("the {}, whose size is not in the code, is of a usual size", kernel.mention(at)),
-            Guess::Call(at) => format!("the function of the {}, which is not in view, is short", kernel.mention(at)),
+            Guess::Branch(at) => format!(
+                "the {}, which goes by data, runs both sides or 16 iterations",
+                kernel.mention(at)
+            ),
+            Guess::Address(at) => format!(
+                "the addresses of the {}, which come from data, are regular",
+                kernel.mention(at)
+            ),
+            Guess::Size(at) => format!(
+                "the {}, whose size is not in the code, is of a usual size",
+                kernel.mention(at)
+            ),
+            Guess::Call(at) => format!(
+                "the function of the {}, which is not in view, is short",
+                kernel.mention(at)
+            ),
         });
     }
     if !launch.memory.is_confirmed {
-        clauses.push(format!("{} is like the chips on which the model was measured", kernel.running_chip()));
+        clauses.push(format!(
+            "{} is like the chips on which the model was measured",
+            kernel.running_chip()
+        ));
     }
     clauses
 }
@@ -110,9 +160,16 @@ pub fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<Stri
 pub fn why_none(why: NoEstimate) -> String {
     let reason = match why {
         NoEstimate::Chip => "this chip has no model of time; NVIDIA's from sm_70 on do".into(),
-        NoEstimate::Code(caveat) => return format!("There is no estimate of time. {}", caveats::sentence(caveat)),
+        NoEstimate::Code(caveat) => {
+            return format!(
+                "There is no estimate of time. {}",
+                caveats::sentence(caveat)
+            );
+        }
         NoEstimate::NotAKernel => "it is a function that a kernel calls".to_string(),
-        NoEstimate::DoesNotFit => "a block of this size needs more than a multiprocessor has; check --block-size".into(),
+        NoEstimate::DoesNotFit => {
+            "a block of this size needs more than a multiprocessor has; check --block-size".into()
+        }
         NoEstimate::WrongGpu => "the GPU is older than the chip that the code is for".into(),
     };
     format!("There is no estimate of time, since {reason}.")

@@ -70,7 +70,7 @@ impl Sidecar {
             block: BlockShape::new([threads, 1, 1]),
             dynamic_shared_bytes: Some(self.shared),
             grid: None,
- gpu: None,
+            gpu: None,
         }
     }
 

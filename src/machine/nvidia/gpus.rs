@@ -21,7 +21,13 @@ const fn row(key: &'static str, name: &'static str, sm: u16, figures: [u32; 5]) 
         key,
         name,
         sm,
-        figures: GpuFigures { multiprocessors, clock_mhz, dram_gb_per_s, l2_kib, l2_slices },
+        figures: GpuFigures {
+            multiprocessors,
+            clock_mhz,
+            dram_gb_per_s,
+            l2_kib,
+            l2_slices,
+        },
     }
 }
 
@@ -30,7 +36,12 @@ const fn row(key: &'static str, name: &'static str, sm: u16, figures: [u32; 5]) 
 pub static GPUS: &[GpuRow] = &[
     row("v100", "V100", 70, [80, 1530, 898, 6144, 64]),
     row("t4", "T4", 75, [40, 1590, 320, 4096, 32]),
-    row("gtx-1660-super", "GTX 1660 SUPER", 75, [22, 1785, 336, 1536, 12]),
+    row(
+        "gtx-1660-super",
+        "GTX 1660 SUPER",
+        75,
+        [22, 1785, 336, 1536, 12],
+    ),
     row("rtx-2080-ti", "RTX 2080 Ti", 75, [68, 1545, 616, 5632, 48]),
     row("a100", "A100 80 GB", 80, [108, 1410, 2039, 40960, 80]),
     row("a100-40gb", "A100 40 GB", 80, [108, 1410, 1555, 40960, 80]),
@@ -56,8 +67,13 @@ pub static GPUS: &[GpuRow] = &[
     row("b200", "B200", 100, [148, 1965, 7672, 129536, 192]),
     row("rtx-5090", "RTX 5090", 120, [170, 2407, 1792, 98304, 96]),
     row("rtx-5080", "RTX 5080", 120, [84, 2617, 960, 65536, 64]),
-    row("rtx-pro-6000", "RTX PRO 6000", 120, [188, 2617, 1792, 131072, 96]),
-]; 
+    row(
+        "rtx-pro-6000",
+        "RTX PRO 6000",
+        120,
+        [188, 2617, 1792, 131072, 96],
+    ),
+];
 
 impl GpuRow {
     /// Case, spaces and dashes do not matter.
@@ -76,7 +92,8 @@ impl GpuRow {
         Gpu {
             name: Name::new(self.name),
             sm: self.sm,
-            is_geforce: self.key.starts_with("gtx") || (self.key.starts_with("rtx") && self.key.as_bytes()[4].is_ascii_digit()),
+            is_geforce: self.key.starts_with("gtx")
+                || (self.key.starts_with("rtx") && self.key.as_bytes()[4].is_ascii_digit()),
             figures: Some(self.figures),
         }
     }
@@ -112,18 +129,51 @@ impl Target {
             launch_cycles: 2000,
             is_confirmed: true,
         };
-        let hopper = MemorySystem { l1_kib: 256, slice_bytes: 64, l2_latency: 250, has_split_l2: true, launch_cycles: 3200, ..consumer };
-        let sm_120 = MemorySystem { l2_latency: 280, launch_cycles: 3200, ..consumer };
+        let hopper = MemorySystem {
+            l1_kib: 256,
+            slice_bytes: 64,
+            l2_latency: 250,
+            has_split_l2: true,
+            launch_cycles: 3200,
+            ..consumer
+        };
+        let sm_120 = MemorySystem {
+            l2_latency: 280,
+            launch_cycles: 3200,
+            ..consumer
+        };
         match self.chip().sm {
             Some(70 | 86) => consumer,
-            Some(75) => MemorySystem { l1_kib: 96, has_narrow_l1: true, ..consumer },
-            Some(80) => MemorySystem { l1_kib: 192, slice_bytes: 64, has_split_l2: true, ..consumer },
-            Some(89) => MemorySystem { slice_bytes: 64, l2_latency: 250, ..consumer },
+            Some(75) => MemorySystem {
+                l1_kib: 96,
+                has_narrow_l1: true,
+                ..consumer
+            },
+            Some(80) => MemorySystem {
+                l1_kib: 192,
+                slice_bytes: 64,
+                has_split_l2: true,
+                ..consumer
+            },
+            Some(89) => MemorySystem {
+                slice_bytes: 64,
+                l2_latency: 250,
+                ..consumer
+            },
             Some(90) => hopper,
-            Some(100 | 101 | 103 | 110) => MemorySystem { is_confirmed: false, ..hopper },
+            Some(100 | 101 | 103 | 110) => MemorySystem {
+                is_confirmed: false,
+                ..hopper
+            },
             Some(120) => sm_120,
-            Some(121) => MemorySystem { is_confirmed: false, ..sm_120 },
-            _ => MemorySystem { is_confirmed: false, ..consumer },
+            Some(121) => MemorySystem {
+                is_confirmed: false,
+                ..sm_120
+            },
+            _ => MemorySystem {
+                is_confirmed: false,
+                ..consumer
+            },
         }
     }
 }

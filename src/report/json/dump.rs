@@ -52,7 +52,11 @@ pub fn dump(subject: &Subject) -> String {
         figures: Figures::with_all_caveats(analysis),
         estimate: estimate.map(|it| Estimate::of(kernel, it)),
         addr_unit: addr_unit(kernel.addrs_are_indices),
-        instructions: Instructions { analysis, profile, estimate },
+        instructions: Instructions {
+            analysis,
+            profile,
+            estimate,
+        },
         blocks: blocks(analysis),
         structure: Structure::of(analysis),
         pairs: pairs(analysis),
@@ -70,9 +74,15 @@ struct Instructions<'a> {
 
 impl Serialize for Instructions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Instructions { analysis, profile, estimate } = *self;
+        let Instructions {
+            analysis,
+            profile,
+            estimate,
+        } = *self;
         let rows = analysis.rows();
-        serializer.collect_seq(rows.map(|(at, row)| Instruction::of(analysis, profile, estimate, at, row)))
+        serializer.collect_seq(
+            rows.map(|(at, row)| Instruction::of(analysis, profile, estimate, at, row)),
+        )
     }
 }
 

@@ -34,10 +34,17 @@ impl Estimate {
             grid: estimate.launch.grid.sizes(),
             block: estimate.launch.block.sizes(),
             limit: estimate.bottleneck.name(),
-            busy: estimate.busy.iter().map(|&(unit, share)| (unit.name(), rounded(share))).collect(),
+            busy: estimate
+                .busy
+                .iter()
+                .map(|&(unit, share)| (unit.name(), rounded(share)))
+                .collect(),
             flops: estimate.flops.round() as u64,
             dram_bytes: estimate.dram_bytes.round() as u64,
-            stalls: stalls.iter().map(|it| (it.reason.name(), share(it.samples))).collect(),
+            stalls: stalls
+                .iter()
+                .map(|it| (it.reason.name(), share(it.samples)))
+                .collect(),
             is_guess: estimate.is_guess(),
             assumes: words::estimate::assumptions(kernel, estimate),
         }
@@ -51,7 +58,9 @@ pub struct Share {
 
 impl Share {
     pub fn of(estimate: &estimate::Estimate, at: InstId) -> Share {
-        Share { share: share(estimate.profile.at(at).samples.unwrap_or(0)) }
+        Share {
+            share: share(estimate.profile.at(at).samples.unwrap_or(0)),
+        }
     }
 }
 
@@ -63,7 +72,10 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn of(change: &estimate::Change) -> Verdict {
-        Verdict { verdict: change.verdict().name(), ratio: change.ratio.map(rounded) }
+        Verdict {
+            verdict: change.verdict().name(),
+            ratio: change.ratio.map(rounded),
+        }
     }
 }
 

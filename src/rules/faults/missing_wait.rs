@@ -1,9 +1,10 @@
 //! `missing-wait`. `analysis::schedule::waits` follows what is in flight.
 
+use crate::analysis::Analysis;
 use crate::analysis::schedule::scoreboard::shared_copies;
 use crate::analysis::schedule::scoreboard::waits::{MissingWait, Unfollowed};
 use crate::isa;
-use crate::model::{Caveat, Generation, SearchLimit, Unit};
+use crate::model::{Caveat, Effect, Generation, IdRange, InstId, SearchLimit, Space, Unit};
 use crate::rules::context::Context;
 use crate::rules::coverage::{Doubt, Gap, Impossible};
 use crate::rules::finding::{Detail, Finding};
@@ -57,6 +58,13 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     }
     let mut outcome = Outcome::default();
     for race in &analysis.waits.races {
+        if race
+            .with
+            .iter()
+            .all(|&op| has_surely_ended(analysis, op, race.at))
+        {
+            continue;
+        }
         let finding = Finding::new(race.at, Detail::MissingWait(race.gravest));
         outcome
             .findings
@@ -68,6 +76,26 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     }
     add_gaps(context, &mut outcome);
     Ok(outcome)
+}
+
+/// Hand-scheduled kernels leave out the waits that the hardware makes needless.
+fn has_surely_ended(analysis: &Analysis, op: InstId, racer: InstId) -> bool {
+    let kernel = &analysis.kernel;
+    let inst = &kernel.insts[op];
+    // On sm_75 only the cards with no tensor cores share these units between schedulers. On the others
+    // the latency is fixed, and `short-stall` checks it.
+    let is_fixed =
+        kernel.target.chip().sm == Some(75) && matches!(inst.unit, Unit::Half | Unit::Tensor);
+    if is_fixed && inst.scoreboard.signals.is_empty() {
+        return true;
+    }
+    // A block's barrier opens only when its warps' reads of shared memory are done, and no branch passes it.
+    let block = analysis.cfg.block_around(op);
+    let mut rest_of_block = kernel.insts_in(IdRange::new(op, block.insts.end)).iter();
+    inst.effect == Effect::Load(Space::Shared)
+        && !block.insts.contains(racer)
+        && kernel.insts[block.last()].flow.ends_block()
+        && rest_of_block.any(|it| it.scoreboard.drains.is_some())
 }
 
 fn add_gaps(context: &Context, outcome: &mut Outcome) {

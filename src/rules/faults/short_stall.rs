@@ -9,7 +9,8 @@ use crate::analysis::schedule::neighbours::{Neighbours, Order};
 use crate::interrupt;
 use crate::machine::{Cause, Latencies};
 use crate::model::{
-    Caveat, FlowKind, Generation, Guard, Inst, InstId, Reg, SearchLimit, TimingClass, Unit,
+    Caveat, Event, FlowKind, Generation, Guard, IdRange, Inst, InstId, Reg, SearchLimit,
+    TimingClass, Unit,
 };
 use crate::rules::context::Context;
 use crate::rules::coverage::{Doubt, Gap};
@@ -157,6 +158,9 @@ impl StallCheck<'_> {
             Cause::Register(_, reg) => Some(reg),
             Cause::Barrier(_) => None,
         };
+        if self.waits_longer_anyway(shortfall) {
+            return;
+        }
         let is_table = |inst: &Inst| inst.flow.kind == FlowKind::HiddenTable;
         let distance = |may_guess: bool| {
             let neighbours =

@@ -373,3 +373,61 @@ fn on_maxwell_a_load_keeps_two_cycles_from_one_that_reads_its_result_register() 
     assert!(matches!(swap("- - 0 1"), Swap::Retime(_)));
     assert_eq!(swap("- - 0 2"), Swap::Safe);
 }
+
+#[test]
+fn what_hand_scheduled_kernels_rely_on_is_no_fault() {
+    let faults = |arch, lines: &[(&str, &str)]| {
+        let analysis = coded(arch, &[lines, &[("- - - 5", "EXIT")]].concat());
+        analysis
+            .findings
+            .iter()
+            .filter(|it| it.kind().is_fault())
+            .count()
+    };
+    let after_constant = |wait| {
+        [
+            ("- - - 2", "IMAD R7, R5, R6, RZ"),
+            ("- - 4 2", "LDC R3, c[0x0][R2]"),
+            (wait, "IADD3 R8, R7, R4, RZ"),
+        ]
+    };
+    assert_eq!(faults("sm_70", &after_constant("4 - - 5")), 0);
+    assert_eq!(faults("sm_70", &after_constant("- - - 5")), 1);
+
+    let across = |between| {
+        [
+            ("- - 0 2", "LDS R4, [R2]"),
+            ("- - - 5", between),
+            ("- - - 5", "@P0 BRA on"),
+            ("", "on"),
+            ("- - - 5", "FADD R5, R4, R4"),
+        ]
+    };
+    assert_eq!(faults("sm_80", &across("BAR.SYNC.DEFER_BLOCKING 0x0")), 0);
+    assert_eq!(faults("sm_80", &across("NOP")), 1);
+
+    let halves = |codes| {
+        [
+            ("- - 0 8", "HFMA2 R2, R3, R3, R3"),
+            ("0 - - 1", "NOP"),
+            (codes, "HFMA2 R4, R3, R3, R3"),
+            ("- - - 5", "FADD R5, R4, R4"),
+        ]
+    };
+    assert_eq!(faults("sm_75", &halves("- - - 8")), 0);
+    assert_eq!(faults("sm_75", &halves("- - 1 8")), 1);
+
+    let uniform = |codes| {
+        [
+            (codes, "UIADD3 UR4, UR4, 0x1, URZ"),
+            ("- - - 2", "UMOV UR6, UR4"),
+        ]
+    };
+    assert_eq!(
+        [
+            faults("sm_80", &uniform("- - - 6")),
+            faults("sm_80", &uniform("- - - 5"))
+        ],
+        [0, 1]
+    );
+}

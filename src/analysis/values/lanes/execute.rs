@@ -10,8 +10,8 @@ use super::value::{LaneSet, Value, lanes_in};
 use crate::analysis::facts::Facts;
 use crate::isa;
 use crate::model::{
-    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, MemoryAccess, Reg, Role,
-    Space, Step,
+    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, MemoryAccess, Reg, Role, Space,
+    Step,
 };
 
 const WORD_BYTES: u32 = 4;
@@ -178,7 +178,9 @@ impl<'a> Executor<'a> {
     fn is_worth_evaluating(&self, inst: &Inst) -> bool {
         let mut has_source = false;
         for source in inst.accesses.iter().filter(|it| it.role == Role::Read) {
-            if source.first.file().is_uniform() || self.register(source.first, inst.guard).is_known() {
+            if source.first.file().is_uniform()
+                || self.register(source.first, inst.guard).is_known()
+            {
                 return true;
             }
             has_source = true;

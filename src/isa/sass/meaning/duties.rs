@@ -7,9 +7,14 @@ use crate::model::{Input, Inst, Kernel, Operand, Unit, Value, WARP_LANES, Work};
 
 pub fn of(inst: &Inst) -> Option<Duty> {
     let has = |modifier| inst.modifiers.has(modifier);
-    let word = |operand: Option<&Operand>| operand.and_then(|it| word_of(it, 0)).unwrap_or(Input::ZERO);
+    let word =
+        |operand: Option<&Operand>| operand.and_then(|it| word_of(it, 0)).unwrap_or(Input::ZERO);
     let last = word(inst.operands.last());
-    let arrive = |count, bytes, after| Duty::Arrive { count, bytes, after };
+    let arrive = |count, bytes, after| Duty::Arrive {
+        count,
+        bytes,
+        after,
+    };
     Some(match (inst.name(), cooperation::barrier_use(inst)) {
         ("BAR", _) => {
             let mut numbers = inst.operands.iter().filter(|it| !it.is_predicate());
@@ -20,29 +25,46 @@ pub fn of(inst: &Inst) -> Option<Duty> {
                 defers: has("DEFER_BLOCKING"),
             }
         }
-        ("UCGABAR_WAIT", _) => Duty::Barrier { number: Input::ZERO, threads: Input::ZERO, waits: true, defers: false },
-        ("MEMBAR", _) => Duty::Fence { is_beyond_block: !has("CTA") },
+        ("UCGABAR_WAIT", _) => Duty::Barrier {
+            number: Input::ZERO,
+            threads: Input::ZERO,
+            waits: true,
+            defers: false,
+        },
+        ("MEMBAR", _) => Duty::Fence {
+            is_beyond_block: !has("CTA"),
+        },
         ("LDGDEPBAR", _) => Duty::CloseCopyGroup,
         ("LDC", _) => {
             let Value::Constant(constant) = inst.operands.last()?.value else {
                 return None;
             };
             let index = constant.index.and_then(|it| register_word(it, 0));
-            Duty::LoadConstant { index: index.unwrap_or(Input::ZERO) }
+            Duty::LoadConstant {
+                index: index.unwrap_or(Input::ZERO),
+            }
         }
-        ("ARRIVES", _) => arrive(Input::Number(has("ARVCNT").into()), Input::ZERO, After::Copies),
+        ("ARRIVES", _) => arrive(
+            Input::Number(has("ARVCNT").into()),
+            Input::ZERO,
+            After::Copies,
+        ),
         ("UTCBAR", _) => arrive(Input::ONE, Input::ZERO, After::Mmas),
         (_, Some(BarrierUse::Initialise)) => Duty::InitialiseMbarrier { state: last },
         (_, Some(BarrierUse::Wait)) => Duty::WaitOnMbarrier { parity: last },
         // After the A come the arrivals, and after the T the bytes: none, one, or those of a register.
-        (_, Some(BarrierUse::Arrive)) if has("A1T0") => arrive(Input::ONE, Input::ZERO, After::Nothing),
+        (_, Some(BarrierUse::Arrive)) if has("A1T0") => {
+            arrive(Input::ONE, Input::ZERO, After::Nothing)
+        }
         (_, Some(BarrierUse::Arrive)) if has("ART0") => arrive(last, Input::ZERO, After::Nothing),
         (_, Some(BarrierUse::Arrive)) if has("A0TR") => arrive(Input::ZERO, last, After::Nothing),
         (_, Some(BarrierUse::Arrive)) if has("A0T1") || has("A0TX") => return None,
         (_, Some(BarrierUse::Arrive)) => arrive(Input::ONE, last, After::Nothing),
         _ if cooperation::bulk_copy(inst) == Some(BulkCopy::Load) => Duty::BulkLoad,
         (name, _) if inst.unit == Unit::Tensor && name.ends_with("GMMA") => Duty::WarpgroupMma,
-        (name, _) if inst.unit == Unit::Tensor && name.starts_with("UTC") && name.ends_with("MMA") => {
+        (name, _)
+            if inst.unit == Unit::Tensor && name.starts_with("UTC") && name.ends_with("MMA") =>
+        {
             // The operands are A, B, D, and then a pair of registers that ends in the descriptor.
             let address = |position: usize| inst.operands.get(position).and_then(Operand::address);
             let named = address(4)?;
@@ -64,7 +86,10 @@ pub fn mbarrier_count(state: u32) -> u32 {
 
 /// M and N of an MMA on tensor memory, from its descriptor (PTX ISA 9.1, tables 42 to 44).
 pub fn mma_shape(descriptor: u32) -> (u32, u32) {
-    ((descriptor >> 24 & 0x1f) * 16, (descriptor >> 17 & 0x3f) * 8)
+    (
+        (descriptor >> 24 & 0x1f) * 16,
+        (descriptor >> 17 & 0x3f) * 8,
+    )
 }
 
 /// The floating-point and matrix operations of one warp's execution. A multiply-add counts as two.

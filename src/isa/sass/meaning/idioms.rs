@@ -4,8 +4,8 @@ use super::arithmetic::source_of;
 use crate::isa::facts::{Division, Idiom};
 use crate::isa::sass::table::opcodes;
 use crate::isa::sass::table::row::{Path, Transfer};
-use crate::model::{Sign, Step, 
-    Arithmetic, Effect, Guard, Input, Inst, InstId, Kernel, Op, Operand, Unit, Value,
+use crate::model::{
+    Arithmetic, Effect, Guard, Input, Inst, InstId, Kernel, Op, Operand, Sign, Step, Unit, Value,
 };
 
 /// `sinf` and `cosf` take their slow path for arguments from here on.

@@ -61,7 +61,10 @@ impl ReportedLaunch {
         let sm = sm_number(value(Figure::Major)?.count(), value(Figure::Minor)?.count());
         let name = device.as_deref().unwrap_or("GPU");
         let gpu = sm.map(|sm| Gpu {
-            name: Name::new(name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ")),
+            name: Name::new(
+                name.trim_start_matches("NVIDIA ")
+                    .trim_start_matches("GeForce "),
+            ),
             sm,
             is_geforce: name.contains("GeForce"),
             figures: gpu_figures(&metrics),
@@ -103,7 +106,9 @@ fn number(metrics: &Metrics, figure: Figure) -> Option<f64> {
 
 /// No GPU has a figure of 0, nor of a million in the units of `GpuFigures`.
 fn plausible(figure: f64) -> Option<u32> {
-    (1.0..1e6).contains(&figure).then_some(figure.round() as u32)
+    (1.0..1e6)
+        .contains(&figure)
+        .then_some(figure.round() as u32)
 }
 
 fn gpu_figures(metrics: &Metrics) -> Option<GpuFigures> {
