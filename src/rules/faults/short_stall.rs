@@ -184,6 +184,28 @@ impl StallCheck<'_> {
         }
     }
 
+    /// Whether the later instruction also waits for a slower result that was asked for in between.
+    fn waits_longer_anyway(&self, shortfall: Shortfall) -> bool {
+        let Shortfall { earlier, later, .. } = shortfall;
+        let insts = &self.facts.kernel.insts;
+        if matches!(shortfall.cause, Cause::Barrier(_)) || later <= earlier {
+            return false;
+        }
+        let cfg = &self.facts.cfg;
+        let is_waited_for = |counter| {
+            let mut waits = insts[later].scoreboard.waits.iter();
+            waits.any(|it| it.counter == counter && it.allowed == 0)
+        };
+        let is_slow_and_awaited = |at: InstId| {
+            let mut signals = insts[at].scoreboard.signals.iter();
+            insts[at].guard.is_none()
+                && self.facts.timing(at).latency >= u64::from(shortfall.minimum)
+                && signals.any(|it| it.event == Event::Done && is_waited_for(it.counter))
+        };
+        let mut between = IdRange::new(earlier, later).into_iter().skip(1);
+        cfg.block_of(earlier) == cfg.block_of(later) && between.any(is_slow_and_awaited)
+    }
+
     fn neighbours(
         &self,
         earlier: InstId,
