@@ -130,13 +130,16 @@ impl Canvas<'_> {
         }
     }
 
-    /// Gives each blank in a filled row the text colour of the cell before it. That cannot be
-    /// seen, and saves the terminal an escape sequence.
+    /// Gives a blank the text colour of the cell before it, in a filled row or between two cells of one
+    /// colour. That cannot be seen, and saves the terminal an escape sequence.
     pub fn merge_blank_colours(&mut self) {
         let plain_background = self.theme.style(Role::Text).bg.unwrap_or_default();
         let mut colour = Color::Reset;
-        for cell in &mut self.buffer.content {
-            if cell.bg != plain_background && cell.modifier.is_empty() && cell.symbol() == " " {
+        let mut cells = self.buffer.content.iter_mut().peekable();
+        while let Some(cell) = cells.next() {
+            let is_blank = cell.modifier.is_empty() && cell.symbol() == " ";
+            let is_gap = cells.peek().is_some_and(|next| next.fg == colour);
+            if is_blank && (is_gap || cell.bg != plain_background) {
                 cell.fg = colour;
             }
             colour = cell.fg;
