@@ -213,7 +213,7 @@ fn a_short_stall_starts_one_cycle_below_the_minimum() {
         ("sm_80", "DADD R2, R4, R6", 10, "MOV R8, R3"),
         ("sm_80", "HMMA.1688.F32 R4, R8, R10, R4", 15, "STS [R2], R5"),
         ("sm_90", "UIADD3 UR4, UR5, UR6, URZ", 3, "UMOV UR5, 0x1"),
-        ("sm_90", "UIADD3 UR4, UR5, UR6, URZ", 7, "UMOV UR7, UR4"),
+        ("sm_90", "UIADD3 UR4, UR5, UR6, URZ", 6, "UMOV UR7, UR4"),
         ("sm_90", "IMAD.WIDE R2, R4, R5, R6", 6, "IMAD.WIDE R8, R3, R5, RZ"),
         ("sm_90", "IMAD.WIDE R2, R4, R5, R6", 3, "IADD3 R8, R2, R5, RZ"),
         ("sm_107", "DADD R2, R4, R6", 10, "DMUL R8, R2, R2"),
