@@ -64,7 +64,8 @@ fn run(cli: Cli) -> anyhow::Result<Answer> {
         Command::Find(find) => return batch::find(&find),
         Command::View(view) => explore::run(view, &Config::load()?)?,
         Command::Summary { input, json } => batch::summary(&input, json)?,
-        Command::Overview(input) => batch::overview(&input)?,
+        Command::Overview { input, json } => batch::overview(&input, json)?,
+        Command::Gpus => io::stdout().write_all(crate::report::gpus::table().as_bytes())?,
         Command::Hot { input, json } => batch::hot(&input, json)?,
         Command::Dump {
             input,

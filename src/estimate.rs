@@ -61,6 +61,8 @@ pub enum Guess {
     Size(InstId),
     /// The time of the code that this calls.
     Call(InstId),
+    /// The assumed launch leads to no loop that does work, so not to the main loop, which starts here.
+    NoWork(InstId),
 }
 
 #[derive(Debug)]
@@ -117,8 +119,7 @@ impl Estimate {
     }
 }
 
-/// Tells at once most of the reasons for which there would be no estimate.
-pub fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
+fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
     let kernel = &analysis.kernel;
     match lanes::uncovered(analysis) {
         Some(Uncovered::Amd | Uncovered::BeforeVolta) => return Err(NoEstimate::Chip),

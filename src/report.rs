@@ -8,6 +8,7 @@ mod comparison;
 pub mod dot;
 pub mod explain;
 pub mod find;
+pub mod gpus;
 pub mod hot;
 pub mod json;
 pub mod listing;

@@ -1,12 +1,13 @@
 //! Measures what docs/figures.md reports, beside nvdisasm.
 //!
-//!     cargo bench -- [scaling] [diff] [cache] [report] [keys] [keys=FILE]
+//!     cargo bench -- [scaling] [diff] [cache] [report] [keys] [keys=FILE] [estimate=FILE]
 //!                    [reload] [summary=CUBIN] [find=CUBIN] [open=CUBIN] [list=LIBRARY]
 //!
 //! It needs GNU time, and for the second line, CUDA's tools on the PATH.
 #![allow(clippy::unwrap_used)]
 
 mod batch;
+mod estimate;
 mod explorer;
 mod keys;
 mod library;
@@ -46,6 +47,7 @@ fn main() {
             ("cache", _) => explorer::cache(),
             ("keys", "") => keys::latency(),
             ("keys", file) => keys::latency_in(file),
+            ("estimate", file) => estimate::each_kernel_of(file),
             ("report", _) => report::list(),
             ("reload", _) => explorer::reload(),
             ("summary", cubin) => batch::summary(cubin),

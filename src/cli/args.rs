@@ -2,15 +2,16 @@
 //!
 //! clap turns the doc comments of these types and their fields into the help.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::config::{self, Config, ConfigError};
-use crate::load::{DecoderChoice, Launch, Options, Tool};
+use crate::load::{Assignment, DecoderChoice, Launch, Options, Project, Tool};
 use crate::machine::GpuRow;
-use crate::model::{Argument, BlockShape, Gpu, Grid, Target};
+use crate::model::{BlockShape, Gpu, Grid, Target};
 use crate::rules::FindingKind;
 use crate::theme::Depth;
 
@@ -42,8 +43,14 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print each kernel's main loop, what bounds it, where its registers go and its worst costs
-    Overview(Input),
+    /// Print each kernel's estimated time, its main loop, where its registers go and its worst costs
+    Overview {
+        #[command(flatten)]
+        input: Input,
+        /// Print a line of JSON for each kernel
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the annotated listing
     Dump {
         #[command(flatten)]
@@ -64,7 +71,7 @@ pub enum Command {
     Check(Check),
     /// Print the instructions that match a regular expression; exit 1 if there is none
     Find(Find),
-    /// Print what a profile's samples wait for, by source line
+    /// Print what the samples of a profile, or else of an estimate, wait for
     Hot {
         #[command(flatten)]
         input: Input,
@@ -77,6 +84,8 @@ pub enum Command {
         #[arg(value_parser = finding_kind())]
         kind: Option<FindingKind>,
     },
+    /// Print the GPUs that --gpu knows
+    Gpus,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -201,9 +210,9 @@ pub struct Choice {
     /// The shape of a block, for occupancy, the cost of accesses and estimates of time
     #[arg(long, value_name = "X[,Y[,Z]]")]
     block_size: Option<BlockShape>,
-    /// The value of an integer parameter, counted from 0; may be repeated
-    #[arg(long, value_name = "INDEX=VALUE")]
-    param: Vec<Argument>,
+    /// The value of a parameter, by its name or its position from 0; `NAME+8` is a struct's field. May be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    param: Vec<Assignment>,
     /// Dynamic shared memory of a block, for occupancy
     #[arg(long, value_name = "BYTES")]
     shared_bytes: Option<u32>,
@@ -231,6 +240,7 @@ impl Choice {
     /// How to load the input. A tool that is named by a flag overrides that of the config file.
     pub fn options(
         &self,
+        input: &Path,
         compiler_flags: &[String],
         config: &Config,
     ) -> Result<Options, ConfigError> {
@@ -246,6 +256,7 @@ impl Choice {
             profile: self.profile.clone(),
             launch,
             arguments: self.param.clone(),
+            project: Project::find(input)?.map(Arc::new),
             compiler_flags: compiler_flags.to_vec(),
             ..Options::default()
         };

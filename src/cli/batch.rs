@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use super::args::{Check, Diff, Find, Input};
 use super::kernels::{self, Coverage, Launches, open, select, with_loader};
 use super::stderr::complain;
+use crate::estimate::Estimate;
 use crate::explain::findings::Listed;
+use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, LoadError, Loader, Module, Search};
 use crate::report::compare::{self, Form, Verdict};
 use crate::report::find::Detail;
@@ -21,6 +23,7 @@ use crate::report::undecoded::Undecoded;
 use crate::report::{self, check, dot, json, listing};
 use crate::rules::Checked;
 use crate::rules::{FindingKind, Rank};
+use crate::words::estimate::why_none;
 use crate::words::text::count;
 
 /// The answer to a command's question: are the builds the same, are the limits kept, is there a match?
@@ -61,8 +64,14 @@ pub fn summary(input: &Input, as_json: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub fn overview(input: &Input) -> anyhow::Result<()> {
-    let digest = |entry: &Entry, subject: &Subject| Ok(report::overview::text(entry, subject));
+pub fn overview(input: &Input, as_json: bool) -> anyhow::Result<()> {
+    let digest = |entry: &Entry, subject: &Subject| {
+        Ok(if as_json {
+            json::overview(subject)
+        } else {
+            report::overview::text(entry, subject)
+        })
+    };
     for_each_subject(input, Launches::Grouped, digest, print)?;
     Ok(())
 }
@@ -83,17 +92,45 @@ pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Prints the causes of each profiled kernel's samples.
+/// Prints the causes of each kernel's samples, which are estimated where the input has no profile.
 pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
     let digest = |entry: &Entry, subject: &Subject| {
-        let measured = subject.measured.as_ref().ok_or(LoadError::NoCounters)?;
-        Ok(if as_json {
-            json::hot(entry, &subject.analysis, measured)
-        } else {
-            report::hot::text(entry, &subject.analysis, measured)
+        let analysis = &subject.analysis;
+        let show = |measured: &Measured, estimate: Option<&Estimate>| match as_json {
+            true => json::hot(entry, analysis, measured, estimate),
+            false => report::hot::text(entry, analysis, measured, estimate),
+        };
+        Ok(match &subject.measured {
+            Some(measured) => Ok(show(measured, None)),
+            None => subject
+                .estimate()
+                .map(|it| show(&Measured::estimated(analysis, &it), Some(&it))),
         })
     };
-    for_each_subject(input, Launches::CostliestFirst, digest, print)?;
+    let (mut shown, mut left_out) = (0, Vec::new());
+    for_each_subject(input, Launches::CostliestFirst, digest, |text| match text {
+        Ok(text) => {
+            shown += 1;
+            print(text)
+        }
+        Err(why) => {
+            left_out.push(why);
+            Ok(())
+        }
+    })?;
+    if let Some(&why) = left_out.first() {
+        let file = input.file.display();
+        ensure!(
+            shown > 0,
+            "{file}: it has no profile; pass one with --profile. {}",
+            why_none(why)
+        );
+        complain(&format!(
+            "warning: {file}: {} left out. {}",
+            count(left_out.len(), "kernel"),
+            why_none(why)
+        ));
+    }
     Ok(())
 }
 

@@ -46,8 +46,12 @@ pub fn run(view: View, config: &Config) -> anyhow::Result<()> {
         None => "the sample".to_string(),
     };
     let settings = Settings {
+        options: view.choice.options(
+            view.file.as_deref().unwrap_or(".".as_ref()),
+            &view.compiler_flags,
+            config,
+        )?,
         input: input(view.file).with_context(|| name.clone())?,
-        options: view.choice.options(&view.compiler_flags, config)?,
         patterns: view.choice.kernel,
         watch: !view.no_watch,
         build: view.build,

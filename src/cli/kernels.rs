@@ -88,10 +88,8 @@ fn arrange(
             singles.sort_by_key(|entry| Some(entry.recording.as_ref()?.first_index()));
             entries = singles;
         }
+        Launches::CostliestFirst if entries.iter().all(|it| it.recording.is_none()) => {}
         Launches::CostliestFirst => {
-            if entries.iter().all(|entry| entry.recording.is_none()) {
-                return Err(LoadError::NoProfile);
-            }
             entries.retain(|entry| entry.recording.as_ref().is_some_and(|it| it.has_counters()));
             if entries.is_empty() {
                 return Err(LoadError::NoCounters);
@@ -108,7 +106,9 @@ pub fn with_loader<T>(
     work: impl FnOnce(&Loader) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     let config = Config::load()?;
-    let options = input.choice.options(&input.compiler_flags, &config)?;
+    let options = input
+        .choice
+        .options(&input.file, &input.compiler_flags, &config)?;
     work(&Loader {
         options: &options,
         cache: &Cache::default(),

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::launch::Launch;
 use super::walk::{Branch, Code, Guide, Program, Target};
 use super::warp::{Lanes, Numbers, Source, Warp, each_lane};
+use crate::analysis::Analysis;
 use crate::analysis::flow::structure::LoopKind;
 use crate::model::{
     Access, AccessKind, BlockId, Effect, InstId, LoopId, Op, Profile, Reg, RegSet, Space,
@@ -105,6 +106,14 @@ impl<'a> Counts<'a> {
 
     pub fn edge(&self, from: BlockId, to: Target) -> f64 {
         self.edges.get(&(from, to)).copied().unwrap_or(0.0)
+    }
+
+    /// Whether the kernel has loops that do work, and none of them runs.
+    pub fn skips_all_loops(&self, analysis: &Analysis) -> bool {
+        let structure = &analysis.structure;
+        let mut loops = analysis.loops.all.iter().zip(&structure.bodies);
+        structure.main_loop.is_some()
+            && !loops.any(|(it, body)| body.kind == LoopKind::Work && self.blocks[it.header] > 0.0)
     }
 
     /// The instructions that a warp runs.

@@ -84,7 +84,13 @@ impl Launch {
         let reported = given.launches.first().and_then(|it| Grid::new(it.grid));
         let profile = given
             .profile
-            .filter(|it| it.launch_total().executed > Some(0));
+            .filter(|it| it.launch_total().executed > Some(0))
+            .filter(|_| {
+                given
+                    .launches
+                    .iter()
+                    .all(|it| it.block == launch.block.sizes())
+            });
         if let (Some(grid), Some(profile), None) = (reported, profile, kernel.resources.grid) {
             launch.grid = grid;
             launch.is_measured = true;
@@ -210,20 +216,21 @@ impl Launch {
 
     pub(super) fn parameter_word(&self, kernel: &Kernel, offset: u32) -> Word {
         let resources = &kernel.resources;
-        let mut params = resources.params.iter().enumerate();
-        let found = params.find(|(_, it)| offset.wrapping_sub(it.offset) < it.size);
-        let is_low_half = offset.is_multiple_of(8);
-        let Some((index, param)) = found.filter(|(_, it)| it.size <= 8) else {
+        if let Some(number) = resources.given_word(offset) {
             return Word {
-                number: self.sample,
-                may_be_pointer: is_low_half,
+                number,
+                may_be_pointer: false,
             };
-        };
-        let given = resources.arguments.iter().rfind(|it| it.index == index);
-        let number = given.map_or(self.sample.into(), |it| it.value);
-        Word {
-            number: (number >> (8 * (offset - param.offset))) as u32,
-            may_be_pointer: param.size == 8 && given.is_none(),
+        }
+        match resources.param_at(offset).filter(|(_, it)| it.size <= 8) {
+            Some((_, param)) => Word {
+                number: self.sample.unbounded_shr(8 * (offset - param.offset)),
+                may_be_pointer: param.size == 8,
+            },
+            None => Word {
+                number: self.sample,
+                may_be_pointer: offset.is_multiple_of(8),
+            },
         }
     }
 
@@ -274,21 +281,21 @@ impl Launch {
         self.sample = best.0;
     }
 
-    /// Takes the least sample with which the grid's last block has work.
+    /// Takes the least sample with which the grid's last block writes something, and if it can be, a loop runs.
     fn fit_sample_to_grid(&mut self, code: &Code) {
         let last = self.grid.sizes().map(|size| size - 1);
-        let has_work = |&sample: &u32| {
-            output_bytes(
-                code,
-                &Launch {
-                    sample,
-                    ..self.clone()
-                },
-                last,
-            ) > 0.0
+        let with = |sample: u32| Launch {
+            sample,
+            ..self.clone()
         };
         let samples = (SIDE.ilog2()..30).step_by(2).map(|bits| 1 << bits);
-        self.sample = samples.into_iter().find(has_work).unwrap_or(SIDE);
+        let mut with_output = samples
+            .filter(|&it| output_bytes(code, &with(it), last) > 0.0)
+            .peekable();
+        let least = with_output.peek().copied();
+        let runs_a_loop =
+            |&it: &u32| !Counts::by_walking(code, &with(it)).skips_all_loops(code.analysis);
+        self.sample = with_output.find(runs_a_loop).or(least).unwrap_or(SIDE);
     }
 
     /// Takes a grid that writes the usual output, without the blocks that would have nothing to do.
@@ -311,9 +318,10 @@ impl Launch {
             launch.grid = spread(blocks.clamp(FEWEST_BLOCKS, MOST_BLOCKS), axes);
             launch.drop_idle_blocks(code, axes);
             let warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
-            let instructions = Counts::by_walking(code, &launch).instructions(code) * warps;
+            let counts = Counts::by_walking(code, &launch);
+            let instructions = counts.instructions(code) * warps;
             candidates.push((launch, instructions));
-            if instructions >= LEAST_INSTRUCTIONS {
+            if instructions >= LEAST_INSTRUCTIONS && !counts.skips_all_loops(code.analysis) {
                 break;
             }
         }

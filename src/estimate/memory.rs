@@ -24,11 +24,13 @@ const PORT_BYTES: f64 = 64.0;
 /// In sectors: the least that a line costs in L2, and what a written sector does.
 const LEAST_FOR_LINE: f64 = 1.5;
 const WRITTEN_SECTOR: f64 = 1.3;
+/// The cycles for which a write to a part of a sector holds a slice of L2.
+const PARTIAL_WRITE: f64 = 2.4;
 /// L1 takes no more loads, or stores, when what lies beyond it is behind by so many cycles.
 const LOAD_BACKLOG: f64 = 2000.0;
 const STORE_BACKLOG: f64 = 300.0;
 /// The cycles that the whole chip takes for each atomic on one address.
-const ATOMIC_CYCLES: f64 = 2.5;
+const ATOMIC_CYCLES: f64 = 3.0;
 
 /// What one instruction has cost the units, in cycles, over all its simulated executions.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,6 +63,8 @@ pub struct Memory<'a> {
     l2_latency: f64,
     dram_latency: f64,
     l2_cycles_per_sector: f64,
+    /// In sectors.
+    partial_sector: f64,
     dram_cycles_per_byte: f64,
     pub l1_free: f64,
     l2_free: f64,
@@ -95,6 +99,7 @@ impl<'a> Memory<'a> {
             l2_latency: launch.memory.l2_latency.into(),
             dram_latency: DRAM_LATENCY_NS * f64::from(figures.clock_mhz) / 1e3,
             l2_cycles_per_sector: f64::from(SECTOR_BYTES) / l2_bytes_per_cycle.min(PORT_BYTES),
+            partial_sector: PARTIAL_WRITE * f64::from(launch.memory.slice_bytes / SECTOR_BYTES),
             dram_cycles_per_byte: 1.0 / dram_bytes_per_cycle,
             l1_free: 0.0,
             l2_free: 0.0,
@@ -222,11 +227,13 @@ impl<'a> Memory<'a> {
                 cached.in_l1 |= line.sectors();
                 cached.last_use = self.allocations;
             }
-            self.take_l2(
-                at,
-                start,
-                (f64::from(line.sectors().count_ones()) * WRITTEN_SECTOR).max(LEAST_FOR_LINE),
-            );
+            let cost = |words: u8| match words {
+                0 => 0.0,
+                u8::MAX => WRITTEN_SECTOR,
+                _ => self.partial_sector,
+            };
+            let sectors: f64 = line.words.to_le_bytes().map(cost).iter().sum();
+            self.take_l2(at, start, sectors.max(LEAST_FOR_LINE));
             if !is_local {
                 self.take_dram(
                     at,

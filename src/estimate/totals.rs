@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 use strum::{EnumCount, VariantArray};
 
 use super::counts::Counts;
-use super::launch::Launch;
+use super::launch::{Assumption, Launch};
 use super::multiprocessor::Run;
 use super::ops::{Kind, Op, Reason};
 use super::trace::{Traces, Work};
@@ -75,7 +75,7 @@ pub struct Totals<'a> {
 
 impl Totals<'_> {
     pub fn estimate(&self, launch: Launch, work: Work) -> Estimate {
-        let stalls = self.stalls();
+        let mut stalls = self.stalls();
         let warps_per_block = f64::from(launch.warps_per_block());
         let warps_on_busiest = launch.blocks_on_busiest() as f64 * warps_per_block;
         let mut busy = self.busy_cycles();
@@ -116,6 +116,11 @@ impl Totals<'_> {
             _ if overhead / cycles > OVERHEAD_FROM => Bottleneck::Launch,
             _ => Bottleneck::Latency,
         };
+        // Only a multiprocessor's first blocks find the cache of constants cold.
+        let simulated_share = self.traces.blocks.len() as f64 / launch.blocks_on_busiest() as f64;
+        for by_reason in &mut stalls {
+            by_reason[Reason::ImcMiss as usize] *= simulated_share;
+        }
         let all_warps = launch.grid.blocks() as f64 * warps_per_block;
         let (flops, flops_per_cycle) = self.flops();
         Estimate {
@@ -129,7 +134,11 @@ impl Totals<'_> {
                 * 1e6,
             dram_bytes: self.sum(|at| self.run.usage[at].dram_bytes) * all_warps,
             profile: Arc::new(self.profile(&stalls, all_warps)),
-            guesses: self.guesses(&stalls),
+            guesses: [
+                self.guesses(&stalls),
+                Vec::from_iter(self.missed_work(&launch)),
+            ]
+            .concat(),
             work,
             launch,
         }
@@ -310,6 +319,14 @@ impl Totals<'_> {
             }
         }
         Profile::new(heats)
+    }
+
+    fn missed_work(&self, launch: &Launch) -> Option<Guess> {
+        let is_assumed = launch.assumptions.iter().any(|it| *it != Assumption::Gpu);
+        let is_missed =
+            is_assumed && !launch.is_measured && self.counts.skips_all_loops(self.analysis);
+        let main_loop = self.analysis.structure.main_loop.filter(|_| is_missed)?;
+        Some(Guess::NoWork(self.analysis.loop_start(main_loop)))
     }
 
     /// The weightiest of each kind.

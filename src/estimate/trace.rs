@@ -593,7 +593,7 @@ impl<'a> Tracer<'a> {
                 Detail::Arrive {
                     address,
                     count: number(count).saturating_mul(threads),
-                    bytes: known(bytes).unwrap_or(ASSUMED_STAGE_BYTES).min(1 << 20) * threads,
+                    bytes: known(bytes).unwrap_or(ASSUMED_STAGE_BYTES).min(1 << 20),
                 }
             }
             Duty::TensorMemoryMma {
@@ -646,24 +646,10 @@ impl Guide for Tracer<'_> {
         {
             return;
         }
-        let detail = match duty {
-            None => match self.active_lanes(at, warp, lanes) {
-                0 => Detail::Skipped,
-                lanes => self.detail_of_access(at, warp, lanes),
-            },
-            Some(duty) => match warp.passing(self.code.analysis.kernel.insts[at].guard, lanes) {
-                (0, _)
-                    if self
-                        .counts
-                        .profile
-                        .is_none_or(|it| it.at(at).threads == Some(0)) =>
-                {
-                    Detail::Skipped
-                }
-                (0, Source::Code) => Detail::Skipped,
-                (0, _) => self.detail_of_duty(at, duty, warp, lanes & lanes.wrapping_neg()),
-                (lanes, _) => self.detail_of_duty(at, duty, warp, lanes),
-            },
+        let detail = match (duty, self.active_lanes(at, warp, lanes)) {
+            (_, 0) => Detail::Skipped,
+            (None, lanes) => self.detail_of_access(at, warp, lanes),
+            (Some(duty), lanes) => self.detail_of_duty(at, duty, warp, lanes),
         };
         self.trace.details.push((at, detail));
     }

@@ -1,6 +1,6 @@
 //! Whether an edit has helped: the times of two builds for the same work.
 
-use super::{Bottleneck, Estimate};
+use super::{Bottleneck, Estimate, Guess};
 
 /// A smaller difference is within what the model gets wrong.
 const CLEAR_FROM: f64 = 1.1;
@@ -53,7 +53,10 @@ impl Change {
 /// How many times the old launch's work the new one does: by the different bytes that its blocks write,
 /// or in a reduction, read.
 fn work_ratio(old: &Estimate, new: &Estimate) -> Option<f64> {
-    if old.launch.gpu_name != new.launch.gpu_name {
+    let mut guesses = old.guesses.iter().chain(&new.guesses);
+    if old.launch.gpu_name != new.launch.gpu_name
+        || guesses.any(|it| matches!(it, Guess::NoWork(_)))
+    {
         return None;
     }
     // Whoever ran both chose each grid for its build.

@@ -115,10 +115,8 @@ pub enum LoadError {
     LoadedCubin,
     #[error("nothing was counted for each instruction; profile with `ncu --set full`")]
     NoCounters,
-    #[error(
-        "it has no profile; open a report from `ncu --set full -o NAME`, or pass one with --profile"
-    )]
-    NoProfile,
+    #[error("{0}")]
+    Launch(String),
     #[error("it was measured on other code for {0}; profile this build again")]
     OtherCode(String),
     #[error("it has none of these kernels")]

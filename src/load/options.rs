@@ -1,9 +1,11 @@
 //! What the user says about an input, beyond its path.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::launch::{Assignment, Project};
 use super::tools::ToolPaths;
-use crate::model::{Argument, BlockShape, Gpu, Grid, Target};
+use crate::model::{BlockShape, Gpu, Grid, Target};
 
 /// How a kernel is launched, which its code does not tell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,9 +35,31 @@ pub struct Options {
     pub arch: Option<Target>,
     pub tools: ToolPaths,
     pub launch: Launch,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<Assignment>,
+    /// Its launches give way to the fields above.
+    pub project: Option<Arc<Project>>,
     /// For nvcc or ptxas, where the input is source.
     pub compiler_flags: Vec<String>,
     /// A profiler's report or export to lay over the code.
     pub profile: Option<PathBuf>,
+}
+
+impl Options {
+    /// What source is compiled for, where the compiler's own flags do not say.
+    pub(super) fn arch_to_build(&self) -> Option<Target> {
+        const NAMING_FLAGS: [&str; 5] = ["-arch", "--gpu-", "-gencode", "--generate-code", "-code"];
+        let is_named = self
+            .compiler_flags
+            .iter()
+            .any(|flag| NAMING_FLAGS.iter().any(|it| flag.starts_with(it)));
+        let gpu = self
+            .launch
+            .gpu
+            .or(self.project.as_ref().and_then(|it| it.gpu));
+        // From Hopper on, the fastest tensor instructions need the suffix.
+        let of_gpu = gpu
+            .filter(|_| !is_named)
+            .map(|it| Target::Sm(it.sm, (it.sm >= 90).then_some('a')));
+        self.arch.or(of_gpu)
+    }
 }

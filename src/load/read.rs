@@ -10,6 +10,7 @@ use super::cache::Cache;
 use super::context::Context;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
+use super::launch;
 use super::listing::amd;
 use super::listing::sass::body;
 use super::listing::section::Section;
@@ -63,20 +64,7 @@ pub fn kernel(context: &Context, cache: &Cache, entry: &Entry) -> Result<Kernel,
         Origin::Profile(code) => isa::decode(code.listing()),
         Origin::LeftOutOfReport => return Err(LoadError::LeftOutOfReport(entry.name.clone())),
     };
-    // What the user says comes last, and so overrides the rest.
-    let resources = &mut kernel.resources;
-    for launch in [entry.launch, context.options.launch] {
-        if let Some(block) = launch.block {
-            resources.block_shape = Some(block);
-            resources.block_size = Some(block.threads());
-        }
-        resources.grid = launch.grid.or(resources.grid);
-        resources.gpu = launch.gpu.or(resources.gpu);
-        resources.dynamic_shared_bytes = launch
-            .dynamic_shared_bytes
-            .or(resources.dynamic_shared_bytes);
-    }
-    resources.arguments = context.options.arguments.clone();
+    launch::apply(&mut kernel, entry, context.options)?;
     Ok(kernel)
 }
 

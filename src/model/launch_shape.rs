@@ -130,28 +130,13 @@ pub struct GpuFigures {
     pub l2_slices: u32,
 }
 
-/// What the user passes for one of a kernel's parameters.
+/// What the user passes for one of a kernel's parameters, or for a field of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Argument {
     /// Counted from 0, as in PTX.
     pub index: usize,
+    /// In bytes, within a struct.
+    pub offset: u32,
+    /// A float's bits.
     pub value: i64,
-}
-
-/// Reads `3=4096` or `0=0x100`.
-impl FromStr for Argument {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Argument, Self::Err> {
-        const EXPECTED: &str = "expected INDEX=INTEGER, such as 3=4096; the first parameter is 0";
-        let (index, value) = text.split_once('=').ok_or(EXPECTED)?;
-        let value = match value.strip_prefix("0x") {
-            Some(digits) => i64::from_str_radix(digits, 16),
-            None => value.parse(),
-        };
-        Ok(Argument {
-            index: index.parse().map_err(|_| EXPECTED)?,
-            value: value.map_err(|_| EXPECTED)?,
-        })
-    }
 }

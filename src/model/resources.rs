@@ -45,6 +45,31 @@ pub struct Resources {
     pub params: Vec<Param>,
 }
 
+impl Resources {
+    /// The parameter that holds a byte of constant bank 0, with its position.
+    pub fn param_at(&self, offset: u32) -> Option<(usize, &Param)> {
+        let mut params = self.params.iter().enumerate();
+        params.find(|(_, it)| offset.wrapping_sub(it.offset) < it.size)
+    }
+
+    /// What the user says that a word of the parameters holds.
+    pub fn given_word(&self, offset: u32) -> Option<u32> {
+        let (index, param) = self.param_at(offset)?;
+        self.arguments
+            .iter()
+            .rev()
+            .filter(|it| it.index == index)
+            .find_map(|argument| {
+                let skipped = (offset - param.offset).checked_sub(argument.offset)?;
+                // A field of a struct is taken to be as short as its value allows.
+                let is_wide = param.size == 8
+                    || !(i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&argument.value);
+                (skipped < if is_wide { 8 } else { 4 })
+                    .then(|| (argument.value >> (8 * skipped)) as u32)
+            })
+    }
+}
+
 /// Where a kernel parameter lies in constant bank 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Param {

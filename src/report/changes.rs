@@ -7,6 +7,7 @@ use super::comparison::{
 };
 use crate::diff::loops::{self, LoopChange};
 use crate::diff::{BlindSpot, Change, Counts, Diff, Row};
+use crate::estimate::{self, Estimate};
 use crate::explain::cost_change::CostChange;
 use crate::explain::figures::{FigureChange, FigureChanges, Figures};
 use crate::isa;
@@ -98,6 +99,7 @@ pub fn text(name: &str, comparison: Comparison, least: Change) -> String {
             new,
             diff,
             measured,
+            estimates,
         } => {
             let measured_changes = change_phrases(measured);
             let verdict = comparison.verdict(least);
@@ -105,6 +107,7 @@ pub fn text(name: &str, comparison: Comparison, least: Change) -> String {
                 return String::new();
             }
             let mut lines = heading_lines(name, old, new, diff, least);
+            lines.extend(estimates.map(estimate_line));
             lines.extend(measured_changes.iter().map(|phrase| format!("  {phrase}")));
             if is_decoded(old, new) {
                 lines.extend(blind_spot(diff).map(|note| format!("  note: {note}")));
@@ -115,6 +118,34 @@ pub fn text(name: &str, comparison: Comparison, least: Change) -> String {
         }
     };
     printable_lines(&lines)
+}
+
+/// `estimated: about 1.8x as fast on the A100, 2.6 ms→1.4 ms, limit l1→dram`
+fn estimate_line([old, new]: &[Estimate; 2]) -> String {
+    let change = estimate::Change::between(old, new);
+    let mut parts = vec![format!(
+        "{} on the {}",
+        words::estimate::verdict(&change),
+        new.launch.gpu_name.as_str()
+    )];
+    // Two launches that were assumed may differ in their work, and then their times would mislead.
+    if change
+        .ratio
+        .is_some_and(|it| (it * old.ns() / new.ns() - 1.0).abs() < 0.05)
+    {
+        parts.push(
+            [old, new]
+                .map(|it| words::estimate::time(it.ns()))
+                .join("→"),
+        );
+    }
+    parts.extend(words::estimate::causes(&change));
+    let basis = if old.is_guess() || new.is_guess() {
+        " (on assumptions, which `overview` lists)"
+    } else {
+        ""
+    };
+    format!("  estimated: {}{basis}", parts.join(", "))
 }
 
 fn whole_kernel_line(name: &str, analysis: &Checked, verb: &str) -> String {

@@ -110,10 +110,16 @@ fn compare(
             let new = new?;
             undecoded.note(&old.analysis.kernel);
             undecoded.note(&new.analysis.kernel);
+            let diff = Diff::of(&old.analysis, &new.analysis);
+            let has_changed = old_entry.code_key != new_entry.code_key
+                && diff.counts.any_at_least(Change::Renamed);
+            let estimates = has_changed.then(|| rayon::join(|| old.estimate(), || new.estimate()));
+            let estimates = estimates.and_then(|(old, new)| Some([old.ok()?, new.ok()?]));
             let comparison = Comparison::InBoth {
+                estimates: estimates.as_ref(),
                 old: &old.analysis,
                 new: &new.analysis,
-                diff: &Diff::of(&old.analysis, &new.analysis),
+                diff: &diff,
                 measured: &MeasuredChange::between(old.as_side(), new.as_side()),
             };
             report(new_entry, comparison, form)

@@ -1,6 +1,7 @@
 //! What became of one kernel between two builds, and whether that counts as a difference.
 
 use crate::diff::{Change, Diff};
+use crate::estimate::Estimate;
 use crate::explain::profile::change::MeasuredChange;
 use crate::rules::Checked;
 
@@ -14,6 +15,8 @@ pub enum Comparison<'a> {
         diff: &'a Diff,
         /// It never counts as a difference, since no two runs measure the same.
         measured: &'a MeasuredChange,
+        /// Of the old build and the new; `None` where they are the same, or one has no estimate.
+        estimates: Option<&'a [Estimate; 2]>,
     },
 }
 

@@ -1,6 +1,7 @@
 //! Where a profiled kernel spends its time, by cause.
 
 use crate::analysis::Analysis;
+use crate::estimate::Estimate;
 use crate::explain::profile::blame::Cause;
 use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, Recording};
@@ -14,11 +15,20 @@ const MAX_CAUSES: usize = 8;
 const LEAST_PART: u64 = 100;
 
 /// One kernel, with a blank line after it.
-pub fn text(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
+pub fn text(
+    entry: &Entry,
+    analysis: &Analysis,
+    measured: &Measured,
+    estimate: Option<&Estimate>,
+) -> String {
     let recording = entry.recording.as_deref();
     let mut notes = Vec::new();
     notes.extend(recording.and_then(launch_note));
-    if let (Some(samples), Some(stalls)) = (measured.launch.samples, main_stalls(&measured.launch))
+    if let Some(estimate) = estimate {
+        notes.extend(words::estimate::summary(&analysis.kernel, estimate));
+        notes.extend(main_stalls(&measured.launch).map(|it| format!("Estimated samples: {it}.")));
+    } else if let (Some(samples), Some(stalls)) =
+        (measured.launch.samples, main_stalls(&measured.launch))
     {
         notes.push(format!("{}: {stalls}.", count(samples, "sample")));
     }

@@ -7,6 +7,7 @@ use crate::explain::{overview, peak};
 use crate::load::Entry;
 use crate::rules::Rank;
 use crate::words::caveats;
+use crate::words::estimate::{summary, why_none};
 use crate::words::kernel::{labelled_name, occupancy_figure, register_figure, spill_figure};
 use crate::words::measured::launch_note;
 use crate::words::overview::{cost, main_loop, no_costs, registers};
@@ -26,6 +27,10 @@ pub fn text(entry: &Entry, subject: &Subject) -> String {
         spill_figure(&figures)
     )];
     notes.extend(subject.recording.and_then(launch_note));
+    match subject.estimate() {
+        Ok(estimate) => notes.extend(summary(&analysis.kernel, &estimate)),
+        Err(why) => notes.push(why_none(why)),
+    }
     notes.push(main_loop(analysis, measured, FrameShift::NONE));
     let values = peak::values(analysis, analysis.liveness.peak_at);
     notes.push(registers(analysis, &values, FrameShift::NONE));

@@ -1,12 +1,14 @@
 //! A kernel with all that has to be known before it is shown.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use index_vec::IndexVec;
 
 use crate::diff::Diff;
 use crate::diff::loops::{self, LoopChange};
+use crate::estimate::{Change, Estimate, NoEstimate};
 use crate::explain::cost_change::CostChange;
+use crate::explain::estimated;
 use crate::explain::figures::Figures;
 use crate::explain::mix::Mixes;
 use crate::explain::outline::Tree;
@@ -34,6 +36,15 @@ pub struct Analysed {
     /// Only these two depend on the entry's recording.
     pub measured: Option<Arc<Measured>>,
     pub worst: Vec<Worst>,
+    /// Filled in by a later job, so that nothing waits for it.
+    pub(super) estimated: Arc<OnceLock<Estimated>>,
+}
+
+#[derive(Debug)]
+pub struct Estimated {
+    result: Result<Estimate, NoEstimate>,
+    /// Its samples, where no profile has real ones.
+    heat: Option<Measured>,
 }
 
 impl Analysed {
@@ -43,6 +54,7 @@ impl Analysed {
         Analysed {
             worst: overview::worst(&analysis, measured.as_deref()),
             measured,
+            estimated: Arc::default(),
             short_name: short_name(&entry.name),
             entry,
             virtual_registers: ptx::virtual_registers(&analysis.kernel),
@@ -67,6 +79,7 @@ impl Analysed {
             worst: overview::worst(&self.analysis, measured.as_deref()),
             measured,
             entry,
+            estimated: Arc::default(),
             ..self.clone()
         }
     }
@@ -77,6 +90,38 @@ impl Analysed {
 
     pub fn measured(&self) -> Option<&Measured> {
         self.measured.as_deref()
+    }
+
+    /// The samples of a profile or, once they are there, those of the estimate.
+    pub fn heat(&self) -> Option<&Measured> {
+        self.measured()
+            .or_else(|| self.estimated.get()?.heat.as_ref())
+    }
+
+    /// `None` while it is being worked out.
+    pub fn estimate(&self) -> Option<Result<&Estimate, NoEstimate>> {
+        Some(self.estimated.get()?.result.as_ref().map_err(|&why| why))
+    }
+
+    /// What the estimates say of the step from an older build to this one.
+    pub fn change_since(&self, old: &Analysed) -> Option<Change> {
+        Some(Change::between(
+            old.estimate()?.ok()?,
+            self.estimate()?.ok()?,
+        ))
+    }
+
+    pub(super) fn work_out_estimate(&self) -> Estimated {
+        let result = estimated::estimate(
+            &self.analysis,
+            self.entry.recording.as_deref(),
+            self.profile(),
+        );
+        let lacking_profile = result.as_ref().ok().filter(|_| self.measured.is_none());
+        Estimated {
+            heat: lacking_profile.map(|it| Measured::estimated(&self.analysis, it)),
+            result,
+        }
     }
 
     fn as_side(&self) -> Side<'_> {

@@ -38,7 +38,9 @@ pub struct Jobs {
     pub load: Job,
     /// Reads, analyses and compares the kernel to be shown.
     pub open: Job,
-    /// Works out figures and matches for the list of kernels. It gives way to the other two.
+    /// Estimates the time of the kernel in view, and of its baseline.
+    pub estimate: Job,
+    /// Works out figures and matches for the list of kernels. It gives way to loading and opening.
     pub survey: Job,
 }
 
@@ -46,6 +48,7 @@ impl Drop for Jobs {
     fn drop(&mut self) {
         self.load.stop();
         self.open.stop();
+        self.estimate.stop();
         self.survey.stop();
     }
 }

@@ -1,6 +1,8 @@
 //! What the jobs tell the session, and what the session tells its owner.
 
-use super::analysed::Shown;
+use std::sync::Arc;
+
+use super::analysed::{Analysed, Estimated, Shown};
 use super::survey::Learnt;
 use super::triggers::Edit;
 use crate::load::{LoadError, Module};
@@ -24,6 +26,7 @@ pub(super) enum Outcome {
     },
     Loaded(Result<Loaded, LoadError>),
     Opened(Result<Shown, LoadError>),
+    Estimated(Vec<(Arc<Analysed>, Estimated)>),
     /// By `Entry::key`.
     Surveyed(Vec<(u64, Learnt)>),
 }
@@ -42,6 +45,8 @@ pub enum Update {
     /// The figures or the matches of its kernels have changed.
     Surveyed,
     Shown(Shown),
+    /// The kernel in view has its estimate.
+    Estimated,
     /// There is nothing to show, and no rebuild to wait for.
     Fatal(LoadError),
 }

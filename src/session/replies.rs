@@ -34,6 +34,14 @@ impl Session {
                 self.on_surveyed(results);
                 return Some(Update::Surveyed);
             }
+            Outcome::Estimated(estimates) => {
+                self.jobs.estimate = Job::Idle;
+                for (kernel, estimated) in estimates {
+                    kernel.estimated.get_or_init(|| estimated);
+                }
+                self.note_estimate_of_build();
+                return Some(Update::Estimated);
+            }
             Outcome::Loaded(result) => {
                 self.jobs.load = Job::Idle;
                 self.progress = None;
@@ -207,7 +215,44 @@ impl Session {
         let figures = Some(kernel.figures.clone());
         self.figures.insert(kernel.entry.key, figures);
         self.in_view = Some(kernel);
+        self.compared_with = shown.comparison.as_ref().map(|it| it.old.clone());
+        self.start_estimating();
         Some(Update::Shown(shown))
+    }
+
+    fn start_estimating(&mut self) {
+        let mut kernels: Vec<Arc<Analysed>> = self
+            .in_view
+            .iter()
+            .chain(&self.compared_with)
+            .cloned()
+            .collect();
+        kernels.retain(|kernel| kernel.estimate().is_none());
+        let worker = self.worker.clone();
+        self.jobs.estimate.start(move |cancel| {
+            let with_estimate =
+                |kernel: &Arc<Analysed>| (kernel.clone(), kernel.work_out_estimate());
+            if let Ok(estimates) =
+                cancel.interrupting(|| kernels.iter().map(with_estimate).collect())
+            {
+                worker.report(cancel, Outcome::Estimated(estimates));
+            }
+        });
+    }
+
+    fn note_estimate_of_build(&mut self) {
+        if let Some(kernel) = &self.in_view
+            && let Some(build) = self
+                .builds
+                .back_mut()
+                .filter(|it| it.key == kernel.entry.key && it.estimated_ns.is_none())
+        {
+            build.estimated_ns = kernel.estimate().and_then(|it| Some(it.ok()?.ns()));
+            build.change = self
+                .compared_with
+                .as_ref()
+                .and_then(|old| kernel.change_since(old));
+        }
     }
 
     /// Takes `self.module` as a good build.
@@ -242,6 +287,9 @@ impl Session {
             since_start: self.started.elapsed(),
             name: kernel.entry.name.clone(),
             figures: kernel.figures.clone(),
+            key: kernel.entry.key,
+            estimated_ns: None,
+            change: None,
         });
         if self.builds.len() > KEPT_BUILDS {
             self.builds.pop_front();

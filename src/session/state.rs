@@ -15,6 +15,7 @@ use super::settings::Settings;
 use super::survey::{Find, Hits, MAX_QUEUE, Need, STAGES, Stage, Survey};
 use super::triggers::Triggers;
 use super::worker::{LoadRequest, OpenRequest, Worker};
+use crate::estimate::Change;
 use crate::explain::figures::Figures;
 use crate::load::{Entry, Module, Search};
 use crate::watch::Watcher;
@@ -26,6 +27,11 @@ pub struct Build {
     pub since_start: Duration,
     pub name: String,
     pub figures: Figures,
+    /// Its `Entry::key`.
+    pub(super) key: u64,
+    pub estimated_ns: Option<f64>,
+    /// Since its baseline.
+    pub change: Option<Change>,
 }
 
 /// What the user has chosen to compare with, in place of the build before.
@@ -81,6 +87,8 @@ pub struct Session {
     pub other: Option<Arc<Module>>,
 
     pub(super) in_view: Option<Arc<Analysed>>,
+    /// What the kernel in view is compared with.
+    pub(super) compared_with: Option<Arc<Analysed>>,
     /// The kernel that the user has asked for, while it is read.
     pub wanted: Option<Arc<Entry>>,
     /// The kernels that were used last, the latest first. Going back to one takes no analysis.
@@ -115,6 +123,7 @@ impl Session {
             baseline: None,
             other: None,
             in_view: None,
+            compared_with: None,
             wanted: None,
             recent: VecDeque::new(),
             figures: FxHashMap::default(),
@@ -155,7 +164,7 @@ impl Session {
 
     /// Whether no job runs at all.
     pub fn is_idle(&self) -> bool {
-        !self.is_busy() && !self.jobs.survey.is_running()
+        !self.is_busy() && !self.jobs.survey.is_running() && !self.jobs.estimate.is_running()
     }
 
     /// Whether the kernels that the survey has yet to do can only be read by nvdisasm.

@@ -44,6 +44,10 @@ pub struct Sources {
 }
 
 impl Sources {
+    pub fn forget_counts(&mut self) {
+        self.shown = None;
+    }
+
     pub fn new(files: SourceFiles, binary: Option<PathBuf>) -> Sources {
         Sources {
             files,
@@ -83,7 +87,11 @@ impl Sources {
                 (old.lines, old.built)
             }
             _ => (
-                Lines::of(view.analysis(), view.kernel.profile(), position.scope),
+                Lines::of(
+                    view.analysis(),
+                    view.kernel.heat().map(|it| &*it.profile),
+                    position.scope,
+                ),
                 self.time_of_build(view),
             ),
         };

@@ -42,7 +42,9 @@ impl Totals {
                 let diff = &comparison.diff;
                 insts.iter().any(|at| diff.change_at(at) >= Change::Changed)
             }),
-            measured: kernel.profile().map(|it| Box::new(Total::of(it, insts))),
+            measured: kernel
+                .heat()
+                .map(|it| Box::new(Total::of(&it.profile, insts))),
         }
     }
 

@@ -125,15 +125,19 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
     for guess in &estimate.guesses {
         clauses.push(match *guess {
             Guess::Branch(at) => format!(
-                "the {}, which goes by data, runs both sides or 16 iterations",
+                "the {}, whose condition is not known, runs both sides or 16 iterations",
                 kernel.mention(at)
             ),
             Guess::Address(at) => format!(
-                "the addresses of the {}, which come from data, are regular",
+                "the addresses of the {}, which are not known, are regular",
                 kernel.mention(at)
             ),
             Guess::Size(at) => format!(
                 "the {}, whose size is not in the code, is of a usual size",
+                kernel.mention(at)
+            ),
+            Guess::NoWork(at) => format!(
+                "the main loop, from the {}, does not run",
                 kernel.mention(at)
             ),
             Guess::Call(at) => format!(
@@ -151,15 +155,26 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
     clauses
 }
 
-/// `It assumes that the grid is 64x64 blocks (--grid).`
-pub fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<String> {
+/// The time with the throughputs, what limits it, and what it assumes.
+pub fn summary(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
+    let figures = [vec![headline(estimate)], throughputs(estimate)].concat();
+    let mut sentences = vec![
+        format!("Estimated: {}.", figures.join("; ")),
+        limit(estimate),
+    ];
+    sentences.extend(assumptions_sentence(kernel, estimate));
+    sentences
+}
+
+/// `The estimate assumes that the grid is 64x64 blocks (--grid).`
+fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<String> {
     let clauses = assumptions(kernel, estimate);
     (!clauses.is_empty()).then(|| format!("The estimate assumes that {}.", list(&clauses)))
 }
 
 pub fn why_none(why: NoEstimate) -> String {
     let reason = match why {
-        NoEstimate::Chip => "this chip has no model of time; NVIDIA's from sm_70 on do".into(),
+        NoEstimate::Chip => "this chip has no model of time; NVIDIA's from sm_70 on do, and --gpu or --arch builds source for one".into(),
         NoEstimate::Code(caveat) => {
             return format!(
                 "There is no estimate of time. {}",

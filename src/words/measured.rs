@@ -111,6 +111,7 @@ pub fn launch_note(recording: &Recording) -> Option<String> {
 /// What shares are shares of: `all samples`.
 pub fn whole_launch(measured: &Measured) -> &'static str {
     match measured.launch.samples {
+        Some(_) if measured.is_estimate => "the estimated samples",
         Some(_) => "all samples",
         None => "all executed instructions",
     }

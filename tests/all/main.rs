@@ -6,6 +6,7 @@ mod analysis;
 mod checkers;
 mod commands;
 mod decoder;
+mod estimates;
 mod explorer;
 mod inputs;
 mod profiles;

@@ -9,6 +9,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::blame::Blame;
 use crate::analysis::Analysis;
+use crate::estimate::Estimate;
 use crate::model::{BlockId, Heat, IdRange, InstId, LoopId, Profile};
 
 /// The counts of a part of a kernel, such as a block or a source line.
@@ -47,9 +48,26 @@ pub struct Measured {
     /// Each includes the loops inside it, and its runs are its iterations.
     pub loops: IndexVec<LoopId, Total>,
     pub blame: Blame,
+    /// The samples come from the model of time, not from a GPU.
+    pub is_estimate: bool,
 }
 
 impl Measured {
+    /// Whether a weight rounds to at least 1% of the launch.
+    pub fn is_noticeable(&self, weight: u64) -> bool {
+        weight > 0 && weight >= self.launch.weight() / 200
+    }
+
+    /// A measurement always is. An estimate is where the instruction has, or causes, a share that shows.
+    pub fn is_worth_telling(&self, at: InstId) -> bool {
+        let weight = self
+            .profile
+            .at(at)
+            .weight()
+            .max(self.blame.charges[at].waited_for);
+        !self.is_estimate || self.is_noticeable(weight)
+    }
+
     pub fn of(analysis: &Analysis, profile: Arc<Profile>) -> Measured {
         let mut blocks = IndexVec::new();
         let mut loops = index_vec![Total::default(); analysis.loops.all.len()];
@@ -76,6 +94,14 @@ impl Measured {
             loops,
             blame: Blame::of(analysis, &profile),
             profile,
+            is_estimate: false,
+        }
+    }
+
+    pub fn estimated(analysis: &Analysis, estimate: &Estimate) -> Measured {
+        Measured {
+            is_estimate: true,
+            ..Measured::of(analysis, estimate.profile.clone())
         }
     }
 

@@ -1,6 +1,7 @@
 //! Lays a profile's counts over the same code from another file.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::load::listing::text::decode_listing;
 use crate::load::module::Module;
 use crate::load::options::Launch;
 use crate::load::read;
-use crate::model::{Inst, Kernel, Offset, Reg, RegFile, Value, base_name};
+use crate::model::{Grid, Inst, Kernel, Offset, Reg, RegFile, Value, base_name};
 
 /// A profiler may leave the padding out, so sizes can differ by this many instructions.
 const MAX_PADDING: usize = 32;
@@ -46,31 +47,49 @@ pub fn lay_over(
         .map(|it| base_name(&it.name))
         .collect();
     let mut given: FxHashMap<usize, &Entry> = FxHashMap::default();
+    let mut edited: BTreeMap<usize, &Entry> = BTreeMap::new();
     for measured in measured_kernels {
         let name = base_name(&measured.name);
-        let mut found_name = false;
-        let mut found_code = false;
         for (position, entry) in module.kernels.iter().enumerate() {
             if names[position] != name {
                 continue;
             }
-            // A report has the whole symbol, so there another instance of a template is no namesake.
+            // A report has the whole symbol, so there another instance of a template is no namesake,
+            // unless the profiled one is gone.
             if measured.in_cubin().is_some() && entry.name != measured.name {
+                if module.kernels.iter().all(|it| it.name != measured.name)
+                    && names.iter().filter(|it| **it == name).count() == 1
+                {
+                    edited.entry(position).or_insert(measured);
+                }
                 continue;
             }
-            found_name = true;
             if was_measured_on(context, cache, measured, entry)? {
                 given.entry(position).or_insert(measured);
-                found_code = true;
+            } else {
+                edited.entry(position).or_insert(measured);
             }
         }
-        if found_name && !found_code {
-            return Err(in_profile(LoadError::OtherCode(measured.name.clone())));
-        }
     }
-    if given.is_empty() {
+    // Of the instances of a template, only those in place of the profiled one are its later builds.
+    let is_unclaimed = |measured: &Entry| !given.values().any(|it| it.name == measured.name);
+    edited.retain(|position, measured| !given.contains_key(position) && is_unclaimed(measured));
+    if given.is_empty() && edited.is_empty() {
         return Err(in_profile(LoadError::OtherKernels));
     }
+    for (position, measured) in edited {
+        let launch = launch_of(measured)
+            .ok_or_else(|| in_profile(LoadError::OtherCode(measured.name.clone())))?;
+        Arc::make_mut(&mut module.kernels[position]).set_launch(launch);
+        let warning = format!(
+            "{} is of an earlier build of {}, so only its launch and its GPU are used",
+            profile.name, names[position]
+        );
+        if !module.warnings.contains(&warning) {
+            module.warnings.push(warning);
+        }
+    }
+    let has_counts = !given.is_empty();
     for (position, measured) in given {
         let entry = Arc::make_mut(&mut module.kernels[position]);
         entry.recording = measured.recording.clone();
@@ -78,11 +97,24 @@ pub fn lay_over(
             entry.set_launch(measured.launch);
         }
     }
-    module.first_launch = profile.first_launch;
+    module.first_launch = profile.first_launch.filter(|_| has_counts);
     for warning in &profile.warnings {
         module.warnings.push(format!("{}: {warning}", profile.name));
     }
     Ok(module)
+}
+
+/// What a later build takes over from a report: all but the counts. `None` for an export, which has only those.
+fn launch_of(measured: &Entry) -> Option<Launch> {
+    let first = measured.recording.as_ref()?.launches().next()?;
+    let mut launch = Launch {
+        grid: Grid::new(first.grid),
+        ..measured.launch
+    };
+    if let Some(figures) = launch.gpu.as_mut().and_then(|it| it.figures.as_mut()) {
+        figures.clock_mhz = first.clock_mhz.unwrap_or(figures.clock_mhz);
+    }
+    Some(launch)
 }
 
 /// Lists a report or an export.

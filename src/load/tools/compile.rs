@@ -97,7 +97,7 @@ fn cuda_as(
     let cubin = run(context, Tool::Nvcc, &folder, |command| {
         command.args([mode, "-MMD", "-MT", "cubin", "-MF"]);
         command.arg(&rule).arg(&source);
-        if let Some(arch) = context.options.arch {
+        if let Some(arch) = context.options.arch_to_build() {
             command.arg(format!("-arch={arch}"));
         }
     });

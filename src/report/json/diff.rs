@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::estimate;
 use super::figures::Figures;
 use super::line::{Identity, to_line};
 use crate::diff::{Change, Diff};
@@ -21,6 +22,7 @@ struct DiffLine<'a> {
     counts: Counts,
     before: Option<Figures>,
     after: Option<Figures>,
+    estimate: Option<estimate::Verdict>,
     rows: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     measured: Option<Measured>,
@@ -126,6 +128,7 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
             after: Some(Figures::of(new)),
             rows: Vec::new(),
             measured: None,
+            estimate: None,
         },
         Comparison::Removed(old) => DiffLine {
             identity: Identity::of(module, &old.kernel),
@@ -139,12 +142,14 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
             after: None,
             rows: Vec::new(),
             measured: None,
+            estimate: None,
         },
         Comparison::InBoth {
             old,
             new,
             diff,
             measured,
+            estimates,
         } => DiffLine {
             identity: Identity::of(module, &new.kernel),
             old_name: Some(&old.kernel.name),
@@ -162,6 +167,7 @@ pub fn diff(module: &str, comparison: Comparison, least: Change) -> String {
             after: Some(Figures::of(new)),
             rows: differing_rows(old, new, diff, least),
             measured: Measured::of(measured),
+            estimate: estimates.map(|[old, new]| estimate::Verdict::of(old, new)),
         },
     };
     to_line(&line)

@@ -68,13 +68,16 @@ impl Share {
 pub struct Verdict {
     verdict: &'static str,
     ratio: Option<f64>,
+    is_guess: bool,
 }
 
 impl Verdict {
-    pub fn of(change: &estimate::Change) -> Verdict {
+    pub fn of(old: &estimate::Estimate, new: &estimate::Estimate) -> Verdict {
+        let change = estimate::Change::between(old, new);
         Verdict {
             verdict: change.verdict().name(),
             ratio: change.ratio.map(rounded),
+            is_guess: old.is_guess() || new.is_guess(),
         }
     }
 }

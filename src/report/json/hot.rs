@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::counters::Counters;
+use super::estimate::Estimate;
 use super::findings::{Source, inline_chain};
 use super::launch::Launches;
 use super::line::{Identity, to_line};
 use crate::analysis::Analysis;
+use crate::estimate;
 use crate::explain::profile::blame::Relation;
 use crate::explain::profile::hot::Measured;
 use crate::load::Entry;
@@ -19,8 +21,11 @@ struct HotLine<'a> {
     identity: Identity<'a>,
     #[serde(flatten)]
     launches: Launches<'a>,
-    /// What the weights count: `samples` or `executed`.
+    /// What the weights count: `samples`, `executed` or `estimated_samples`.
     unit: &'static str,
+    /// Only where the samples are estimated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimate: Option<Estimate>,
     total: Counters,
     elsewhere: u64,
     causes: Vec<Cause<'a>>,
@@ -39,7 +44,12 @@ struct Cause<'a> {
     message: String,
 }
 
-pub fn hot(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
+pub fn hot(
+    entry: &Entry,
+    analysis: &Analysis,
+    measured: &Measured,
+    estimate: Option<&estimate::Estimate>,
+) -> String {
     let kernel = &analysis.kernel;
     let addrs = |insts: &[InstId]| insts.iter().map(|&at| kernel.insts[at].addr).collect();
     let mut causes = Vec::new();
@@ -63,9 +73,11 @@ pub fn hot(entry: &Entry, analysis: &Analysis, measured: &Measured) -> String {
         identity: Identity::of(&entry.module, kernel),
         launches: Launches::of(entry.recording.as_deref()),
         unit: match measured.launch.samples {
+            Some(_) if measured.is_estimate => "estimated_samples",
             Some(_) => "samples",
             None => "executed",
         },
+        estimate: estimate.map(|it| Estimate::of(kernel, it)),
         total: Counters::of(&measured.launch),
         elsewhere: measured.profile.elsewhere.weight(),
         causes,

@@ -34,14 +34,14 @@ pub fn describe(
     if let Some(dominator) = analysis.loops.dominator(id) {
         of_block += &format!(" Dominated by bb{dominator}.");
     }
-    if let Some(measured) = kernel.measured() {
+    if let Some(measured) = kernel.heat() {
         of_block += &measured::of_part(&measured.blocks[id], measured);
     }
     let mut sentences = vec![styled(Role::Text, of_block)];
     for around in analysis.loops.around(id).take(MAX_LOOPS) {
         let title = loop_title_in(analysis, around, shift);
         let mut mix = describe_mix(analysis, &kernel.mixes.loops[around]);
-        if let Some(measured) = kernel.measured() {
+        if let Some(measured) = kernel.heat() {
             mix += &measured::of_part(&measured.loops[around], measured);
         }
         sentences.push(styled(Role::Branch, format!("In the {title}: {mix}")));

@@ -120,7 +120,7 @@ impl CursorDetails {
             FindingKind::SharedBankConflict,
         ];
         let is_told = findings.iter().any(|it| access_kinds.contains(&it.kind()));
-        if let Some(measured) = analysed.measured() {
+        if let Some(measured) = analysed.heat().filter(|it| it.is_worth_telling(at)) {
             sentences.extend(measured::of_instruction(analysis, measured, at));
         }
         sentences.extend(lanes::sentences(analysis, at, is_told));

@@ -16,20 +16,34 @@ pub fn of_instruction(analysis: &Analysis, measured: &Measured, at: InstId) -> V
     let mut parts = Vec::new();
     if let Some(samples) = heat.samples.filter(|&samples| samples > 0) {
         let share = share(samples, measured.launch.weight());
-        parts.push(format!("{} ({share})", count(samples, "sample")));
+        parts.push(match measured.is_estimate {
+            true => format!("{share} of the samples"),
+            false => format!("{} ({share})", count(samples, "sample")),
+        });
     }
-    parts.extend(executions(heat.executed, heat));
+    parts.extend(executions(heat.executed, heat).filter(|_| !measured.is_estimate));
     parts.extend(traffic(heat));
     if !parts.is_empty() && at < analysis.kernel.padding_from {
         let role = match wasteful_traffic(heat) {
             Some(_) => Role::Warning,
             None => Role::Text,
         };
-        sentences.push(styled(role, format!("Measured: {}.", parts.join("; "))));
+        sentences.push(styled(
+            role,
+            format!("{}: {}.", label(measured), parts.join("; ")),
+        ));
     }
     sentences.extend(waits_for_it(measured, at));
     sentences.extend(explained_stalls(heat));
     sentences
+}
+
+fn label(measured: &Measured) -> &'static str {
+    if measured.is_estimate {
+        "Estimated"
+    } else {
+        "Measured"
+    }
 }
 
 /// `31% of all samples wait for it.`
@@ -39,10 +53,11 @@ fn waits_for_it(measured: &Measured, at: InstId) -> Option<Styled> {
         return None;
     }
     let share = share(charge.waited_for, measured.launch.weight());
+    let whole = whole_launch(measured);
     let text = if charge.is_split {
-        format!("Its part of the waits that it shares with others is {share} of all samples.")
+        format!("Its part of the waits that it shares with others is {share} of {whole}.")
     } else {
-        format!("{share} of all samples wait for it.")
+        format!("{share} of {whole} wait for it.")
     };
     Some(styled(Role::Memory, text))
 }
@@ -67,11 +82,16 @@ fn explained_stalls(heat: &Heat) -> Vec<Styled> {
 /// ` Measured: 62% of all samples (80% wait, 20% selected); executed 4096 times with 32 lanes.`
 pub fn of_part(total: &Total, measured: &Measured) -> String {
     let share = share(total.heat.weight(), measured.launch.weight());
-    let mut text = format!(" Measured: {share} of {}", whole_launch(measured));
+    let mut text = format!(
+        " {}: {share} of {}",
+        label(measured),
+        whole_launch(measured)
+    );
     if let Some(stalls) = main_stalls(&total.heat) {
         text += &format!(" ({stalls})");
     }
-    if let Some(executions) = executions(total.runs, &total.heat) {
+    if let Some(executions) = executions(total.runs, &total.heat).filter(|_| !measured.is_estimate)
+    {
         text += &format!("; {executions}");
     }
     text + "."

@@ -8,6 +8,7 @@ use crate::theme::Role;
 use crate::tui::state::State;
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
+use crate::words;
 use crate::words::kernel::kernel_notes;
 use crate::words::measured::{change_phrases, elsewhere_note, launch_note};
 
@@ -69,7 +70,23 @@ fn of_kernel(view: &View) -> Vec<Styled> {
     }
     let launches = view.kernel.entry.recording.as_deref().and_then(launch_note);
     sentences.extend(launches.map(|note| styled(Role::Text, note)));
-    if let Some(measured) = view.kernel.measured() {
+    let estimated = match view.kernel.estimate() {
+        Some(Ok(estimate)) => {
+            let busy = format!(
+                "Estimated use of the units: {}.",
+                words::estimate::busy_units(estimate)
+            );
+            [
+                words::estimate::summary(&view.analysis().kernel, estimate),
+                vec![busy],
+            ]
+            .concat()
+        }
+        Some(Err(why)) => vec![words::estimate::why_none(why)],
+        None => Vec::new(),
+    };
+    sentences.extend(estimated.into_iter().map(|it| styled(Role::Text, it)));
+    if let Some(measured) = view.kernel.heat() {
         sentences.extend(elsewhere_note(measured).map(|note| styled(Role::Text, note)));
         sentences.extend(measured::of_launch(measured));
     }

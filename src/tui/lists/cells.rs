@@ -24,7 +24,12 @@ use crate::words::text::or_unknown;
 /// Some cells take a search through the kernel, so this is asked only for the rows in view.
 pub fn of_item(item: &Item, kernel: &Analysed, shift: FrameShift) -> Vec<String> {
     let analysis = &kernel.analysis;
-    let mut cells = match kernel.measured() {
+    let samples = if matches!(item, Item::Cause(_)) {
+        kernel.heat()
+    } else {
+        kernel.measured()
+    };
+    let mut cells = match samples {
         Some(measured) => measured_cells(item, analysis, measured),
         None => Vec::new(),
     };
@@ -73,7 +78,7 @@ fn of_load(load: &Load, analysis: &Analysis, shift: FrameShift) -> Vec<String> {
         Some(blocker) => format!(
             "{} ({})",
             kernel.mention(blocker.at),
-            words::schedule::blocker(kernel, &blocker)
+            words::schedule::blocker(kernel, blocker)
         ),
         None => "the block's start".into(),
     };
@@ -189,6 +194,7 @@ fn of_counted(at: InstId, analysis: &Analysis, measured: &Measured) -> Vec<Strin
 fn of_build(build: &Build) -> Vec<String> {
     let seconds = build.since_start.as_secs();
     let figures = &build.figures;
+    let verdict = build.change.as_ref().map(words::estimate::verdict);
     vec![
         build.number.to_string(),
         format!("{}:{:02}", seconds / 60, seconds % 60),
@@ -197,6 +203,13 @@ fn of_build(build: &Build) -> Vec<String> {
         figures.unpadded.to_string(),
         spill_figure(figures),
         occupancy_figure(figures),
-        short_name(&build.name),
+        build.estimated_ns.map_or(String::new(), |ns| {
+            format!("~{}", words::estimate::time(ns))
+        }),
+        verdict
+            .into_iter()
+            .chain([short_name(&build.name)])
+            .collect::<Vec<_>>()
+            .join("  "),
     ]
 }

@@ -137,6 +137,7 @@ impl ListKind {
                 column("insts", 7),
                 column("spills", 12),
                 column("occ", 6),
+                column("time", 9),
                 rest(""),
             ],
         }

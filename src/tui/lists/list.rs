@@ -106,7 +106,11 @@ impl List {
 
 fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift) -> Vec<Item> {
     let analysis = &kernel.analysis;
-    let measured = kernel.measured();
+    let measured = if kind == ListKind::Hot {
+        kernel.heat()
+    } else {
+        kernel.measured()
+    };
     match kind {
         ListKind::Loads => as_items(loads::ranked(analysis, measured), Item::Load),
         ListKind::Pairs => as_items(pairs::ranked(analysis, measured), Item::Pair),

@@ -72,9 +72,11 @@ pub fn of_list(
 }
 
 fn of_hot(kernel: &Analysed) -> Vec<String> {
-    let Some(measured) = kernel.measured() else {
+    const NOTHING_COUNTED: &str =
+        "Nothing was counted for each instruction; profile with `ncu --set full`.";
+    let Some(measured) = kernel.heat() else {
         let note = match kernel.entry.recording {
-            Some(_) => "Nothing was counted for each instruction; profile with `ncu --set full`.",
+            Some(_) => NOTHING_COUNTED,
             None => "There is no profile; pass one with --profile.",
         };
         return vec![note.into()];
@@ -82,6 +84,12 @@ fn of_hot(kernel: &Analysed) -> Vec<String> {
     let mut notes = vec![format!("Shares of {}.", whole_launch(measured))];
     if !measured.launch.stalls.is_empty() && kernel.analysis.kernel.has_control_codes() {
         notes.push("A wait counts for what it waits for; ~ is a split estimate.".into());
+    }
+    if let Some(Ok(estimate)) = kernel.estimate().filter(|_| measured.is_estimate) {
+        notes.push(words::estimate::limit(estimate));
+    }
+    if measured.is_estimate && kernel.entry.recording.is_some() {
+        notes.push(NOTHING_COUNTED.into());
     }
     notes.extend(no_samples_note(measured).map(String::from));
     notes.extend(elsewhere_note(measured));

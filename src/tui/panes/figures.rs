@@ -3,6 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
+use crate::estimate::Verdict;
 use crate::explain::figures::{FigureChange, FigureChanges, Figures};
 use crate::theme::Role;
 use crate::tui::canvas::RowWriter;
@@ -23,6 +24,7 @@ pub fn put(out: &mut RowWriter, view: &View) {
 /// Where room runs out, groups are dropped in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
+    EstimatedThroughput,
     UnchangedSize,
     NextOccupancy,
     Throughput,
@@ -91,6 +93,9 @@ fn figure_groups(view: &View) -> Vec<Group> {
         None => FigureChanges::default(),
     };
     let mut groups = Vec::from_iter(time_group(view));
+    if groups.is_empty() {
+        groups = estimate_groups(view);
+    }
     groups.extend(register_groups(view, changes));
 
     let occupancy = occupancy_figure(figures);
@@ -183,9 +188,9 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
         ));
     }
     if let Some(change) = &comparison.costs.bound {
-        let is_gain = change.after.cycles <= change.before.cycles;
+        // An iteration of one build may do the work of several of another, so this is no gain or loss.
         let text = words::bounds::bound_change(change);
-        groups.push(Group::plain(Priority::SpillsAndDebug, role(is_gain), text));
+        groups.push(Group::plain(Priority::NextOccupancy, Role::Dim, text));
     }
     groups
 }
@@ -217,6 +222,48 @@ fn time_group(view: &View) -> Option<Group> {
         }
     }
     Some(group)
+}
+
+/// `~2.6 ms RTX 4060`, the verdict since the baseline with its causes, and the throughputs.
+fn estimate_groups(view: &View) -> Vec<Group> {
+    let Some(Ok(estimate)) = view.kernel.estimate() else {
+        return Vec::new();
+    };
+    let time = format!("~{}", words::estimate::time(estimate.ns()));
+    let mut groups = vec![
+        Group::plain(Priority::Time, Role::Text, time),
+        Group::plain(
+            Priority::Findings,
+            Role::Dim,
+            estimate.launch.gpu_name.as_str(),
+        ),
+    ];
+    if let Some(change) = view
+        .comparison
+        .as_ref()
+        .and_then(|it| view.kernel.change_since(&it.old))
+    {
+        let role = match change.verdict() {
+            Verdict::Faster => Role::Good,
+            Verdict::Slower => Role::Fault,
+            Verdict::Unclear => Role::Dim,
+        };
+        groups.push(Group::plain(
+            Priority::Time,
+            role,
+            words::estimate::verdict(&change),
+        ));
+        let causes = words::estimate::causes(&change).into_iter();
+        groups.extend(
+            causes.map(|it| Group::plain(Priority::OccupancyAndChangedSize, Role::Text, it)),
+        );
+    }
+    let throughputs = words::estimate::throughputs(estimate).into_iter();
+    groups.extend(
+        throughputs
+            .map(|it| Group::plain(Priority::EstimatedThroughput, Role::Dim, format!("~{it}"))),
+    );
+    groups
 }
 
 /// What the profiler measured of the whole launch, in per cent of what the chip can do.

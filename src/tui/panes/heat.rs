@@ -18,6 +18,8 @@ const LANES_WIDTH: usize = 3;
 pub struct HeatColumns {
     bar_cells: usize,
     shows_runs: bool,
+    /// Each figure then has a `~`.
+    is_estimate: bool,
 }
 
 impl HeatColumns {
@@ -28,14 +30,24 @@ impl HeatColumns {
 
         let beside_share = room.saturating_sub(SHARE_WIDTH);
         let beside_runs = beside_share.saturating_sub(RUNS_WIDTH + LANES_WIDTH);
-        let shows_runs = measured.launch.executed.is_some() && beside_runs >= LEAST_BAR_BESIDE_RUNS;
+        let shows_runs = measured.launch.executed.is_some()
+            && !measured.is_estimate
+            && beside_runs >= LEAST_BAR_BESIDE_RUNS;
         let for_bar = if shows_runs {
             beside_runs
         } else {
             beside_share
         };
         HeatColumns {
-            bar_cells: for_bar.clamp(1, LONGEST_BAR),
+            bar_cells: for_bar.clamp(
+                1,
+                if measured.is_estimate {
+                    LEAST_BAR_BESIDE_RUNS
+                } else {
+                    LONGEST_BAR
+                },
+            ),
+            is_estimate: measured.is_estimate,
             shows_runs,
         }
     }
@@ -51,7 +63,7 @@ impl HeatColumns {
 
     pub fn put_headings(self, out: &mut RowWriter) {
         let mut heat_field = out.field(SHARE_WIDTH + self.bar_cells);
-        heat_field.put(" heat", Role::Dim);
+        heat_field.put(if self.is_estimate { " ~heat" } else { " heat" }, Role::Dim);
         if self.shows_runs {
             out.field(RUNS_WIDTH).right("runs", Role::Dim);
             out.field(LANES_WIDTH).right("ln", Role::Dim);
@@ -63,7 +75,8 @@ impl HeatColumns {
         let weight = total.heat.weight();
         let mut share_field = out.field(SHARE_WIDTH);
         // A share that rounds to nothing has only its bar, or most rows would be figures.
-        if weight > 0 && weight >= measured.launch.weight() / 200 {
+        let has_figure = measured.is_noticeable(weight);
+        if has_figure {
             let role = if weight > most / 2 {
                 Role::Fault
             } else if weight > most / 8 {
@@ -71,11 +84,18 @@ impl HeatColumns {
             } else {
                 Role::Dim
             };
-            share_field.right(&share(weight, measured.launch.weight()), role);
+            let mark = if self.is_estimate { "~" } else { "" };
+            share_field.right(
+                &format!("{mark}{}", share(weight, measured.launch.weight())),
+                role,
+            );
         }
         let mut bar_field = out.field(self.bar_cells);
-        for cell in bar(&total.heat, most, self.bar_cells) {
-            bar_field.put_symbol(cell);
+        // An estimate gives every instruction some samples.
+        if has_figure || !self.is_estimate {
+            for cell in bar(&total.heat, most, self.bar_cells) {
+                bar_field.put_symbol(cell);
+            }
         }
         if self.shows_runs {
             put_runs(out, total);

@@ -71,7 +71,7 @@ impl OutlinePane {
 
     fn heat_columns(&self, kernel: &Analysed) -> Option<HeatColumns> {
         let room = self.width().saturating_sub(WIDTH_BEFORE_HEAT);
-        Some(HeatColumns::within(room, kernel.measured()?))
+        Some(HeatColumns::within(room, kernel.heat()?))
     }
 
     /// The titles and widths of the figures that there is room for, from the right.
@@ -174,12 +174,12 @@ impl OutlinePane {
             NodeKind::Loop(id) => {
                 let mut totals = totals.clone();
                 // The runs of a loop are its iterations.
-                totals.measured = kernel.measured().map(|it| Box::new(it.loops[id].clone()));
+                totals.measured = kernel.heat().map(|it| Box::new(it.loops[id].clone()));
                 self.put_figures(out, &totals, kernel);
                 put_loop_title(out, id, view, Role::Branch);
             }
             NodeKind::Wait(id) => {
-                if kernel.measured().is_some() {
+                if kernel.heat().is_some() {
                     self.put_figures(out, totals, kernel);
                 }
                 put_loop_title(out, id, view, Role::Barrier);
@@ -226,7 +226,7 @@ impl OutlinePane {
             out.right(&format!(" {:>digits$}", figure.text), figure.role);
         }
         if let Some(total) = &totals.measured
-            && let Some(measured) = kernel.measured()
+            && let Some(measured) = kernel.heat()
             && let Some(heat) = self.heat_columns(kernel)
         {
             let field = &mut out.right_field(heat.width());

@@ -11,7 +11,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::keys::{Action, Keymap};
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
-use crate::words::overview;
+use crate::words::{estimate, overview};
 
 /// An answer is cut off after this many rows.
 const MOST_ROWS: u16 = 2;
@@ -89,6 +89,19 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         answer(keymap.key(Action::MainLoop), Role::Text, main_loop),
         answer(keymap.key(Action::Peak), Role::Text, registers),
     ];
+    if let Some(Ok(estimate)) = kernel.estimate().filter(|_| kernel.measured().is_none()) {
+        let basis = if estimate.is_guess() {
+            " It rests on assumptions."
+        } else {
+            ""
+        };
+        let text = format!(
+            "Estimated: {}. {}{basis}",
+            estimate::headline(estimate),
+            estimate::limit(estimate)
+        );
+        answers.insert(0, answer(keymap.key(Action::Details), Role::Text, text));
+    }
     for (position, worst) in kernel.worst.iter().enumerate() {
         let role = match worst {
             Worst::Found { finding, .. } if finding.kind().is_fault() => Role::Fault,

@@ -65,7 +65,7 @@ impl SourcePane {
         };
         let inner = inside_border(self.area);
         put_scope(&mut canvas.row(inner, 0), &shown.lines.scope, &view.kernel);
-        let measured = view.kernel.measured();
+        let measured = view.kernel.heat();
         let for_heat = usize::from(inner.width).saturating_sub(WIDTH_BEFORE_HEAT);
         let heat = measured.map(|measured| HeatColumns::within(for_heat, measured));
         let mut headings = canvas.row(inner, 1);
@@ -111,7 +111,8 @@ impl SourcePane {
             if is_ptx && let Some(counts) = counts {
                 put_written_registers(out, counts);
             }
-            let never_ran = counts.is_some_and(|counts| counts.measured.heat.never_ran());
+            let never_ran = view.kernel.measured().is_some()
+                && counts.is_some_and(|counts| counts.measured.heat.never_ran());
             match file.spans.get(position) {
                 _ if never_ran => out.clipped(&text[position], Role::Dim),
                 Some(spans) => out.clipped_spans(&text[position], spans),

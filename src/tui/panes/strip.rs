@@ -17,7 +17,7 @@ const LEAST_SCREEN: u16 = 60;
 const WIDE_SCREEN: u16 = 150;
 
 pub fn width(screen_width: u16, kernel: &Analysed) -> u16 {
-    let heat = if kernel.measured().is_some() { 1 } else { 0 };
+    let heat = if kernel.heat().is_some() { 1 } else { 0 };
     match screen_width {
         ..LEAST_SCREEN => 0,
         LEAST_SCREEN..WIDE_SCREEN => 3 + heat,

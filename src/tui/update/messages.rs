@@ -13,6 +13,7 @@ pub fn on_message(state: &mut State, message: Message) -> Option<Request> {
         Some(Update::Module) => show_module(state),
         Some(Update::Shown(shown)) => show_kernel(state, shown),
         Some(Update::Surveyed) => state.picker.sort(&state.session),
+        Some(Update::Estimated) => show_estimate(state),
         None => {}
     }
     // If a new build fails in the same way, the user has to hear of it again.
@@ -20,6 +21,18 @@ pub fn on_message(state: &mut State, message: Message) -> Option<Request> {
         state.notices.dismissed_fault = None;
     }
     None
+}
+
+/// Drops what was worked out before the estimate came.
+fn show_estimate(state: &mut State) {
+    state.sources.forget_counts();
+    if let Some(view) = &mut state.view {
+        view.strip.clear();
+        view.details = Default::default();
+        if let Some(list) = view.list.take() {
+            view.list = Some(list.renewed(&view.kernel, &state.session, view.shift));
+        }
+    }
 }
 
 fn show_module(state: &mut State) {

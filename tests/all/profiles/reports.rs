@@ -340,7 +340,13 @@ fn a_report_lies_only_over_its_own_code() {
     for at in memchr::memmem::find_iter(CUBIN, &load) {
         other[at + 2] = 6;
     }
-    assert_refused(with(&other), "measured on other code");
+    let edited = with(&other).passed();
+    assert!(
+        edited.err.contains("is of an earlier build of reduce_mean"),
+        "{}",
+        edited.err
+    );
+    assert!(!edited.out.contains("60% of all samples"), "{}", edited.out);
 }
 
 #[test]

@@ -176,17 +176,18 @@ impl<'a> Warp<'a> {
 
     fn parameter(&self, offset: u32) -> Value {
         let resources = &self.kernel.resources;
-        let mut params = resources.params.iter().enumerate();
-        let found = params.find(|(_, it)| offset.wrapping_sub(it.offset) < it.size);
-        let Some((index, param)) = found.filter(|(_, it)| it.size <= 2 * WORD_BYTES) else {
-            return Value::uniform(SAMPLE, Basis::FIELD);
-        };
-        let given = resources.arguments.iter().rfind(|it| it.index == index);
-        let (number, basis) = match given {
-            Some(argument) => (argument.value, Basis::empty()),
-            None => (SAMPLE.into(), Basis::parameter(index)),
-        };
-        let skipped_bits = 8 * (offset - param.offset);
-        Value::uniform((number >> skipped_bits) as u32, basis)
+        if let Some(number) = resources.given_word(offset) {
+            return Value::uniform(number, Basis::empty());
+        }
+        match resources
+            .param_at(offset)
+            .filter(|(_, it)| it.size <= 2 * WORD_BYTES)
+        {
+            Some((index, param)) => Value::uniform(
+                SAMPLE.unbounded_shr(8 * (offset - param.offset)),
+                Basis::parameter(index),
+            ),
+            None => Value::uniform(SAMPLE, Basis::FIELD),
+        }
     }
 }

@@ -33,10 +33,15 @@ impl Gutter {
         let spare_room = room.min(usize::from(width).saturating_sub(LEAST_TEXT));
         let mut gutter = Gutter::narrow(view);
         if gutter.width(view, shows_pairs) > room {
-            gutter.control = None;
+            if view.kernel.measured().is_none() {
+                gutter.heat = None;
+            }
+            if gutter.width(view, shows_pairs) > room {
+                gutter.control = None;
+            }
             return gutter;
         }
-        if let (Some(least), Some(measured)) = (gutter.heat, view.kernel.measured()) {
+        if let (Some(least), Some(measured)) = (gutter.heat, view.kernel.heat()) {
             let rest = gutter.width(view, shows_pairs) - least.width();
             gutter.heat = Some(HeatColumns::within(
                 spare_room.saturating_sub(rest),
@@ -67,7 +72,7 @@ impl Gutter {
             arrow_lanes: 1,
             block_width: 0,
             control: has_control_codes.then_some(ControlColumns::NARROW),
-            heat: view.kernel.measured().map(|it| HeatColumns::within(0, it)),
+            heat: view.kernel.heat().map(|it| HeatColumns::within(0, it)),
         }
     }
 

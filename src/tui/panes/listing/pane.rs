@@ -151,7 +151,7 @@ impl ListingPane {
             out.put_symbol(symbol);
         }
         out.put(&analysis.kernel.addr_text(at), row.address_role);
-        if let (Some(heat), Some(measured)) = (self.gutter.heat, view.kernel.measured()) {
+        if let (Some(heat), Some(measured)) = (self.gutter.heat, view.kernel.heat()) {
             let total = Total::of(&measured.profile, row.insts);
             heat.put(out, &total, measured.highest_weight, measured);
         }

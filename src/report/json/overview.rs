@@ -1,0 +1,36 @@
+//! The line of `overview --json`.
+
+use serde::Serialize;
+
+use super::estimate::Estimate;
+use super::figures::Figures;
+use super::findings::{Finding, findings};
+use super::launch::Launches;
+use super::line::{Identity, to_line};
+use crate::report::subject::Subject;
+
+#[derive(Serialize)]
+struct OverviewLine<'a> {
+    #[serde(flatten)]
+    identity: Identity<'a>,
+    #[serde(flatten)]
+    launches: Launches<'a>,
+    #[serde(flatten)]
+    figures: Figures,
+    estimate: Option<Estimate>,
+    findings: Vec<Finding<'a>>,
+}
+
+pub fn overview(subject: &Subject) -> String {
+    let analysis = &subject.analysis;
+    to_line(&OverviewLine {
+        identity: Identity::of(subject.module, &analysis.kernel),
+        launches: Launches::of(subject.recording),
+        figures: Figures::with_all_caveats(analysis),
+        estimate: subject
+            .estimate()
+            .ok()
+            .map(|it| Estimate::of(&analysis.kernel, &it)),
+        findings: findings(analysis),
+    })
+}
