@@ -21,7 +21,8 @@ pub enum Launches {
     Grouped,
     /// Each launch on its own, as they ran.
     Singly,
-    /// Only the kernels with counters, with the one that took longest first.
+    /// Only the kernels with counters, with the one that took longest first. Where none has any, those
+    /// that were not profiled.
     CostliestFirst,
 }
 
@@ -88,9 +89,14 @@ fn arrange(
             singles.sort_by_key(|entry| Some(entry.recording.as_ref()?.first_index()));
             entries = singles;
         }
-        Launches::CostliestFirst if entries.iter().all(|it| it.recording.is_none()) => {}
         Launches::CostliestFirst => {
-            entries.retain(|entry| entry.recording.as_ref().is_some_and(|it| it.has_counters()));
+            let has_counters =
+                |it: &Arc<Entry>| it.recording.as_ref().is_some_and(|it| it.has_counters());
+            if entries.iter().any(has_counters) {
+                entries.retain(has_counters);
+            } else {
+                entries.retain(|it| it.recording.is_none());
+            }
             if entries.is_empty() {
                 return Err(LoadError::NoCounters);
             }

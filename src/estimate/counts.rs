@@ -29,6 +29,8 @@ pub struct Counts<'a> {
     pub trips: IndexVec<LoopId, f64>,
     /// The branches that were guessed.
     pub guessed: Vec<BlockId>,
+    /// A block whose call was not always followed.
+    pub passed_over: Option<BlockId>,
     /// The report that the counts are from.
     pub profile: Option<&'a Profile>,
 }
@@ -73,6 +75,7 @@ impl<'a> Counts<'a> {
         let runs = survey.runs.iter().map(|runs| runs / followed);
         Counts {
             guessed,
+            passed_over: survey.passed_over,
             ..Counts::of_blocks(code, runs.collect())
         }
     }
@@ -84,6 +87,7 @@ impl<'a> Counts<'a> {
             blocks,
             trips: IndexVec::new(),
             guessed: Vec::new(),
+            passed_over: None,
             profile: None,
         };
         for (id, a_loop) in loops.all.iter_enumerated() {
@@ -213,6 +217,7 @@ struct Survey<'a> {
     output_bytes: f64,
     runs: IndexVec<BlockId, f64>,
     is_guessed: IndexVec<BlockId, bool>,
+    passed_over: Option<BlockId>,
     loops: IndexVec<LoopId, LoopState>,
     /// The loop that each compare can end.
     ends: FxHashMap<InstId, LoopId>,
@@ -269,6 +274,7 @@ impl<'a> Survey<'a> {
             output_bytes: 0.0,
             runs: index_vec![0.0; cfg.blocks.len()],
             is_guessed: index_vec![false; cfg.blocks.len()],
+            passed_over: None,
             loops: written.iter().map(state).collect(),
             ends,
             weight: 1.0,
@@ -369,6 +375,10 @@ impl Guide for Survey<'_> {
             None if taken.is_none() => only(false),
             None => (lanes, lanes),
         }
+    }
+
+    fn pass_over_call(&mut self, block: BlockId) {
+        self.passed_over = Some(block);
     }
 
     fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target {

@@ -1,7 +1,7 @@
 //! The launch that is estimated: what is given of it, and assumptions for the rest.
 
-use super::NoEstimate;
 use super::counts::{Counts, output_bytes};
+use super::result::NoEstimate;
 use super::walk::Code;
 use crate::analysis::registers::occupancy::registers_named;
 use crate::analysis::values::lanes::Basis;

@@ -9,8 +9,8 @@ use super::counts::Counts;
 use super::launch::{Assumption, Launch};
 use super::multiprocessor::Run;
 use super::ops::{Kind, Op, Reason};
+use super::result::{Estimate, Guess};
 use super::trace::{Traces, Work};
-use super::{Estimate, Guess};
 use crate::analysis::Analysis;
 use crate::analysis::flow::structure::LoopKind;
 use crate::isa;
@@ -388,7 +388,9 @@ impl Totals<'_> {
             .map(Guess::Address),
             weightiest(&mut guessed.filter(|at| !is_access(at)).map(with_runs), 0.0)
                 .map(Guess::Size),
-            weightiest(&mut calls.map(with_runs), 0.0).map(Guess::Call),
+            weightiest(&mut calls.map(with_runs), 0.0)
+                .or(self.counts.passed_over.map(|it| cfg.blocks[it].last()))
+                .map(Guess::Call),
         ];
         guesses.into_iter().flatten().collect()
     }

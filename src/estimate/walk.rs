@@ -16,6 +16,8 @@ use crate::isa;
 use crate::model::{Arithmetic, BlockId, FlowKind, Input, InstId, LoopId};
 
 const DEEPEST_CALL: usize = 8;
+/// Calls inside functions multiply, so one walk follows only so many of those.
+const MOST_INNER_CALLS: usize = 2000;
 
 /// Where lanes go from a block; `None` where they exit or return.
 pub type Target = Option<BlockId>;
@@ -148,6 +150,7 @@ impl<'a> Code<'a> {
             program,
             warp,
             guide,
+            inner_calls: 0,
             iterations: index_vec![0; self.analysis.loops.all.len()],
         };
         walk.function(BlockId::FIRST, lanes, 0);
@@ -187,6 +190,9 @@ pub trait Guide {
     /// The lanes that take a branch, and those that do not. Where that is a guess, both may be all.
     fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes);
 
+    /// Is told of a call that is not followed, since calls go too deep or are too many.
+    fn pass_over_call(&mut self, _block: BlockId) {}
+
     /// Picks among the targets of a jump table.
     fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target;
 
@@ -206,6 +212,7 @@ struct Walk<'a, 'w, G> {
     program: &'a Program,
     warp: &'a mut Warp<'w>,
     guide: &'a mut G,
+    inner_calls: usize,
     iterations: IndexVec<LoopId, u32>,
 }
 
@@ -288,10 +295,17 @@ impl<G: Guide> Walk<'_, '_, G> {
             self.warp.execute(at, lanes, is_followed);
         }
         let last = &code.analysis.kernel.insts[block.last()];
-        if let Some(callee) = block.callee.filter(|_| depth < DEEPEST_CALL) {
+        if let Some(callee) = block.callee {
             let (calling, source) = self.warp.passing(last.guard, lanes);
             let is_skipped = calling == 0 || (source == Source::Data && code.is_rare[callee]);
-            (is_skipped || self.function(callee, calling, depth + 1)).then_some(())?;
+            self.inner_calls += usize::from(depth > 0 && !is_skipped);
+            let is_too_much =
+                depth >= DEEPEST_CALL || (depth > 0 && self.inner_calls > MOST_INNER_CALLS);
+            match (is_skipped, is_too_much) {
+                (true, _) => {}
+                (false, true) => self.guide.pass_over_call(id),
+                (false, false) => self.function(callee, calling, depth + 1).then_some(())?,
+            }
         }
         let (taken, not_taken) = code.targets(id);
         let taken = match taken[..] {

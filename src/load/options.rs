@@ -3,18 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::launch::{Assignment, Project};
+use super::launch::Launch;
+use super::launch::assignment::Assignment;
+use super::launch::project::Project;
 use super::tools::ToolPaths;
-use crate::model::{BlockShape, Gpu, Grid, Target};
-
-/// How a kernel is launched, which its code does not tell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Launch {
-    pub block: Option<BlockShape>,
-    pub dynamic_shared_bytes: Option<u32>,
-    pub grid: Option<Grid>,
-    pub gpu: Option<Gpu>,
-}
+use crate::model::Target;
 
 /// What turns a cubin's words into instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::context::Context;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
-use super::launch;
+use super::launch::apply::apply;
 use super::listing::amd;
 use super::listing::sass::body;
 use super::listing::section::Section;
@@ -64,7 +64,7 @@ pub fn kernel(context: &Context, cache: &Cache, entry: &Entry) -> Result<Kernel,
         Origin::Profile(code) => isa::decode(code.listing()),
         Origin::LeftOutOfReport => return Err(LoadError::LeftOutOfReport(entry.name.clone())),
     };
-    launch::apply(&mut kernel, entry, context.options)?;
+    apply(&mut kernel, entry, context.options)?;
     Ok(kernel)
 }
 

@@ -59,8 +59,8 @@ fn unit_words(unit: Unit) -> &'static str {
     match unit {
         Unit::Pipe(Pipe::Issue) => "instruction issue",
         Unit::Pipe(pipe) => pipe_words(pipe),
-        Unit::L1 => "L1",
-        Unit::L2 => "L2",
+        Unit::L1 => "the L1 cache",
+        Unit::L2 => "the L2 cache",
         Unit::Dram => "DRAM",
         Unit::Atomics => "atomics on a few addresses",
     }
@@ -141,7 +141,7 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
                 kernel.mention(at)
             ),
             Guess::Call(at) => format!(
-                "the function of the {}, which is not in view, is short",
+                "the function of the {}, which is not followed, is short",
                 kernel.mention(at)
             ),
         });

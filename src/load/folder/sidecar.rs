@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::configuration::{self, Configuration};
 use crate::load::file::read_bytes;
+use crate::load::launch::Launch;
 use crate::load::listing::text::decode_text;
 use crate::load::module::Module;
-use crate::load::options::Launch;
 use crate::model::BlockShape;
 
 const DEFAULT_WARP_SIZE: u32 = 32;

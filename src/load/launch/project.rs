@@ -5,10 +5,10 @@ use std::path::{self, Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Assignment, expression};
+use super::assignment::Assignment;
+use super::{Launch, expression};
 use crate::config::{self, ConfigError};
 use crate::load::error::LoadError;
-use crate::load::options::Launch;
 use crate::machine::GpuRow;
 use crate::model::{BlockShape, Gpu, Grid, base_name, demangle};
 

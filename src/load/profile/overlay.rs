@@ -15,9 +15,9 @@ use crate::load::error::LoadError;
 use crate::load::file::display_name;
 use crate::load::format::Format;
 use crate::load::input::Input;
+use crate::load::launch::Launch;
 use crate::load::listing::text::decode_listing;
 use crate::load::module::Module;
-use crate::load::options::Launch;
 use crate::load::read;
 use crate::model::{Grid, Inst, Kernel, Offset, Reg, RegFile, Value, base_name};
 

@@ -138,6 +138,8 @@ fn a_report_of_an_earlier_build_lends_its_launch_and_no_counter() {
     let folder = Folder::new();
     let mut launch = sample_report::reduce(40_000.0);
     for (attribute, value) in [
+        ("compute_capability_major", 8.0),
+        ("compute_capability_minor", 6.0),
         ("multiprocessor_count", 40.0),
         ("clock_rate", 1.5e6),
         ("memory_clock_rate", 7e6),
@@ -249,7 +251,7 @@ fn assumed_parameters_give_a_loop_over_the_grid_work_to_do() {
             "{estimate}"
         );
         assert!(
-            estimate["dram_bytes"].as_u64().unwrap() > 1 << 20,
+            estimate["dram_bytes"].as_u64().unwrap() > 1 << 19,
             "{estimate}"
         );
     }

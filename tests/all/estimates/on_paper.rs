@@ -136,3 +136,15 @@ fn the_branch_that_goes_by_loaded_data_is_named() {
     assert!(searched.is_guess());
     assert_eq!(searched.guesses, [Guess::Branch(InstId::new(10))]);
 }
+
+#[test]
+fn a_function_that_calls_itself_many_times_is_followed_only_so_far() {
+    let start = ["CALL.REL.NOINC 0x20", "EXIT"];
+    let function = [&["CALL.REL.NOINC 0x20"; 30][..], &["RET.REL.NODEC R20 0x0"]].concat();
+    let recursive = run(&start, &function, 1, 1, "32");
+    assert!(
+        matches!(recursive.guesses[..], [Guess::Call(_)]),
+        "{:?}",
+        recursive.guesses
+    );
+}

@@ -293,7 +293,6 @@ fn a_report_that_cannot_be_read_says_why() {
         assert_refused(on(&report, &["summary"]), cause);
     }
     assert_refused(on(&of_one(&filter()), &["hot"]), "`ncu --set full`");
-    assert_refused(on(CUBIN, &["hot"]), "has no profile");
     let with_range = with_module("")
         .launch(&filter())
         .block(7, message())

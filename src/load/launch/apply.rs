@@ -1,0 +1,64 @@
+//! Gives a kernel its launch: by the flags, else by the project file, else by a report or Triton's metadata.
+
+use super::Launch;
+use super::assignment::{Assignment, Number};
+use super::declaration::Declaration;
+use crate::load::entry::Entry;
+use crate::load::error::LoadError;
+use crate::load::options::Options;
+use crate::model::Kernel;
+
+pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<(), LoadError> {
+    let declaration = Declaration::of(kernel, &options.compiler_flags);
+    let table = options
+        .project
+        .as_ref()
+        .and_then(|project| project.table_for(&entry.name));
+    let assignments: Vec<&Assignment> = table
+        .iter()
+        .flat_map(|it| &it.params)
+        .chain(&options.arguments)
+        .collect();
+    let mut arguments = Vec::new();
+    for assignment in &assignments {
+        arguments.extend(assignment.argument(kernel, &declaration)?);
+    }
+    let value_of = |name: &str| {
+        let by_position = declaration
+            .position_of(name)
+            .ok()
+            .flatten()
+            .map(|it| it.to_string());
+        let is_it = |it: &&&Assignment| {
+            it.offset == 0 && (it.parameter == name || Some(&it.parameter) == by_position.as_ref())
+        };
+        match assignments.iter().rfind(is_it).map(|it| it.value) {
+            Some(Number::Integer(integer)) => Some(integer as f64),
+            Some(Number::Float(float)) => Some(float),
+            None => declaration.constant(name),
+        }
+    };
+    let mut from_project = match table {
+        Some(table) => table.launch(&entry.name, &value_of)?,
+        None => Launch::default(),
+    };
+    from_project.gpu = options.project.as_ref().and_then(|it| it.gpu);
+
+    let resources = &mut kernel.resources;
+    resources.arguments = arguments;
+    for launch in [entry.launch, from_project, options.launch] {
+        if let Some(block) = launch.block {
+            resources.block_shape = Some(block);
+            resources.block_size = Some(block.threads());
+        }
+        resources.grid = launch.grid.or(resources.grid);
+        resources.gpu = launch
+            .gpu
+            .filter(|_| !kernel.target.is_amd())
+            .or(resources.gpu);
+        resources.dynamic_shared_bytes = launch
+            .dynamic_shared_bytes
+            .or(resources.dynamic_shared_bytes);
+    }
+    Ok(())
+}
