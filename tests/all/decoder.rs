@@ -330,4 +330,9 @@ fn a_batch_mark_in_the_place_of_reuse_flags_changes_no_text() {
         assert_eq!(text(word | MARK).unwrap(), text(word).unwrap());
         assert_eq!(text(word | 7 << 122), None);
     }
+    // nvdisasm rejects it on IABS R8, 0x5200.
+    const IABS: u128 = 0x0007_e200_0000_0000_0000_5200_0008_7813;
+    let decoder = Decoder::of(Target::Sm(80, None)).unwrap();
+    let decodes = |word| decoder.decode(word, 0, &mut String::new()).is_some();
+    assert!(decodes(IABS) && !decodes(IABS | MARK));
 }

@@ -15,7 +15,7 @@ use crate::isa::sass::table::opcodes;
 use crate::isa::sass::table::row::{Row, Traits};
 use crate::isa::sass::text::parse;
 use crate::model::{
-    Encoding, Guard, Inst, Marks, Modifiers, Opcode, Operand, RegFile, Target, Value,
+    Encoding, Guard, Inst, Marks, Modifiers, Opcode, Operand, RegFile, Target, Unit, Value,
 };
 
 const CODE_BITS: u8 = 12;
@@ -130,6 +130,12 @@ impl Decoder {
         candidates.find_map(|candidate| self.decode_as(candidate, word, addr, scratch))
     }
 
+    /// For arithmetic, the bits stay reuse flags even where no operand takes one.
+    fn has_no_reuse(&self, opcode: Opcode) -> bool {
+        let unit = opcodes::row(opcode).unit;
+        BEFORE_HOPPER.contains(self.chip) && !unit.is_arithmetic() && unit != Unit::Uniform
+    }
+
     fn decode_as(
         &self,
         candidate: &Candidate,
@@ -158,7 +164,7 @@ impl Decoder {
         modifiers.clear();
         read_parts(&mut reader, candidate.form.parts, modifiers)?;
         let guard = read_guard(&mut reader, candidate)?;
-        if is_batch_mark && BEFORE_HOPPER.contains(self.chip) && !reader.word.has_read(BATCH) {
+        if is_batch_mark && !reader.word.has_read(BATCH) && self.has_no_reuse(candidate.opcode) {
             reader.word.unsigned(BATCH);
         }
         if !reader.word.is_accounted_for() {
