@@ -348,14 +348,7 @@ impl Guide for Survey<'_> {
             not_taken,
             ..
         } = branch;
-        let [taken_leaves, other_leaves] =
-            [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
-        let left = self
-            .code
-            .analysis
-            .loops
-            .innermost(block)
-            .filter(|_| taken_leaves != other_leaves);
+        let left = self.code.loop_left_by(branch);
         if branch.source != Source::Data {
             if let Some(id) = left {
                 self.loops[id].has_known_exit = true;
@@ -370,7 +363,7 @@ impl Guide for Survey<'_> {
         match left {
             Some(id) => {
                 self.loops[id].wants_to_end = true;
-                only(other_leaves)
+                only(!self.code.leaves_loop(block, taken))
             }
             None if taken.is_none() => only(false),
             None => (lanes, lanes),

@@ -665,14 +665,7 @@ impl Guide for Tracer<'_> {
         } = branch;
         let counts = self.counts;
         let [to_taken, to_other] = [taken, not_taken].map(|it| counts.edge(block, it));
-        let [taken_leaves, other_leaves] =
-            [taken, not_taken].map(|it| self.code.leaves_loop(block, it));
-        let left = self
-            .code
-            .analysis
-            .loops
-            .innermost(block)
-            .filter(|_| taken_leaves != other_leaves);
+        let left = self.code.loop_left_by(branch);
         // After a loop has been cut short, its counter can send lanes where none ever goes.
         let ever_runs = |target: Target, lanes: Lanes| {
             lanes == 0 || target.is_none_or(|it| counts.blocks[it] > 0.0)
@@ -686,7 +679,7 @@ impl Guide for Tracer<'_> {
         }
         let only = |is_taken: bool| if is_taken { (lanes, 0) } else { (0, lanes) };
         if left.is_some() {
-            return only(other_leaves);
+            return only(!self.code.leaves_loop(block, taken));
         }
         let runs = counts.blocks[block].max(f64::MIN_POSITIVE);
         let phase = self.phase(self.has_barrier && self.skips_barrier(block));

@@ -143,6 +143,13 @@ impl<'a> Code<'a> {
             .is_some_and(|id| target.is_none_or(|it| !loops.contains(id, it)))
     }
 
+    /// The loop that one side of a branch leaves, where the other stays in it.
+    pub fn loop_left_by(&self, branch: &Branch) -> Option<LoopId> {
+        let leaves = |target: Target| self.leaves_loop(branch.block, target);
+        let innermost = self.analysis.loops.innermost(branch.block);
+        innermost.filter(|_| leaves(branch.taken) != leaves(branch.not_taken))
+    }
+
     /// Walks from the kernel's entry until all lanes have exited, or the guide has had enough.
     pub fn walk(&self, program: &Program, warp: &mut Warp, lanes: Lanes, guide: &mut impl Guide) {
         let mut walk = Walk {
