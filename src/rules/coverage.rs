@@ -90,3 +90,14 @@ pub enum Impossible {
     HardwareWaits,
     NoWarpgroupMma,
 }
+
+/// With one of these, a register may be read or written where the analysis does not see it.
+pub const HIDING_REGISTER_USES: &[Caveat] = &[
+    Caveat::HiddenTable,
+    Caveat::TangledStack,
+    Caveat::AbiCall,
+    Caveat::IndexedRegisters,
+    Caveat::IndirectCall,
+    Caveat::UnknownBank,
+    Caveat::UnplacedBranch,
+];

@@ -4,8 +4,9 @@ use crate::analysis::Facts;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::flow::cfg::Reach;
 use crate::analysis::values::copies;
-use crate::model::{BlockId, Caveat, Effect, Guard, Inst, InstId, Reg, RegSet, Unit};
+use crate::model::{BlockId, Effect, Guard, Inst, InstId, Reg, RegSet, Unit};
 use crate::rules::context::Context;
+use crate::rules::coverage::HIDING_REGISTER_USES;
 use crate::rules::finding::{Detail, Finding};
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
 
@@ -29,15 +30,7 @@ MOV R2, 0x2 ;
 STS [R0], R2 ;",
         },
     },
-    hindered_by: &[
-        Caveat::HiddenTable,
-        Caveat::TangledStack,
-        Caveat::AbiCall,
-        Caveat::IndexedRegisters,
-        Caveat::IndirectCall,
-        Caveat::UnknownBank,
-        Caveat::UnplacedBranch,
-    ],
+    hindered_by: HIDING_REGISTER_USES,
     check,
 };
 

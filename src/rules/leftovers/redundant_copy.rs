@@ -5,8 +5,9 @@ use crate::analysis::values::copies;
 use crate::analysis::values::copies::equalities::Equalities;
 use crate::analysis::values::copies::substitute::Substitutes;
 use crate::interrupt;
-use crate::model::{Caveat, Guard, IdRange, Inst, InstId};
+use crate::model::{Guard, IdRange, Inst, InstId};
 use crate::rules::context::Context;
+use crate::rules::coverage::HIDING_REGISTER_USES;
 use crate::rules::finding::{Detail, Finding};
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
 
@@ -33,15 +34,7 @@ STS [R5], R0 ;
 EXIT ;",
         },
     },
-    hindered_by: &[
-        Caveat::HiddenTable,
-        Caveat::TangledStack,
-        Caveat::AbiCall,
-        Caveat::IndexedRegisters,
-        Caveat::IndirectCall,
-        Caveat::UnknownBank,
-        Caveat::UnplacedBranch,
-    ],
+    hindered_by: HIDING_REGISTER_USES,
     check,
 };
 
