@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use super::flow::calls::Clobbers;
 use super::flow::cfg::Cfg;
@@ -16,7 +16,7 @@ use super::schedule::scoreboard::waits::Waits;
 use super::values::ssa::{self, Ssa};
 use crate::isa;
 use crate::machine::Timing;
-use crate::model::{Caveat, IdRange, Inst, InstId, Kernel, LoopId, SearchLimit};
+use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId, SearchLimit};
 
 #[derive(Debug)]
 pub struct Facts {
@@ -29,7 +29,7 @@ pub struct Facts {
     pub dependences: Dependences,
     pub spills: Spills,
     /// These are worked out once, on first use.
-    timings: OnceLock<IndexVec<InstId, Timing>>,
+    timings: OnceLock<IndexVec<InstId, OnceLock<Timing>>>,
     reconvergence: OnceLock<Reconvergence>,
     clobbers: OnceLock<Clobbers>,
     ssa: OnceLock<ssa::Registers>,
@@ -63,7 +63,8 @@ impl Facts {
 
     /// On the chip that runs the kernel. Only NVIDIA's instructions have any pipes.
     pub fn timing(&self, at: InstId) -> &Timing {
-        &self.timings.get_or_init(|| timings(&self.kernel))[at]
+        let unresolved = || index_vec![OnceLock::new(); self.kernel.insts.len()];
+        self.timings.get_or_init(unresolved)[at].get_or_init(|| timing(&self.kernel, at))
     }
 
     pub fn reconvergence(&self) -> &Reconvergence {
@@ -107,9 +108,8 @@ impl Facts {
     }
 }
 
-fn timings(kernel: &Kernel) -> IndexVec<InstId, Timing> {
-    let chip = kernel.running_chip();
+fn timing(kernel: &Kernel, at: InstId) -> Timing {
+    let inst = &kernel.insts[at];
     let is_geforce = kernel.resources.gpu.is_some_and(|it| it.is_geforce);
-    let timing = |inst: &Inst| chip.timing(inst.unit, isa::pipe_work(inst), is_geforce);
-    kernel.insts.iter().map(timing).collect()
+    kernel.running_chip().timing(inst.unit, isa::pipe_work(inst), is_geforce)
 }

@@ -48,6 +48,10 @@ impl PipeCycles {
         self.busy().max_by_key(|&(_, cycles)| cycles)
     }
 
+    pub fn longest(&self) -> u64 {
+        self.0.into_iter().fold(0, u64::max)
+    }
+
     /// Pipe by pipe.
     pub fn combine(self, other: PipeCycles, with: fn(u64, u64) -> u64) -> PipeCycles {
         PipeCycles(array::from_fn(|pipe| with(self.0[pipe], other.0[pipe])))

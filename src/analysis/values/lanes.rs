@@ -71,10 +71,15 @@ impl Lanes {
         }
         if traffic.focus_on_strides_by_position() {
             let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
-            for later in 1..SAMPLED_WARPS {
+            // The last has the most bits set in its position. If it is like the first, so are the others taken to be.
+            for later in (1..SAMPLED_WARPS).rev() {
+                let before = traffic.means();
                 let number = (later * last).div_ceil(SAMPLED_WARPS - 1);
                 let warp = Warp::new(&facts.kernel, block, number, later);
                 limits.extend(route.walk(&warp, &mut traffic));
+                if traffic.means() == before && traffic.has_reached_focus() {
+                    break;
+                }
             }
         }
         Lanes {

@@ -32,7 +32,7 @@ pub struct Timing {
 impl Timing {
     /// The cycles in the pipe that it holds the longest.
     pub fn longest_pipe(&self) -> Option<u64> {
-        Some(self.pipes?.busiest().map_or(0, |(_, cycles)| cycles))
+        Some(self.pipes.as_ref()?.longest())
     }
 
     /// The cycles between its issue and that of a next instruction which does not depend on it.

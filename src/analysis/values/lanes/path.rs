@@ -77,6 +77,7 @@ impl Path {
         }
     }
 
+    #[inline]
     pub fn get(&self, place: Location) -> &Value {
         const UNKNOWN: &Value = &Value::UNKNOWN;
         self.values.get(&place).unwrap_or(UNKNOWN)

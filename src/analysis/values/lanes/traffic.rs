@@ -135,6 +135,8 @@ pub struct Traffic<'a> {
     pub local: BTreeSet<InstId>,
     /// The only accesses that are still recorded.
     focus: Option<BTreeSet<InstId>>,
+    /// Those of them that have had a request since, which counted towards their means.
+    reached: BTreeSet<InstId>,
 }
 
 impl<'a> Traffic<'a> {
@@ -144,6 +146,7 @@ impl<'a> Traffic<'a> {
             records: BTreeMap::new(),
             local: BTreeSet::new(),
             focus: None,
+            reached: BTreeSet::new(),
         }
     }
 
@@ -165,6 +168,10 @@ impl<'a> Traffic<'a> {
             }
         }
         !self.focus.insert(focus).is_empty()
+    }
+
+    pub fn has_reached_focus(&self) -> bool {
+        self.focus.as_ref() == Some(&self.reached)
     }
 
     pub fn has_doubtful_alarm(&self) -> bool {
@@ -280,7 +287,12 @@ impl<'a> Traffic<'a> {
             lane_basis,
         };
         match &mut record.prediction {
-            Some(earlier) => earlier.add(prediction),
+            Some(earlier) => {
+                if self.focus.is_some() && prediction.reach <= earlier.reach {
+                    self.reached.insert(at);
+                }
+                earlier.add(prediction)
+            }
             None => {
                 record.prediction = Some(prediction);
                 false

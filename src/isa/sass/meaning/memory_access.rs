@@ -50,10 +50,10 @@ pub fn of(inst: &Inst) -> SmallVec<[MemoryAccess; 1]> {
 
 /// False for bulk copies and mbarriers, which the whole warp does at one address.
 pub fn has_address_per_lane(inst: &Inst) -> bool {
-    let is_for_warp =
-        cooperation::bulk_copy(inst).is_some() || cooperation::barrier_use(inst).is_some();
-    let has_address = inst.operands.iter().any(|it| it.address().is_some());
-    inst.unit == Unit::Memory && has_address && !is_for_warp
+    inst.unit == Unit::Memory
+        && inst.operands.iter().any(|it| it.address().is_some())
+        && cooperation::bulk_copy(inst).is_none()
+        && cooperation::barrier_use(inst).is_none()
 }
 
 fn access(inst: &Inst, address: &Address, space: Space, kind: AccessKind) -> Option<MemoryAccess> {
