@@ -111,5 +111,7 @@ impl Facts {
 fn timing(kernel: &Kernel, at: InstId) -> Timing {
     let inst = &kernel.insts[at];
     let is_geforce = kernel.resources.gpu.is_some_and(|it| it.is_geforce);
-    kernel.running_chip().timing(inst.unit, isa::pipe_work(inst), is_geforce)
+    kernel
+        .running_chip()
+        .timing(inst.unit, isa::pipe_work(inst), is_geforce)
 }

@@ -4,8 +4,9 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::launch::Launch;
+use super::value::{Lanes, Numbers, Source, each_lane};
 use super::walk::{Branch, Code, Guide, Program, Target};
-use super::warp::{Lanes, Numbers, Source, Warp, each_lane};
+use super::warp::Warp;
 use crate::analysis::Analysis;
 use crate::analysis::flow::structure::LoopKind;
 use crate::model::{
@@ -13,7 +14,7 @@ use crate::model::{
 };
 
 /// The instructions that following the warps may take. Fewer warps are followed of a long kernel.
-const STEP_BUDGET: usize = 40_000;
+const STEP_BUDGET: usize = 20_000;
 const MOST_STEPS_OF_A_WARP: usize = 200_000;
 /// What is taken for a loop whose end is in loaded data, and for one that retries an atomic.
 const ASSUMED_TRIPS: u32 = 16;
@@ -29,6 +30,8 @@ pub struct Counts<'a> {
     pub trips: IndexVec<LoopId, f64>,
     /// The branches that were guessed.
     pub guessed: Vec<BlockId>,
+    /// Some branch went by a parameter.
+    pub follows_parameters: bool,
     /// A block whose call was not always followed.
     pub passed_over: Option<BlockId>,
     /// The report that the counts are from.
@@ -75,6 +78,7 @@ impl<'a> Counts<'a> {
         let runs = survey.runs.iter().map(|runs| runs / followed);
         Counts {
             guessed,
+            follows_parameters: survey.follows_parameters,
             passed_over: survey.passed_over,
             ..Counts::of_blocks(code, runs.collect())
         }
@@ -87,6 +91,7 @@ impl<'a> Counts<'a> {
             blocks,
             trips: IndexVec::new(),
             guessed: Vec::new(),
+            follows_parameters: false,
             passed_over: None,
             profile: None,
         };
@@ -137,7 +142,7 @@ pub fn output_bytes(code: &Code, launch: &Launch, block_index: [u32; 3]) -> f64 
     let warps = launch.warps_per_block();
     for number in [0, warps - 1] {
         let lanes = warp.start(block_index, number);
-        survey.start_warp(STEP_BUDGET / 4);
+        survey.start_warp(STEP_BUDGET / 2);
         code.walk(&code.for_duties, &mut warp, lanes, &mut survey);
     }
     survey.output_bytes * f64::from(warps) / f64::from(warps.min(2))
@@ -149,8 +154,8 @@ fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> FxHashMap<(BlockId
     let (cfg, loops) = (&code.analysis.cfg, &code.analysis.loops);
     let mut edges: FxHashMap<(BlockId, Target), f64> = FxHashMap::default();
     for &from in cfg.order.iter().filter(|&&it| runs[it] > 0.0) {
-        let (mut targets, not_taken) = code.targets(from);
-        targets.extend(not_taken);
+        let (taken, not_taken) = code.targets(from);
+        let targets: Vec<Target> = taken.iter().copied().chain(not_taken).collect();
         let told_by = |target: Target| {
             let to = target?;
             let others = cfg.blocks[to]
@@ -217,6 +222,7 @@ struct Survey<'a> {
     output_bytes: f64,
     runs: IndexVec<BlockId, f64>,
     is_guessed: IndexVec<BlockId, bool>,
+    follows_parameters: bool,
     passed_over: Option<BlockId>,
     loops: IndexVec<LoopId, LoopState>,
     /// The loop that each compare can end.
@@ -243,7 +249,8 @@ impl<'a> Survey<'a> {
             }
             let (taken, not_taken) = code.targets(block);
             let can_leave = taken
-                .into_iter()
+                .iter()
+                .copied()
                 .chain(not_taken)
                 .any(|it| code.leaves_loop(block, it));
             let Some(id) = loops.innermost(block).filter(|_| can_leave) else {
@@ -274,6 +281,7 @@ impl<'a> Survey<'a> {
             output_bytes: 0.0,
             runs: index_vec![0.0; cfg.blocks.len()],
             is_guessed: index_vec![false; cfg.blocks.len()],
+            follows_parameters: false,
             passed_over: None,
             loops: written.iter().map(state).collect(),
             ends,
@@ -350,6 +358,7 @@ impl Guide for Survey<'_> {
         } = branch;
         let left = self.code.loop_left_by(branch);
         if branch.source != Source::Data {
+            self.follows_parameters |= branch.source == Source::Parameter;
             if let Some(id) = left {
                 self.loops[id].has_known_exit = true;
             }
@@ -407,7 +416,7 @@ impl Guide for Survey<'_> {
             let registers = state
                 .written
                 .iter()
-                .map(|&reg| warp.register(reg).numbers)
+                .map(|&reg| warp.register(reg).numbers())
                 .collect();
             state.history.push(Snapshot { registers, gaps });
             state.skip = state.solve(lanes);

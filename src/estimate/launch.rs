@@ -65,7 +65,7 @@ pub struct Launch {
     /// The counts of the instructions are a report's.
     pub is_measured: bool,
     /// What each parameter that is not given is taken to be.
-    sample: u32,
+    pub(super) sample: u32,
 }
 
 /// One word of the kernel's parameters.
@@ -108,19 +108,19 @@ impl Launch {
             launch.note_assumed_strides(code);
             return Ok((launch, counts));
         }
-        match kernel.resources.grid.or(reported) {
+        let counts = match kernel.resources.grid.or(reported) {
             Some(grid) => {
                 launch.grid = grid;
-                launch.fit_sample_to_grid(code);
+                launch.fit_sample_to_grid(code)
             }
             None => launch.assume_grid(code),
-        }
-        let counts = Counts::by_walking(code, &launch);
+        };
         let with_other_sample = Launch {
             sample: launch.sample / 3,
             ..launch.clone()
         };
-        if Counts::by_walking(code, &with_other_sample).blocks == counts.blocks {
+        let is_decided = |by: &Launch| Counts::by_walking(code, by).blocks != counts.blocks;
+        if !(counts.follows_parameters && is_decided(&with_other_sample)) {
             launch.note_assumed_strides(code);
         } else {
             launch
@@ -279,31 +279,38 @@ impl Launch {
             }
         }
         self.sample = best.0;
+        // Rows that are shorter than the grid is wide would overlap.
+        let width = u64::from(self.grid.sizes()[0]) * u64::from(self.block.sizes()[0]);
+        if self.grid.blocks() > self.grid.sizes()[0].into() {
+            self.sample = self
+                .sample
+                .max(width.next_multiple_of(32).min(LENGTH.into()) as u32);
+        }
     }
 
     /// Takes the least sample with which the grid's last block writes something, and if it can be, a loop runs.
-    fn fit_sample_to_grid(&mut self, code: &Code) {
+    fn fit_sample_to_grid<'a>(&mut self, code: &Code) -> Counts<'a> {
         let last = self.grid.sizes().map(|size| size - 1);
-        let with = |sample: u32| Launch {
-            sample,
-            ..self.clone()
-        };
-        let samples = (SIDE.ilog2()..30).step_by(2).map(|bits| 1 << bits);
-        let mut with_output = samples
-            .filter(|&it| output_bytes(code, &with(it), last) > 0.0)
-            .peekable();
-        let least = with_output.peek().copied();
-        let runs_a_loop =
-            |&it: &u32| !Counts::by_walking(code, &with(it)).skips_all_loops(code.analysis);
-        self.sample = with_output.find(runs_a_loop).or(least).unwrap_or(SIDE);
+        let mut least = None;
+        for bits in [12, 14, 16, 20, 24, 28] {
+            self.sample = 1 << bits;
+            if output_bytes(code, self, last) > 0.0 {
+                let counts = Counts::by_walking(code, self);
+                if !counts.skips_all_loops(code.analysis) || !counts.follows_parameters {
+                    return counts;
+                }
+                least.get_or_insert(self.sample);
+            }
+        }
+        self.sample = least.unwrap_or(SIDE);
+        Counts::by_walking(code, self)
     }
 
     /// Takes a grid that writes the usual output, without the blocks that would have nothing to do.
-    fn assume_grid(&mut self, code: &Code) {
+    fn assume_grid<'a>(&mut self, code: &Code) -> Counts<'a> {
         self.assumptions.push(Assumption::Grid);
         let axes = isa::block_axes(&code.analysis.kernel);
-        let mut candidates = Vec::new();
-        for sample in [SIDE, LENGTH] {
+        let with_sample = |sample: u32| {
             let mut launch = Launch {
                 sample,
                 ..self.clone()
@@ -316,30 +323,28 @@ impl Launch {
                 0.0
             };
             launch.grid = spread(blocks.clamp(FEWEST_BLOCKS, MOST_BLOCKS), axes);
-            launch.drop_idle_blocks(code, axes);
-            let warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
+            if output > 0.0 {
+                launch.drop_idle_blocks(code, axes);
+            }
             let counts = Counts::by_walking(code, &launch);
-            let instructions = counts.instructions(code) * warps;
-            candidates.push((launch, instructions));
-            if instructions >= LEAST_INSTRUCTIONS && !counts.skips_all_loops(code.analysis) {
-                break;
+            let warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
+            (counts.instructions(code) * warps, launch, counts)
+        };
+        let (instructions, mut launch, mut counts) = with_sample(SIDE);
+        if instructions < LEAST_INSTRUCTIONS || counts.skips_all_loops(code.analysis) {
+            // A vector's length makes no sense for the side of a matrix.
+            const MOST_INSTRUCTIONS: f64 = 1e11;
+            let as_vector = with_sample(LENGTH);
+            if as_vector.0 <= MOST_INSTRUCTIONS {
+                (_, launch, counts) = as_vector;
             }
         }
-        // A vector's length makes no sense for the side of a matrix.
-        const MOST_INSTRUCTIONS: f64 = 1e11;
-        if candidates.len() > 1 && candidates[1].1 > MOST_INSTRUCTIONS {
-            candidates.pop();
-        }
-        if let Some((launch, _)) = candidates.pop() {
-            *self = launch;
-        }
+        *self = launch;
+        counts
     }
 
     fn drop_idle_blocks(&mut self, code: &Code, axes: [bool; 3]) {
         let has_work = |launch: &Launch, index| output_bytes(code, launch, index) > 0.0;
-        if !has_work(self, [0; 3]) {
-            return;
-        }
         for axis in (0..3).filter(|&axis| axes[axis]) {
             let mut sizes = self.grid.sizes();
             let mut last = [0; 3];

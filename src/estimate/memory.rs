@@ -5,27 +5,30 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::launch::Launch;
+use super::model::Setup;
+use super::ops::{Gate, Kind, Op};
+use super::requests::{Detail, LINE_BYTES, Line};
 use super::sharing::Sharing;
-use super::trace::Line;
-use crate::machine::SECTOR_BYTES;
+use super::what_if::{Packing, Relief};
+use crate::machine::{Cost, SCHEDULERS, SECTOR_BYTES};
 use crate::model::InstId;
 
 // The latencies of shared memory and L1 are from sjfeng1999/gpu-arch-microbenchmark. The rest are fitted.
-pub const SHARED_LATENCY: f64 = 22.0;
+const SHARED_LATENCY: f64 = 22.0;
 const L1_LATENCY: f64 = 30.0;
 /// On top of L2's.
-const DRAM_LATENCY_NS: f64 = 170.0;
-/// The parts of their peaks that DRAM and L2 reach.
+const DRAM_LATENCY_NS: f64 = 150.0;
+/// What that grows by in the mean, under full load.
+const DRAM_SPREAD: f64 = 0.25;
+/// The part of its peak that DRAM reaches.
 const DRAM_EFFICIENCY: f64 = 0.91;
-const L2_EFFICIENCY: f64 = 0.8;
 /// What one multiprocessor can take in, or send out, in a cycle.
 const PORT_BYTES: f64 = 64.0;
 /// In sectors: the least that a line costs in L2, and what a written sector does.
 const LEAST_FOR_LINE: f64 = 1.5;
 const WRITTEN_SECTOR: f64 = 1.3;
 /// The cycles for which a write to a part of a sector holds a slice of L2.
-const PARTIAL_WRITE: f64 = 2.4;
+const PARTIAL_WRITE: f64 = 1.8;
 /// L1 takes no more loads, or stores, when what lies beyond it is behind by so many cycles.
 const LOAD_BACKLOG: f64 = 2000.0;
 const STORE_BACKLOG: f64 = 300.0;
@@ -41,6 +44,8 @@ pub struct Usage {
     pub dram: f64,
     pub atomics: f64,
     pub dram_bytes: f64,
+    /// From its issue to its result.
+    pub latency: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +61,10 @@ struct CachedLine {
 
 pub struct Memory<'a> {
     sharing: &'a Sharing,
+    /// Those that the details of the traces refer to.
+    requested: &'a [Line],
+    packing: Packing,
+    has_narrow_l1: bool,
     lines: FxHashMap<u64, CachedLine>,
     /// A line is gone once L1 has taken in as many others as it holds.
     allocations: u32,
@@ -78,11 +87,13 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(launch: &Launch, sharing: &'a Sharing) -> Memory<'a> {
+    pub fn new(setup: &Setup<'a>) -> Memory<'a> {
+        let &Setup {
+            launch, sharing, ..
+        } = setup;
         let figures = launch.figures;
         let share = launch.blocks_on_busiest() as f64 / launch.grid.blocks() as f64;
-        let l2_bytes_per_cycle =
-            f64::from(figures.l2_slices * launch.memory.slice_bytes) * L2_EFFICIENCY * share;
+        let l2_bytes_per_cycle = f64::from(figures.l2_slices * launch.memory.slice_bytes) * share;
         let dram_bytes_per_cycle = f64::from(figures.dram_gb_per_s) * 1e3
             / f64::from(figures.clock_mhz)
             * DRAM_EFFICIENCY
@@ -93,6 +104,9 @@ impl<'a> Memory<'a> {
             .next_multiple_of(16) as u32;
         Memory {
             sharing,
+            requested: &setup.traces.lines,
+            packing: Packing::default(),
+            has_narrow_l1: launch.memory.has_narrow_l1,
             lines: FxHashMap::default(),
             allocations: 0,
             l1_lines: launch.memory.l1_kib.saturating_sub(shared_kib).max(24) * 8,
@@ -112,15 +126,83 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// When L1 takes an access that is there from `earliest`, and when it ends.
+    pub fn access(&mut self, at: InstId, op: &Op, detail: &Detail, earliest: f64) -> (f64, f64) {
+        let (gate, scheduler_cycles) = op.gates[0];
+        let least = f64::from(scheduler_cycles) / f64::from(SCHEDULERS);
+        let part = op.relief.map_or(1.0, Relief::issued_share);
+        let &Detail::Cached {
+            ref lines,
+            mut bytes,
+            wavefronts,
+            is_local,
+            mut crowd,
+        } = detail
+        else {
+            let cycles = match *detail {
+                Detail::Shared { wavefronts } => least.max(self.cycles_of(op, wavefronts)),
+                _ => least,
+            } * part;
+            let start = self.take_l1(earliest, cycles);
+            match gate {
+                Gate::GlobalQueue => self.usage[at].l1 += cycles,
+                _ => self.usage[at].shared += cycles,
+            }
+            return (start, start + cycles + SHARED_LATENCY - 2.0);
+        };
+        let mut lines = &self.requested[lines.start as usize..lines.end as usize];
+        let packed;
+        match op.relief {
+            Some(Relief::Coalesced { wider_by }) => {
+                packed = self.packing.pack(lines, bytes, wider_by);
+                lines = &packed;
+                bytes *= u32::from(wider_by);
+            }
+            Some(Relief::Uncontended) => crowd = crowd.min(1),
+            _ => {}
+        }
+        let passes = if self.has_narrow_l1 { 2.0 } else { 1.0 };
+        let for_lines = lines.len() as f64 * if lines.len() > 1 { passes } else { 1.0 };
+        let for_data = (passes * f64::from(bytes) / f64::from(LINE_BYTES)).floor();
+        let cycles = for_data.max(part * least.max(for_lines).max(self.cycles_of(op, wavefronts)));
+        let is_load = matches!(op.kind, Kind::Load { .. });
+        let start = self.take_l1(earliest.max(self.admits(!is_load)), cycles);
+        self.usage[at].l1 += cycles;
+        let end = match op.kind {
+            Kind::Load { bypasses_l1, .. } => self.load(at, start, lines, is_local, bypasses_l1),
+            Kind::Atomic => self.atomic(at, start, lines, crowd),
+            _ => self.store(at, start, lines, is_local),
+        };
+        (start, end)
+    }
+
+    fn cycles_of(&self, op: &Op, wavefronts: Cost) -> f64 {
+        let count = match op.relief {
+            Some(Relief::Uncontended) => wavefronts.actual.min(wavefronts.ideal),
+            // Lanes that read one word get 8 bytes a wavefront.
+            Some(Relief::Coalesced { wider_by }) => {
+                wavefronts.ideal * u32::from(wider_by).div_ceil(2)
+            }
+            _ => wavefronts.actual,
+        };
+        // An atomic reads and then writes.
+        let passes = if self.has_narrow_l1 || op.kind == Kind::Atomic {
+            2
+        } else {
+            1
+        };
+        f64::from(passes * count)
+    }
+
     /// Holds L1 from `earliest` or as soon after as it is free, and gives that start.
-    pub fn take_l1(&mut self, earliest: f64, cycles: f64) -> f64 {
+    fn take_l1(&mut self, earliest: f64, cycles: f64) -> f64 {
         let start = earliest.max(self.l1_free);
         self.l1_free = start + cycles;
         start
     }
 
     /// The earliest time at which L1 takes a load from beyond it, or a store.
-    pub fn admits(&self, is_store: bool) -> f64 {
+    fn admits(&self, is_store: bool) -> f64 {
         if is_store {
             self.stores_free.max(self.atomics_free) - STORE_BACKLOG
         } else {
@@ -129,7 +211,7 @@ impl<'a> Memory<'a> {
     }
 
     /// When the data is there.
-    pub fn load(
+    fn load(
         &mut self,
         at: InstId,
         start: f64,
@@ -205,7 +287,7 @@ impl<'a> Memory<'a> {
             self.dram_credit += dram_share.sqrt();
             if self.dram_credit >= 1.0 {
                 self.dram_credit -= 1.0;
-                let latency = self.dram_latency * (1.0 + 0.5 * load * self.exponential());
+                let latency = self.dram_latency * (1.0 + DRAM_SPREAD * load * self.exponential());
                 ready = ready.max(from_dram + self.l2_latency + latency);
             }
         }
@@ -213,7 +295,7 @@ impl<'a> Memory<'a> {
     }
 
     /// When it has left the multiprocessor.
-    pub fn store(&mut self, at: InstId, start: f64, lines: &[Line], is_local: bool) -> f64 {
+    fn store(&mut self, at: InstId, start: f64, lines: &[Line], is_local: bool) -> f64 {
         let before = self.usage[at];
         for line in lines {
             let cached = self.lines.entry(line.key).or_default();
@@ -249,7 +331,7 @@ impl<'a> Memory<'a> {
     }
 
     /// When its result is back.
-    pub fn atomic(&mut self, at: InstId, start: f64, lines: &[Line], crowd: u32) -> f64 {
+    fn atomic(&mut self, at: InstId, start: f64, lines: &[Line], crowd: u32) -> f64 {
         let fetched = self.load(at, start, lines, false, true);
         let cycles = ATOMIC_CYCLES * f64::from(crowd) * f64::from(self.sharing.contention[at]);
         self.usage[at].atomics += cycles;

@@ -1,6 +1,4 @@
 //! Runs the traces on one multiprocessor, an issue at a time, and notes why each warp waited.
-//!
-//! A scheduler keeps its warp until that yields or has to wait, and then takes the one that has waited longest.
 
 use std::collections::VecDeque;
 
@@ -9,11 +7,13 @@ use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
 use super::barriers::{Barriers, Key, Ticket};
-use super::launch::Launch;
-use super::memory::{Memory, SHARED_LATENCY, Usage};
-use super::ops::{Gate, Kind, Op, Reason};
-use super::sharing::Sharing;
-use super::trace::{Detail, Traces, WarpTrace};
+use super::memory::{Memory, Usage};
+use super::model::Setup;
+use super::ops::{Gate, Kind, Ops, Reason};
+use super::requests::Detail;
+use super::scheduler::{Candidate, NEVER, Scheduler};
+use super::trace::WarpTrace;
+use super::what_if::Relief;
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
 use crate::isa::{After, Duty};
@@ -24,8 +24,8 @@ use crate::model::{Counter, InstId};
 const NEW_BLOCK: u64 = 150;
 const BRANCH_TAKEN: u64 = 6;
 const BRANCH_NOT_TAKEN: u64 = 2;
-const BARRIER_LATENCY: u64 = 24;
-const COLD_CONSTANT: u64 = 550;
+/// A barrier takes a cycle more for each warp.
+const BARRIER_LATENCY: u64 = 30;
 const SFU_LATENCY: u64 = 18;
 const SLOW_DOUBLE_LATENCY: u64 = 24;
 const TEXTURE_LATENCY: u64 = 200;
@@ -35,15 +35,12 @@ const UNSEEN_CALL: u64 = 60;
 const FETCH: u64 = 4;
 /// Between two accesses of one scheduler.
 const ACCESS_GAP: f64 = 4.0;
-/// The issue slots that arithmetic loses to the dispatcher, in 256ths for each instruction.
-const LOST_SLOTS: u32 = 28;
 // From the configurations of FlashGPU-Sim, and for the commit from SemiAnalysisAI/microbench-blackwell.
 const MBARRIER_LATENCY: u64 = 36;
 const WARPGROUP_LATENCY: u64 = 65;
 const COMMIT_LATENCY: u64 = 80;
 const QUEUED_MMAS: u64 = 5;
 
-const NEVER: u64 = u64::MAX;
 const COUNTERS: usize = 7;
 /// How many operations back a counted wait can look.
 const HISTORY: usize = 16;
@@ -58,6 +55,8 @@ pub struct Run {
     pub tensor_work: FxHashMap<InstId, (f64, f64)>,
     /// When each block ended, the earliest first.
     pub block_ends: Vec<u64>,
+    /// The cycles for each instruction while the multiprocessor had all its blocks, where those were staggered.
+    pub steady_pace: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +69,10 @@ struct Warp<'a> {
     trace: &'a WarpTrace,
     /// A position in `Multiprocessor::blocks`.
     slot: usize,
+    /// Counts the blocks from 1, in the order in which they start.
+    block_number: u64,
+    /// A what-if leaves this execution of its next instruction out.
+    is_left_out: bool,
     next: InstId,
     end_of_block: InstId,
     blocks_entered: usize,
@@ -88,82 +91,11 @@ struct Warp<'a> {
     free_at: u64,
 }
 
-/// What a scheduler looks at to pick a warp.
-#[derive(Clone, Copy)]
-struct Candidate {
-    ready: u64,
-    last_issue: u64,
-    gates: [Gate; 2],
-}
-
-#[derive(Default)]
-struct Scheduler {
-    /// By the warp's number over `SCHEDULERS`.
-    candidates: Vec<Candidate>,
-    now: u64,
-    kept: Option<usize>,
-    /// The next issue and its candidate.
-    next: (u64, usize),
-    opens_at: [u64; Gate::COUNT],
-    shut_cycles: [u64; Gate::COUNT],
-    /// When each entry of a queue leaves it.
-    queues: [VecDeque<u64>; Gate::COUNT],
-    /// When the unit behind a queue is free.
-    unit_free: [u64; Gate::COUNT],
-    next_access: f64,
-    lost_slots: u32,
-    /// The slots that it has lost so far.
-    dispatch_cycles: u64,
-}
-
-impl Scheduler {
-    fn can_issue_at(&self, candidate: &Candidate) -> u64 {
-        let [first, second] = candidate.gates.map(|gate| self.opens_at[gate as usize]);
-        candidate.ready.max(self.now).max(first).max(second)
-    }
-
-    fn pick(&mut self) {
-        if let Some(kept) = self.kept
-            && self.can_issue_at(&self.candidates[kept]) == self.now
-        {
-            self.next = (self.now, kept);
-            return;
-        }
-        let mut best = (NEVER, NEVER, 0);
-        for (position, candidate) in self.candidates.iter().enumerate() {
-            if candidate.ready <= best.0 {
-                best = best.min((self.can_issue_at(candidate), candidate.last_issue, position));
-            }
-        }
-        self.next = (best.0, best.2);
-    }
-
-    fn shut(&mut self, gate: Gate, now: u64, until: u64) {
-        self.shut_cycles[gate as usize] += until.saturating_sub(now + 1);
-        self.opens_at[gate as usize] = until;
-    }
-
-    /// The entries are fitted.
-    fn enqueue(&mut self, gate: Gate, now: u64, leaves_at: u64) {
-        let entries = match gate {
-            Gate::GlobalQueue => 12,
-            Gate::SharedQueue => 8,
-            _ => 4,
-        };
-        let queue = &mut self.queues[gate as usize];
-        queue.push_back(leaves_at);
-        if queue.len() >= entries
-            && let Some(oldest) = queue.pop_front()
-        {
-            self.shut(gate, now, oldest);
-        }
-    }
-}
-
 pub struct Multiprocessor<'a> {
     cfg: &'a Cfg,
-    ops: &'a IndexVec<InstId, Op>,
-    traces: &'a Traces,
+    ops: &'a Ops,
+    /// The warps of each block that it gets.
+    traces: &'a [Vec<WarpTrace>],
     memory: Memory<'a>,
     schedulers: [Scheduler; SCHEDULERS as usize],
     /// The warps of a slot lie together.
@@ -171,28 +103,27 @@ pub struct Multiprocessor<'a> {
     warps_per_block: usize,
     blocks: Vec<Barriers>,
     blocks_started: usize,
-    /// When each line of constants is in the cache.
-    constants: FxHashMap<u32, u64>,
+    issued: u64,
+    /// The blocks that it starts with.
+    first_wave: usize,
+    /// When the last of those first issued, and how many instructions had by then.
+    full_from: (u64, u64),
     constants_free: u64,
     tensor_free: u64,
     run: Run,
 }
 
 impl<'a> Multiprocessor<'a> {
-    pub fn run(
-        cfg: &'a Cfg,
-        launch: &Launch,
-        ops: &'a IndexVec<InstId, Op>,
-        traces: &'a Traces,
-        sharing: &'a Sharing,
-    ) -> Run {
-        let slots = traces.blocks.len().min(launch.resident_blocks as usize);
+    pub fn run(setup: &Setup<'a>) -> Run {
+        let &Setup { launch, ops, .. } = setup;
+        let traces = setup.simulated_blocks();
+        let slots = traces.len().min(launch.resident_blocks as usize);
         let warps_per_block = launch.warps_per_block() as usize;
         let mut this = Multiprocessor {
-            cfg,
+            cfg: &setup.code.analysis.cfg,
             ops,
             traces,
-            memory: Memory::new(launch, sharing),
+            memory: Memory::new(setup),
             schedulers: Default::default(),
             warps: std::iter::repeat_with(|| None)
                 .take(slots * warps_per_block)
@@ -202,7 +133,9 @@ impl<'a> Multiprocessor<'a> {
                 .take(slots)
                 .collect(),
             blocks_started: 0,
-            constants: FxHashMap::default(),
+            issued: 0,
+            first_wave: slots,
+            full_from: (0, 0),
             constants_free: 0,
             tensor_free: 0,
             run: Run {
@@ -211,20 +144,26 @@ impl<'a> Multiprocessor<'a> {
                 usage: IndexVec::new(),
                 tensor_work: FxHashMap::default(),
                 block_ends: Vec::new(),
+                steady_pace: None,
             },
-        };
-        let idle = Candidate {
-            ready: NEVER,
-            last_issue: 0,
-            gates: [Gate::Open; 2],
         };
         for number in 0..this.warps.len() {
             this.schedulers[number % SCHEDULERS as usize]
                 .candidates
-                .push(idle);
+                .push(Candidate::IDLE);
         }
+        // After many waves, the blocks on a multiprocessor are in different phases of their work.
+        let is_staggered =
+            setup.launch.blocks_on_busiest() > traces.len() as u64 && traces.len() >= 2 * slots;
+        let length = |warp: &WarpTrace| {
+            warp.blocks
+                .iter()
+                .map(|&it| this.cfg.blocks[it].insts.len() as u64)
+                .sum::<u64>()
+        };
+        let gap = traces[0].iter().map(length).sum::<u64>() / u64::from(SCHEDULERS);
         for slot in 0..slots {
-            this.start_block(slot, 0);
+            this.start_block(slot, if is_staggered { slot as u64 * gap } else { 0 });
         }
         this.schedulers.iter_mut().for_each(Scheduler::pick);
         for step in 0_u32.. {
@@ -245,13 +184,14 @@ impl<'a> Multiprocessor<'a> {
                 _ => break,
             }
         }
+        this.run.steady_pace = this.run.steady_pace.filter(|_| is_staggered);
         this.run.usage = this.memory.usage;
         this.run.block_ends.sort_unstable();
         this.run
     }
 
     fn start_block(&mut self, slot: usize, time: u64) {
-        let Some(traces) = self.traces.blocks.get(self.blocks_started) else {
+        let Some(traces) = self.traces.get(self.blocks_started) else {
             return;
         };
         self.blocks_started += 1;
@@ -265,8 +205,10 @@ impl<'a> Multiprocessor<'a> {
             self.warps[number] = Some(Box::new(Warp {
                 trace,
                 slot,
+                block_number: self.blocks_started as u64,
                 next: insts.start,
-                end_of_block: insts.end,
+                end_of_block: trace.end_of(0, insts),
+                is_left_out: false,
                 blocks_entered: 1,
                 details_used: 0,
                 last_issue: time,
@@ -313,7 +255,7 @@ impl<'a> Multiprocessor<'a> {
             warp.waits_at = None;
             wait_for(match ticket.key {
                 Key::Named(_) => Pending {
-                    end: end + BARRIER_LATENCY,
+                    end: end + BARRIER_LATENCY + self.warps_per_block as u64,
                     reason: Reason::Barrier,
                 },
                 Key::Mbarrier(_) => Pending {
@@ -349,17 +291,14 @@ impl<'a> Multiprocessor<'a> {
                 .copied()
                 .for_each(&mut wait_for);
         }
-        if let Some(line) = op.constant_line {
-            let end = *self
-                .constants
-                .entry(line)
-                .or_insert(warp.free_at + COLD_CONSTANT);
-            wait_for(Pending {
-                end,
-                reason: Reason::ImcMiss,
-            });
-        }
-        let gates = op.gates.map(|(gate, _)| gate);
+        warp.is_left_out = op
+            .relief
+            .is_some_and(|it| it.leaves_out(warp.blocks_entered, number));
+        let gates = if warp.is_left_out {
+            [Gate::Open; 2]
+        } else {
+            [op.gates[0].0, op.gates[1].0]
+        };
         warp.shut_before = scheduler.shut_cycles[gates[0] as usize];
         *candidate = Candidate {
             ready,
@@ -375,23 +314,20 @@ impl<'a> Multiprocessor<'a> {
         let at = warp.next;
         let op = &self.ops[at];
         self.charge_wait_for_scheduler(number, &warp, now);
-        let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
-        scheduler.now = now + 1;
-        scheduler.kept = (!op.yields).then_some(number / SCHEDULERS as usize);
-        if op.is_arithmetic {
-            scheduler.lost_slots += LOST_SLOTS;
-            if scheduler.lost_slots >= 256 {
-                scheduler.lost_slots -= 256;
-                scheduler.now += 1;
-                scheduler.dispatch_cycles += 1;
-            }
-        }
-        warp.last_issue = now;
-        warp.free_at = now + u64::from(op.stall);
         self.run.executed[at] += 1;
-        self.run.stalls[at][Reason::Selected as usize] += 1.0;
-        self.run.stalls[at][Reason::Wait as usize] += f32::from(op.stall - 1);
-
+        self.issued += 1;
+        if warp.block_number == self.first_wave as u64 && self.full_from.1 == 0 {
+            self.full_from = (now, self.issued);
+        }
+        warp.free_at = now;
+        if !warp.is_left_out {
+            let kept = (!op.yields).then_some(number / SCHEDULERS as usize);
+            self.schedulers[number % SCHEDULERS as usize].take_slot(now, kept, op.is_arithmetic);
+            warp.last_issue = now;
+            warp.free_at += u64::from(op.stall);
+            self.run.stalls[at][Reason::Selected as usize] += 1.0;
+            self.run.stalls[at][Reason::Wait as usize] += f32::from(op.stall - 1);
+        }
         let wakes_others = self.execute(number, &mut warp, now);
         let slot = warp.slot;
         if self.advance(&mut warp) {
@@ -405,28 +341,17 @@ impl<'a> Multiprocessor<'a> {
         }
     }
 
-    /// Splits the time from being ready to issuing by how long the gate was shut meanwhile.
     fn charge_wait_for_scheduler(&mut self, number: usize, warp: &Warp, now: u64) {
         let scheduler = &self.schedulers[number % SCHEDULERS as usize];
-        let candidate = scheduler.candidates[number / SCHEDULERS as usize];
-        if now <= candidate.ready {
-            return;
+        let position = number / SCHEDULERS as usize;
+        let candidate = scheduler.candidates[position];
+        if now > candidate.ready {
+            let shut = scheduler.shut_cycles[candidate.gates[0] as usize] - warp.shut_before;
+            let shut_share = shut as f32 / (now - warp.last_issue) as f32;
+            for (reason, cycles) in scheduler.reasons_for_wait(position, now, shut_share) {
+                self.run.stalls[warp.next][reason as usize] += cycles;
+            }
         }
-        let waited = (now - candidate.ready) as f32;
-        let gate = candidate.gates[0];
-        let shut = (scheduler.shut_cycles[gate as usize] - warp.shut_before) as f32
-            / (now - warp.last_issue) as f32;
-        let surely_shut = if scheduler.now <= candidate.ready {
-            waited
-        } else {
-            0.0
-        };
-        let throttled = (waited * shut).clamp(surely_shut, waited);
-        let dispatch = (waited - throttled) * scheduler.dispatch_cycles as f32 / now as f32;
-        let stalls = &mut self.run.stalls[warp.next];
-        stalls[gate.reason() as usize] += throttled;
-        stalls[Reason::DispatchStall as usize] += dispatch;
-        stalls[Reason::NotSelected as usize] += waited - throttled - dispatch;
     }
 
     /// Hands the instruction to its unit. Tells whether it has ended the phase of a barrier.
@@ -441,6 +366,13 @@ impl<'a> Multiprocessor<'a> {
             }
             _ => &Detail::Skipped,
         };
+        if warp.is_left_out {
+            if matches!(op.relief, Some(Relief::Merged(_))) {
+                // Its data comes along with that of another execution.
+                self.memory.access(at, op, detail, now as f64);
+            }
+            return false;
+        }
         let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
         let short = |end| Pending {
             end,
@@ -492,6 +424,10 @@ impl<'a> Multiprocessor<'a> {
             }
             Kind::Duty(duty) => has_ended_phase = self.perform(duty, detail, warp, now, &mut done),
         }
+        self.memory.usage[at].latency += done.end.saturating_sub(now) as f64;
+        if let Some(Relief::Overlapped(together)) = op.relief {
+            done.end = now + done.end.saturating_sub(now) / u64::from(together);
+        }
         for (counter, pending) in [(op.signals_read, read), (op.signals_done, done)] {
             if let Some(counter) = counter.map(usize::from) {
                 if pending.end > warp.counters[counter].end {
@@ -517,54 +453,17 @@ impl<'a> Multiprocessor<'a> {
     ) -> (Pending, Pending) {
         let at = warp.next;
         let op = &self.ops[at];
-        let (gate, scheduler_cycles) = op.gates[0];
-        let least = f64::from(scheduler_cycles) / f64::from(SCHEDULERS);
+        let gate = op.gates[0].0;
         let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
-        let memory = &mut self.memory;
         let earliest = scheduler.next_access.max(now as f64 + 2.0);
-        let mut reason = Reason::ShortScoreboard;
-        let (start, end) = match *detail {
-            Detail::Cached {
-                ref lines,
-                l1_cycles,
-                is_local,
-                crowd,
-            } => {
-                let lines = &self.traces.lines[lines.start as usize..lines.end as usize];
-                let cycles = least.max(l1_cycles.into());
-                let is_load = matches!(op.kind, Kind::Load { .. });
-                let start = memory.take_l1(earliest.max(memory.admits(!is_load)), cycles);
-                memory.usage[at].l1 += cycles;
-                reason = Reason::LongScoreboard;
-                (
-                    start,
-                    match op.kind {
-                        Kind::Load { bypasses_l1, .. } => {
-                            memory.load(at, start, lines, is_local, bypasses_l1)
-                        }
-                        Kind::Atomic => memory.atomic(at, start, lines, crowd),
-                        _ => memory.store(at, start, lines, is_local),
-                    },
-                )
-            }
-            _ => {
-                let cycles = match *detail {
-                    Detail::Shared { wavefronts } => least.max(wavefronts.into()),
-                    _ => least,
-                };
-                let start = memory.take_l1(earliest, cycles);
-                let usage = &mut memory.usage[at];
-                *if gate == Gate::GlobalQueue {
-                    &mut usage.l1
-                } else {
-                    &mut usage.shared
-                } += cycles;
-                (start, start + cycles + SHARED_LATENCY - 2.0)
-            }
+        let (start, end) = self.memory.access(at, op, detail, earliest);
+        let reason = match detail {
+            Detail::Cached { .. } => Reason::LongScoreboard,
+            _ => Reason::ShortScoreboard,
         };
         scheduler.next_access = start + ACCESS_GAP;
         scheduler.enqueue(gate, now, start as u64);
-        let end = end as u64;
+        let end = (end as u64).max(now);
         match op.kind {
             Kind::Load { is_copy: true, .. } => warp.copies_end = warp.copies_end.max(end),
             Kind::Store | Kind::Atomic if reason == Reason::LongScoreboard => {
@@ -621,6 +520,11 @@ impl<'a> Multiprocessor<'a> {
                 }
             }
             (_, &Detail::Constants { different }) => {
+                let different = if self.ops[at].relief == Some(Relief::Uncontended) {
+                    1
+                } else {
+                    different
+                };
                 self.constants_free = self.constants_free.max(now)
                     + if different > 1 {
                         2 * u64::from(different)
@@ -678,6 +582,7 @@ impl<'a> Multiprocessor<'a> {
         };
         let insts = self.cfg.blocks[block].insts;
         let delay = match self.ops[at].kind {
+            _ if warp.is_left_out => 0,
             _ if insts.start != warp.next => BRANCH_TAKEN,
             Kind::Branch => BRANCH_NOT_TAKEN,
             _ => 0,
@@ -685,7 +590,10 @@ impl<'a> Multiprocessor<'a> {
         self.run.stalls[at][Reason::BranchResolving as usize] += delay as f32;
         warp.free_at += delay;
         warp.blocks_entered += 1;
-        (warp.next, warp.end_of_block) = (insts.start, insts.end);
+        (warp.next, warp.end_of_block) = (
+            insts.start,
+            warp.trace.end_of(warp.blocks_entered - 1, insts),
+        );
         true
     }
 
@@ -702,6 +610,11 @@ impl<'a> Multiprocessor<'a> {
         }
         let end = barriers.last_exit;
         self.run.block_ends.push(end);
+        let (since, issued_before) = self.full_from;
+        if self.blocks_started == self.traces.len() && self.issued > issued_before {
+            let pace = end.saturating_sub(since) as f64 / (self.issued - issued_before) as f64;
+            self.run.steady_pace.get_or_insert(pace);
+        }
         self.start_block(warp.slot, end + NEW_BLOCK);
     }
 

@@ -3,11 +3,12 @@
 use index_vec::IndexVec;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
-use super::trace::has_detail;
+use super::requests::has_detail;
 use super::walk::Code;
-use crate::isa::{self, Duty};
+use super::what_if::Relief;
+use crate::isa::Duty;
 use crate::model::{
-    Bank, Effect, Event, FlowKind, InstId, LoopId, Offset, Pipe, Space, Unit, Value,
+    Bank, Effect, Event, FlowKind, InstId, Offset, Pipe, PipeCycles, Space, Unit, Value,
 };
 
 /// Why a warp does not issue, by the profiler's names.
@@ -100,23 +101,23 @@ pub struct Op {
     pub constant_line: Option<u32>,
     /// Its loop does not fit in the instruction cache.
     pub misses_cache: bool,
+    pub pipes: PipeCycles,
+    /// What a what-if has changed about it.
+    pub relief: Option<Relief>,
 }
 
-pub fn of(code: &Code) -> IndexVec<InstId, Op> {
-    /// The largest instruction cache of a multiprocessor holds 128 KiB.
-    const CACHED_INSTRUCTIONS: usize = 128 * 1024 / 16;
+/// The largest instruction cache of a multiprocessor holds 128 KiB.
+pub const CACHED_INSTRUCTIONS: usize = 128 * 1024 / 16;
+
+pub type Ops = IndexVec<InstId, Op>;
+
+pub fn of(code: &Code) -> Ops {
     let analysis = code.analysis;
-    let length_of = |id: LoopId| {
-        let own_blocks = analysis.structure.bodies[id].own_blocks.iter();
-        own_blocks
-            .map(|&it| analysis.cfg.blocks[it].insts.len())
-            .sum::<usize>()
-    };
     let is_too_long: IndexVec<_, bool> = analysis
         .loops
         .all
         .indices()
-        .map(|id| length_of(id) > CACHED_INSTRUCTIONS)
+        .map(|id| analysis.structure.own_length(&analysis.cfg, id) > CACHED_INSTRUCTIONS)
         .collect();
     let misses_cache = |at| {
         analysis
@@ -140,7 +141,7 @@ fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
     let inst = &code.analysis.kernel.insts[at];
     let timing = code.analysis.timing(at);
     let pipes = timing.pipes.unwrap_or_default();
-    let duty = isa::duty(inst);
+    let duty = code.duties[at];
     let accesses = code.formulas.memory_accesses(at);
     let kind = match (duty, inst.effect) {
         (Some(duty), _) => Kind::Duty(duty),
@@ -244,5 +245,7 @@ fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
         latency: (timing.latency as u32).max(VARIABLE_LATENCY),
         constant_line,
         misses_cache,
+        pipes,
+        relief: None,
     }
 }

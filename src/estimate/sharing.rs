@@ -4,10 +4,12 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::Counts;
-use super::launch::Launch;
+use super::launch::{Assumption, Launch};
 use super::trace::{Traces, Work};
+use super::value::Lanes;
 use super::walk::Code;
-use super::warp::{Lanes, Warp};
+use super::warp::Warp;
+use crate::analysis::values::lanes::slice::Treatment;
 use crate::isa::{self, Duty};
 use crate::model::{Access, InstId, Space, WARP_LANES};
 
@@ -18,9 +20,12 @@ const KEPT_WRITES: f64 = 0.2;
 const MOST_BLOCKS: u64 = 2048;
 const STEP_BUDGET: usize = 24_000;
 
+#[derive(Clone)]
 pub struct Sharing {
     /// For each access, the part of its new sectors that go to DRAM or come from there.
     pub dram_shares: IndexVec<InstId, f32>,
+    /// Whether other blocks share that part only by lying next to this one.
+    pub is_shared_by_halo: IndexVec<InstId, bool>,
     /// For each atomic, how many multiprocessors have its addresses, over how many lines those are.
     pub contention: IndexVec<InstId, f32>,
     pub bulk_dram_share: f32,
@@ -66,6 +71,12 @@ impl Sharing {
                 .map_or(1.0, |it| window as f64 / f64::from(it[window - 1]))
         };
 
+        // Blocks do not store to the same words. Where they seem to, it comes from a guess at a stride.
+        let has_guessed_strides = launch
+            .assumptions
+            .iter()
+            .any(|it| matches!(it, Assumption::Strides(_)));
+        let writers = |at: InstId| if has_guessed_strides { 1.0 } else { users(at) };
         let is_own_load = |at: InstId| !is_write(at) && new_bytes[at] > 0.0 && users(at) < 1.5;
         let mut dram_shares = match insts.indices().any(is_own_load) {
             true => outside_halos(code, launch, counts, traces),
@@ -75,7 +86,7 @@ impl Sharing {
         let written: f64 = insts
             .indices()
             .filter(|&at| is_write(at))
-            .map(|at| new_bytes[at] * blocks / users(at))
+            .map(|at| new_bytes[at] * blocks / writers(at))
             .sum();
         let mut contention = index_vec![1.0; insts.len()];
         let (mut bulk_runs, mut bulk_from_dram) = (0.0, 0.0);
@@ -85,13 +96,13 @@ impl Sharing {
         {
             if is_write(at) {
                 dram_shares[at] =
-                    ((1.0 - KEPT_WRITES * l2_bytes / written).max(0.0) / users(at)) as f32;
+                    ((1.0 - KEPT_WRITES * l2_bytes / written).max(0.0) / writers(at)) as f32;
             } else if users(at) >= 1.5 {
                 dram_shares[at] = (1.0 / users(at)) as f32;
             }
             let multiprocessors = users(at).min(launch.figures.multiprocessors.into());
             contention[at] = (multiprocessors / (new_bytes[at] / 32.0).max(1.0)) as f32;
-            if isa::duty(&insts[at]) == Some(Duty::BulkLoad) {
+            if code.duties[at] == Some(Duty::BulkLoad) {
                 let runs = counts.blocks[code.analysis.cfg.block_of(at)];
                 bulk_runs += runs;
                 bulk_from_dram += runs / users(at);
@@ -103,10 +114,23 @@ impl Sharing {
             1.0
         };
         Sharing {
+            is_shared_by_halo: insts.indices().map(is_own_load).collect(),
             dram_shares,
             contention,
             bulk_dram_share,
             work,
+        }
+    }
+}
+
+impl Sharing {
+    /// As if an earlier kernel had left all the data in L2.
+    pub fn with_all_in_l2(&self) -> Sharing {
+        Sharing {
+            dram_shares: index_vec![0.0; self.dram_shares.len()],
+            is_shared_by_halo: index_vec![false; self.dram_shares.len()],
+            bulk_dram_share: 0.0,
+            ..self.clone()
         }
     }
 }
@@ -127,7 +151,7 @@ impl Starts {
             .order
             .iter()
             .filter(|&&it| counts.blocks[it] > 0.0 && !code.is_rare[it]);
-        let program: Vec<(InstId, bool)> = running
+        let program: Vec<(InstId, Treatment)> = running
             .flat_map(|&it| code.for_duties[it].iter().copied())
             .collect();
         let affordable = (STEP_BUDGET / program.len().max(1)).max(8) * WARP_LANES;
@@ -136,18 +160,18 @@ impl Starts {
         let mut warp = Warp::new(analysis, &code.formulas, launch);
         for first in (0..blocks).step_by(WARP_LANES) {
             warp.start_across_blocks(first as u64);
-            for &(at, is_followed) in &program {
+            for &(at, treatment) in &program {
                 let inst = &analysis.kernel.insts[at];
                 if let Some(access) = code.formulas.memory_accesses(at).last() {
                     if warp.space_of(access) == Space::Global {
                         let address = warp.address_of(access, Lanes::MAX);
-                        starts.entry(at).or_default().extend(address.numbers);
+                        starts.entry(at).or_default().extend(address.numbers());
                     }
                 } else if isa::bulk_copy(inst).is_some() {
                     // Its coordinates are among its registers, and the rest are the same in all blocks.
                     let mut mixed = [0_u32; WARP_LANES];
                     for reg in inst.reads().flat_map(Access::regs) {
-                        let numbers = warp.register(reg).numbers;
+                        let numbers = warp.register(reg).numbers();
                         mixed = std::array::from_fn(|lane| {
                             mixed[lane]
                                 .wrapping_mul(0x9e37_79b1)
@@ -156,7 +180,9 @@ impl Starts {
                     }
                     starts.entry(at).or_default().extend(mixed);
                 }
-                warp.execute(at, Lanes::MAX, is_followed);
+                if treatment != Treatment::Observe {
+                    warp.execute(at, Lanes::MAX, treatment == Treatment::Execute);
+                }
             }
         }
         let mut seen = FxHashSet::default();

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 use strum::{EnumCount, VariantArray};
 
-use super::counts::Counts;
 use super::launch::{Assumption, Launch};
+use super::model::Setup;
 use super::multiprocessor::Run;
 use super::ops::{Kind, Op, Reason};
 use super::result::{Estimate, Guess};
-use super::trace::{Traces, Work};
+use super::what_if::Relief;
 use crate::analysis::Analysis;
-use crate::analysis::flow::structure::LoopKind;
 use crate::isa;
 use crate::machine::SCHEDULERS;
 use crate::model::{Heat, InstId, Pipe, Profile, StallReason};
@@ -22,6 +22,8 @@ pub const SAMPLES: u64 = 1_000_000;
 /// A unit is the bottleneck from this share of the time, and else the launch's overhead from this.
 const BUSY_FROM: f64 = 0.6;
 const OVERHEAD_FROM: f64 = 0.4;
+/// The cycles for which the first use of a line of constants holds up a multiprocessor. It is fitted.
+const COLD_CONSTANT: f64 = 550.0;
 /// A guess is named if so much of the time, or of the accesses, hangs on it.
 const GUESS_FROM: f64 = 0.1;
 
@@ -66,46 +68,119 @@ impl Bottleneck {
 }
 
 pub struct Totals<'a> {
-    pub analysis: &'a Analysis,
-    pub counts: &'a Counts<'a>,
-    pub ops: &'a IndexVec<InstId, Op>,
-    pub traces: &'a Traces,
-    pub run: &'a Run,
+    analysis: &'a Analysis,
+    setup: Setup<'a>,
+    run: &'a Run,
+    /// How often a warp runs each instruction.
+    runs: IndexVec<InstId, f64>,
+    /// The cycles of one warp at each instruction.
+    stalls: IndexVec<InstId, [f64; Reason::COUNT]>,
+    /// A simulated warp stands for one that takes this many times as long.
+    stretch: f64,
 }
 
-impl Totals<'_> {
-    pub fn estimate(&self, launch: Launch, work: Work) -> Estimate {
-        let mut stalls = self.stalls();
-        let warps_per_block = f64::from(launch.warps_per_block());
-        let warps_on_busiest = launch.blocks_on_busiest() as f64 * warps_per_block;
-        let mut busy = self.busy_cycles();
-        for (_, cycles) in &mut busy {
-            *cycles *= warps_on_busiest;
-        }
-
-        // A simulated warp stands for one that takes this many times as long.
-        let simulated: f64 = self
-            .run
+impl<'a> Totals<'a> {
+    pub(super) fn new(setup: Setup<'a>, run: &'a Run) -> Totals<'a> {
+        let analysis = setup.code.analysis;
+        // A loop that polls counts once, since its time is that of the wait.
+        let runs_of = |at: InstId| {
+            let block = analysis.cfg.block_of(at);
+            match analysis.loops.innermost(block) {
+                Some(id) if analysis.structure.is_wait(id) => {
+                    setup.counts.blocks[block] / setup.counts.trips[id]
+                }
+                _ => setup.counts.blocks[block],
+            }
+        };
+        let mut totals = Totals {
+            analysis,
+            setup,
+            run,
+            runs: setup.ops.indices().map(runs_of).collect(),
+            stalls: IndexVec::new(),
+            stretch: 0.0,
+        };
+        let simulated: f64 = run
             .stalls
             .iter()
-            .flatten()
-            .map(|&it| f64::from(it))
+            .map(|it| f64::from(it.iter().sum::<f32>()))
             .sum();
-        let true_cycles: f64 = stalls.iter().flatten().sum();
-        let mut stretch =
-            true_cycles * self.traces.blocks.len() as f64 * warps_per_block / simulated.max(1.0);
-        if let Some(profile) = self.counts.profile {
+        totals.stalls = totals.scaled_stalls();
+        let warps =
+            setup.simulated_blocks().len() as f64 * f64::from(setup.launch.warps_per_block());
+        totals.stretch = totals.warp_cycles() * warps / simulated.max(1.0);
+        if let Some(profile) = setup.counts.profile {
             let own = profile
                 .total_of(profile.inst_ids())
                 .executed
                 .unwrap_or(0)
                 .max(1);
-            stretch *= 1.0 + profile.elsewhere.executed.unwrap_or(0) as f64 / own as f64;
+            totals.stretch *= 1.0 + profile.elsewhere.executed.unwrap_or(0) as f64 / own as f64;
         }
-        let busiest = busy.iter().map(|&(_, cycles)| cycles).fold(0.0, f64::max);
-        let overhead = f64::from(launch.memory.launch_cycles);
-        let cycles = (self.cycles_of_all_blocks(&launch) * stretch).max(busiest) + overhead;
+        totals
+    }
 
+    pub(super) fn cycles(&self) -> f64 {
+        let busiest = self
+            .busy_cycles()
+            .iter()
+            .map(|&(_, cycles)| cycles)
+            .fold(0.0, f64::max);
+        (self.cycles_of_all_blocks() * self.stretch).max(busiest) + self.overhead()
+    }
+
+    /// The cycles that do not grow with the grid.
+    pub(super) fn overhead(&self) -> f64 {
+        f64::from(self.setup.launch.memory.launch_cycles)
+            + self.cold_constants().len() as f64 * COLD_CONSTANT
+    }
+
+    /// The instructions that are the first to read a line of constants.
+    fn cold_constants(&self) -> Vec<InstId> {
+        let mut lines = FxHashSet::default();
+        let ops = self.setup.ops.iter_enumerated();
+        let firsts = ops.filter(|&(at, op)| {
+            self.runs[at] > 0.0 && op.constant_line.is_some_and(|it| lines.insert(it))
+        });
+        firsts.map(|(at, _)| at).collect()
+    }
+
+    fn warp_cycles(&self) -> f64 {
+        self.stalls.iter().flatten().sum()
+    }
+
+    /// For each instruction, the larger of its share of a warp's time and the share of the launch for which it
+    /// holds some unit. No change to some instructions saves more than the sum of theirs.
+    pub fn most_savings(&self) -> IndexVec<InstId, f64> {
+        let per_cycle = self.warps_on_busiest() / self.cycles();
+        let warp_cycles = self.warp_cycles().max(1.0);
+        let of_inst = |at: InstId| {
+            let (usage, op) = (&self.run.usage[at], &self.setup.ops[at]);
+            let in_memory = [usage.l1 + usage.shared, usage.l2, usage.dram, usage.atomics];
+            let held = in_memory.into_iter().fold(0.0, f64::max) * self.weight(at);
+            let in_pipe = op.pipes.longest().max(1) as f64 * self.runs[at] / f64::from(SCHEDULERS);
+            let awaited = if op.signals_done.is_some() {
+                usage.latency * self.weight(at)
+            } else {
+                0.0
+            };
+            let own_time = self.stalls[at].iter().sum::<f64>() + awaited;
+            (held.max(in_pipe) * per_cycle).max(own_time / warp_cycles)
+        };
+        self.runs.indices().map(of_inst).collect()
+    }
+
+    /// How often a warp runs an instruction, in the mean.
+    pub fn runs(&self, at: InstId) -> f64 {
+        self.runs[at]
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        let launch = self.setup.launch;
+        let mut stalls = self.stalls.clone();
+        let mut busy = self.busy_cycles();
+        let cycles = self.cycles();
+        let overhead = f64::from(launch.memory.launch_cycles);
         busy.retain(|&(_, cycles)| cycles > 0.0);
         busy.sort_by(|one, other| other.1.total_cmp(&one.1));
         for (_, share) in &mut busy {
@@ -117,11 +192,13 @@ impl Totals<'_> {
             _ => Bottleneck::Latency,
         };
         // Only a multiprocessor's first blocks find the cache of constants cold.
-        let simulated_share = self.traces.blocks.len() as f64 / launch.blocks_on_busiest() as f64;
-        for by_reason in &mut stalls {
-            by_reason[Reason::ImcMiss as usize] *= simulated_share;
+        let first_share =
+            (f64::from(launch.resident_blocks) / launch.blocks_on_busiest() as f64).min(1.0);
+        for at in self.cold_constants() {
+            stalls[at][Reason::ImcMiss as usize] =
+                COLD_CONSTANT * first_share * self.runs[at].min(1.0);
         }
-        let all_warps = launch.grid.blocks() as f64 * warps_per_block;
+        let all_warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
         let (flops, flops_per_cycle) = self.flops();
         Estimate {
             cycles,
@@ -136,23 +213,17 @@ impl Totals<'_> {
             profile: Arc::new(self.profile(&stalls, all_warps)),
             guesses: [
                 self.guesses(&stalls),
-                Vec::from_iter(self.missed_work(&launch)),
+                Vec::from_iter(self.missed_work(launch)),
             ]
             .concat(),
-            work,
-            launch,
+            work: self.setup.sharing.work,
+            launch: launch.clone(),
         }
     }
 
-    /// How often a warp runs an instruction. A loop that polls counts once, since its time is that of the wait.
-    fn runs(&self, at: InstId) -> f64 {
-        let block = self.analysis.cfg.block_of(at);
-        match self.analysis.loops.innermost(block) {
-            Some(id) if self.analysis.structure.bodies[id].kind == LoopKind::Wait => {
-                self.counts.blocks[block] / self.counts.trips[id]
-            }
-            _ => self.counts.blocks[block],
-        }
+    fn warps_on_busiest(&self) -> f64 {
+        let launch = self.setup.launch;
+        launch.blocks_on_busiest() as f64 * f64::from(launch.warps_per_block())
     }
 
     /// What turns a total of the simulation into that of one warp of the launch.
@@ -161,28 +232,59 @@ impl Totals<'_> {
     }
 
     fn sum(&self, simulated: impl Fn(InstId) -> f64) -> f64 {
-        self.ops
+        self.setup
+            .ops
             .indices()
             .map(|at| simulated(at) * self.weight(at))
             .sum()
     }
 
-    /// The cycles of one warp at each instruction.
-    fn stalls(&self) -> IndexVec<InstId, [f64; Reason::COUNT]> {
-        let of_inst = |at: InstId| {
-            let mut stalls = self.run.stalls[at].map(|it| f64::from(it) * self.weight(at));
-            if self.run.executed[at] == 0 {
-                stalls[Reason::Selected as usize] = self.runs(at);
-                stalls[Reason::Wait as usize] = self.runs(at) * f64::from(self.ops[at].stall - 1);
+    fn scaled_stalls(&self) -> IndexVec<InstId, [f64; Reason::COUNT]> {
+        let Run {
+            executed, stalls, ..
+        } = self.run;
+        // Code that lies beyond the budget is taken to be like the code before it.
+        let mut usual = [0.0; Reason::COUNT];
+        let is_cut = self.setup.traces.blocks[0]
+            .iter()
+            .any(|it| it.cut_at.is_some());
+        if is_cut {
+            let count: f64 = executed.iter().copied().map(f64::from).sum();
+            usual = std::array::from_fn(|reason| {
+                stalls.iter().map(|it| f64::from(it[reason])).sum::<f64>() / count
+            });
+        }
+        let of_inst = |(at, op): (InstId, &Op)| {
+            if executed[at] > 0 {
+                return stalls[at].map(|it| f64::from(it) * self.weight(at));
             }
-            stalls
+            let mut own = usual;
+            own[Reason::Selected as usize] = 1.0;
+            own[Reason::Wait as usize] = f64::from(op.stall - 1);
+            own.map(|it| it * self.runs[at] * op.relief.map_or(1.0, Relief::issued_share))
         };
-        self.ops.indices().map(of_inst).collect()
+        self.setup.ops.iter_enumerated().map(of_inst).collect()
+    }
+
+    /// While the busiest multiprocessor has as many blocks at once as it ever has.
+    pub(super) fn cycles_per_block_when_full(&self) -> f64 {
+        let ends = &self.run.block_ends;
+        let resident = ends.len().min(self.setup.launch.resident_blocks as usize);
+        let in_whole_waves = ends.len() / resident * resident;
+        ends[in_whole_waves - 1] as f64 * self.stretch / in_whole_waves as f64
     }
 
     /// The time for the busiest multiprocessor's blocks, were each as short as a simulated one.
-    fn cycles_of_all_blocks(&self, launch: &Launch) -> f64 {
+    fn cycles_of_all_blocks(&self) -> f64 {
+        let launch = self.setup.launch;
         let ends = &self.run.block_ends;
+        if let Some(pace) = self.run.steady_pace {
+            let instructions: f64 = self.run.executed.iter().copied().map(f64::from).sum();
+            let blocks = launch.blocks_on_busiest() as f64;
+            let each = pace * instructions / ends.len() as f64;
+            // The first block has the multiprocessor to itself for a while, and so does the last.
+            return each * blocks + (ends[0] as f64 - each).max(0.0) / 2.0;
+        }
         let resident = ends.len().min(launch.resident_blocks as usize).max(1);
         let end_of_wave = |wave: usize| {
             let blocks = &ends[(wave - 1) * resident..wave * resident];
@@ -199,33 +301,23 @@ impl Totals<'_> {
         ends[ends.len() - 1] as f64 + steady_wave * left_out / resident as f64
     }
 
-    /// The cycles for which one warp holds each unit of its multiprocessor.
-    fn busy_cycles(&self) -> Vec<(Unit, f64)> {
+    /// The cycles for which each unit of the busiest multiprocessor is held.
+    pub(super) fn busy_cycles(&self) -> Vec<(Unit, f64)> {
         let usage = &self.run.usage;
-        let mut busy = Vec::new();
-        for &pipe in Pipe::VARIANTS
-            .iter()
-            .filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared))
-        {
-            let cycles = |at| match pipe {
-                Pipe::Issue => 1,
-                _ => self.analysis.timing(at).pipes.map_or(0, |it| it[pipe]),
-            };
-            let total: f64 = self
-                .ops
-                .indices()
-                .map(|at| self.runs(at) * cycles(at) as f64)
-                .sum();
-            let on_tensor_memory = if pipe == Pipe::Mma {
-                self.tensor_work().0
-            } else {
-                0.0
-            };
-            busy.push((
-                Unit::Pipe(pipe),
-                total / f64::from(SCHEDULERS) + on_tensor_memory,
-            ));
+        let mut by_pipe = [0.0; Pipe::COUNT];
+        for (op, runs) in self.setup.ops.iter().zip(&self.runs) {
+            let each = runs * op.relief.map_or(1.0, Relief::issued_share) / f64::from(SCHEDULERS);
+            for (pipe, cycles) in op.pipes.busy().chain([(Pipe::Issue, 1)]) {
+                by_pipe[pipe as usize] += each * cycles as f64;
+            }
         }
+        by_pipe[Pipe::Mma as usize] += self.tensor_work().0;
+        let pipes = Pipe::VARIANTS
+            .iter()
+            .filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared));
+        let mut busy: Vec<(Unit, f64)> = pipes
+            .map(|&it| (Unit::Pipe(it), by_pipe[it as usize]))
+            .collect();
         // Shared memory and L1 are one unit, which is named for the larger part.
         let (shared, l1) = (self.sum(|at| usage[at].shared), self.sum(|at| usage[at].l1));
         busy.push((
@@ -239,6 +331,9 @@ impl Totals<'_> {
         busy.push((Unit::L2, self.sum(|at| usage[at].l2)));
         busy.push((Unit::Dram, self.sum(|at| usage[at].dram)));
         busy.push((Unit::Atomics, self.sum(|at| usage[at].atomics)));
+        for (_, cycles) in &mut busy {
+            *cycles *= self.warps_on_busiest();
+        }
         busy
     }
 
@@ -324,7 +419,7 @@ impl Totals<'_> {
     fn missed_work(&self, launch: &Launch) -> Option<Guess> {
         let is_assumed = launch.assumptions.iter().any(|it| *it != Assumption::Gpu);
         let is_missed =
-            is_assumed && !launch.is_measured && self.counts.skips_all_loops(self.analysis);
+            is_assumed && !launch.is_measured && self.setup.counts.skips_all_loops(self.analysis);
         let main_loop = self.analysis.structure.main_loop.filter(|_| is_missed)?;
         Some(Guess::NoWork(self.analysis.loop_start(main_loop)))
     }
@@ -349,7 +444,7 @@ impl Totals<'_> {
             );
         }
         // A branch decides the time from the top of the loop that it leaves, or from itself, to where its lanes meet.
-        let mut branches = self.counts.guessed.iter().map(|&block| {
+        let mut branches = self.setup.counts.guessed.iter().map(|&block| {
             let end = self.analysis.reconvergence().of_branch(block);
             let left = loops
                 .innermost(block)
@@ -363,22 +458,28 @@ impl Totals<'_> {
         });
         let is_access = |at: &InstId| {
             matches!(
-                self.ops[*at].kind,
+                self.setup.ops[*at].kind,
                 Kind::Load { .. } | Kind::Store | Kind::Atomic
             )
         };
         let accesses: f64 = self
+            .setup
             .ops
             .indices()
             .filter(is_access)
             .map(|at| self.runs(at))
             .sum();
-        let guessed = self.ops.indices().filter(|&at| self.traces.is_guessed[at]);
-        let with_runs = |at| (at, self.runs(at));
-        let calls = self
+        let guessed = self
+            .setup
             .ops
             .indices()
-            .filter(|&at| self.ops[at].kind == Kind::UnseenCall);
+            .filter(|&at| self.setup.traces.is_guessed[at]);
+        let with_runs = |at| (at, self.runs(at));
+        let calls = self
+            .setup
+            .ops
+            .indices()
+            .filter(|&at| self.setup.ops[at].kind == Kind::UnseenCall);
         let guesses = [
             weightiest(&mut branches, all_time).map(Guess::Branch),
             weightiest(
@@ -389,7 +490,11 @@ impl Totals<'_> {
             weightiest(&mut guessed.filter(|at| !is_access(at)).map(with_runs), 0.0)
                 .map(Guess::Size),
             weightiest(&mut calls.map(with_runs), 0.0)
-                .or(self.counts.passed_over.map(|it| cfg.blocks[it].last()))
+                .or(self
+                    .setup
+                    .counts
+                    .passed_over
+                    .map(|it| cfg.blocks[it].last()))
                 .map(Guess::Call),
         ];
         guesses.into_iter().flatten().collect()

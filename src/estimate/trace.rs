@@ -3,94 +3,43 @@
 //! Branches that go by the thread's or the block's index are followed. The others are taken as often as
 //! the counts say. Long loops are cut short, so that a trace is small whatever the launch.
 
-use std::ops::Range;
-
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::counts::Counts;
 use super::launch::Launch;
+use super::requests::{Detail, Line, Requests, has_detail};
+use super::value::{Lanes, Source, each_lane};
 use super::walk::{Branch, Code, Guide, Target};
-use super::warp::{Lanes, Numbers, Source, Warp, each_lane};
+use super::warp::Warp;
 use crate::analysis::flow::structure::LoopKind;
-use crate::analysis::values::lanes::{Basis, Memory};
-use crate::isa::{self, After, Duty};
-use crate::machine::Request;
-use crate::model::{AccessKind, BlockId, InstId, LoopId, MemoryAccess, Space, Unit, WARP_LANES};
+use crate::isa::Duty;
+use crate::model::{BlockId, IdRange, InstId, LoopId, Unit};
 
 /// The instructions that are simulated, where loops can be cut to fit; and the most in any case.
-const BUDGET: f64 = 100_000.0;
-const MOST_INSTRUCTIONS: usize = 700_000;
+const BUDGET: f64 = 50_000.0;
+const MOST_INSTRUCTIONS: usize = 400_000;
+/// So many cache lines take as long to simulate as an instruction.
+const LINES_PER_INSTRUCTION: usize = 3;
 const MOST_WAVES: u64 = 6;
 const MOST_TRIPS: u32 = 128;
-const LINE_BYTES: u32 = 128;
-/// The arrays of local memory are named from here on.
-const LOCAL_ARRAYS: u64 = 1 << 28;
-
-/// The words of one cache line that a request touches.
-#[derive(Clone, Copy, Debug)]
-pub struct Line {
-    pub key: u64,
-    pub words: u32,
-}
-
-impl Line {
-    /// A bit for each of its four sectors.
-    pub fn sectors(self) -> u8 {
-        let bytes = self.words.to_le_bytes();
-        (0..4).fold(0, |sectors, it| sectors | u8::from(bytes[it] != 0) << it)
-    }
-}
-
-/// What one execution of an instruction needs beyond its opcode.
-#[derive(Clone, Debug)]
-pub enum Detail {
-    /// No lane takes part.
-    Skipped,
-    Shared {
-        wavefronts: u32,
-    },
-    Cached {
-        /// Positions in `Traces::lines`.
-        lines: Range<u32>,
-        l1_cycles: u32,
-        is_local: bool,
-        /// For an atomic, the most lanes that have one address.
-        crowd: u32,
-    },
-    Constants {
-        different: u32,
-    },
-    /// `warps` is 0 for all that have not exited.
-    Barrier {
-        number: u8,
-        warps: u32,
-    },
-    Initialise {
-        address: u32,
-        count: u32,
-    },
-    /// With no parity, it waits for the phase in which the warp arrived.
-    Wait {
-        address: u32,
-        parity: Option<bool>,
-    },
-    Arrive {
-        address: u32,
-        count: u32,
-        bytes: u32,
-    },
-    Mma {
-        cycles: u32,
-        flops: u32,
-    },
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct WarpTrace {
     pub blocks: Vec<BlockId>,
     /// One for each execution of an instruction for which `has_detail` holds.
     pub details: Vec<(InstId, Detail)>,
+    /// Where the budget ran out in the last block, the instruction before which the warp stops.
+    pub cut_at: Option<InstId>,
+}
+
+impl WarpTrace {
+    /// Where the warp leaves the block at a position of its trace, which has these instructions.
+    pub fn end_of(&self, position: usize, insts: IdRange<InstId>) -> InstId {
+        self.cut_at
+            .filter(|_| position + 1 == self.blocks.len())
+            .unwrap_or(insts.end)
+    }
 }
 
 /// The different bytes of global memory that a block reads and writes.
@@ -123,7 +72,15 @@ impl Traces {
         let warps_in = |blocks: u64| blocks as f64 * f64::from(launch.warps_per_block());
         let caps = cut_loops(code, counts, BUDGET / warps_in(resident + tail));
         let affordable = BUDGET / (warps_in(resident) * instructions_with(code, counts, &caps));
-        let block_count = (affordable as u64).clamp(1, waves.min(MOST_WAVES)) * resident + tail;
+        // It takes two waves to see blocks in different phases, which is worth twice the budget.
+        let is_whole = |(&cap, &trips): (&u32, &f64)| f64::from(cap) >= trips || cap == 1;
+        let least = if affordable >= 1.0 && caps.iter().zip(&counts.trips).all(is_whole) {
+            2
+        } else {
+            1
+        };
+        let block_count =
+            (affordable as u64).max(least).min(waves).min(MOST_WAVES) * resident + tail;
 
         let multiprocessors = u64::from(launch.figures.multiprocessors);
         let mut traces = Traces {
@@ -140,7 +97,7 @@ impl Traces {
         traces.blocks = numbers
             .map(|number| tracer.block(launch.grid.index_of(number)))
             .collect();
-        (traces.lines, traces.is_guessed) = (tracer.lines, tracer.is_guessed);
+        (traces.lines, traces.is_guessed) = (tracer.requests.lines, tracer.requests.is_guessed);
         traces
     }
 
@@ -154,7 +111,7 @@ impl Traces {
     ) -> (Vec<WarpTrace>, Vec<Line>) {
         let mut tracer = Tracer::new(code, launch, counts, &self.caps);
         tracer.most_instructions = BUDGET as usize / launch.warps_per_block() as usize;
-        (tracer.block(index), tracer.lines)
+        (tracer.block(index), tracer.requests.lines)
     }
 
     /// For each access, the different bytes that it is the first of its block to touch, over all its iterations.
@@ -189,19 +146,6 @@ impl Traces {
             tally.bytes[0] + tally.bytes[1] * later / tally.executions[1].max(1.0)
         };
         tallies.iter_enumerated().map(scale).collect()
-    }
-}
-
-impl Detail {
-    pub fn global_lines<'a>(&self, all: &'a [Line]) -> &'a [Line] {
-        match self {
-            Detail::Cached {
-                lines,
-                is_local: false,
-                ..
-            } => &all[lines.start as usize..lines.end as usize],
-            _ => &[],
-        }
     }
 }
 
@@ -256,35 +200,21 @@ fn cut_loops(code: &Code, counts: &Counts, budget: f64) -> IndexVec<LoopId, u32>
     caps
 }
 
-/// Whether the trace has a `Detail` for each execution of an instruction.
-pub fn has_detail(duty: Option<Duty>, accesses: &[MemoryAccess]) -> bool {
-    let needs_none = |duty| {
-        matches!(
-            duty,
-            Duty::Fence { .. } | Duty::CloseCopyGroup | Duty::BulkLoad | Duty::WarpgroupMma
-        )
-    };
-    duty.map_or(!accesses.is_empty(), |it| !needs_none(it))
-}
-
 struct Tracer<'a> {
     code: &'a Code<'a>,
     launch: &'a Launch,
     counts: &'a Counts<'a>,
     caps: &'a IndexVec<LoopId, u32>,
-    duties: IndexVec<InstId, Option<Duty>>,
     /// All warps of a block must take these branches, and go round these loops, alike.
     has_barrier: bool,
-    lines: Vec<Line>,
-    is_guessed: IndexVec<InstId, bool>,
-    /// The last request of each access to shared memory, without its base, and its wavefronts.
-    last_shared: FxHashMap<InstId, (Lanes, Numbers, u32)>,
+    requests: Requests<'a>,
     most_instructions: usize,
     blocks_traced: u32,
 
     /// The rest is of the warp that is being traced.
     trace: WarpTrace,
     instructions: usize,
+    lines_of_warp: usize,
     number: u32,
     visits: IndexVec<BlockId, u32>,
     /// Whether each loop has a way out that goes by indices alone.
@@ -299,7 +229,6 @@ impl<'a> Tracer<'a> {
         caps: &'a IndexVec<LoopId, u32>,
     ) -> Tracer<'a> {
         let analysis = code.analysis;
-        let duties: IndexVec<InstId, _> = analysis.kernel.insts.iter().map(isa::duty).collect();
         let is_barrier_in_loop = |(at, duty): (InstId, &Option<Duty>)| {
             matches!(
                 duty,
@@ -311,15 +240,13 @@ impl<'a> Tracer<'a> {
             launch,
             counts,
             caps,
-            has_barrier: duties.iter_enumerated().any(is_barrier_in_loop),
-            duties,
-            lines: Vec::new(),
-            is_guessed: index_vec![false; analysis.kernel.insts.len()],
-            last_shared: FxHashMap::default(),
+            has_barrier: code.duties.iter_enumerated().any(is_barrier_in_loop),
+            requests: Requests::new(code),
             most_instructions: 0,
             blocks_traced: 0,
             trace: WarpTrace::default(),
             instructions: 0,
+            lines_of_warp: 0,
             number: 0,
             visits: index_vec![0; analysis.cfg.blocks.len()],
             is_self_ending: index_vec![false; analysis.loops.all.len()],
@@ -332,7 +259,8 @@ impl<'a> Tracer<'a> {
         let count = self.launch.warps_per_block();
         let trace_warp = |number| {
             self.number = number;
-            self.instructions = 0;
+            (self.instructions, self.lines_of_warp) = (0, 0);
+            self.requests.stack = self.blocks_traced % self.launch.resident_blocks * count + number;
             self.visits.raw.fill(0);
             let lanes = warp.start(index, number);
             code.walk(&code.for_duties, &mut warp, lanes, self);
@@ -383,275 +311,48 @@ impl<'a> Tracer<'a> {
         let kept = each_lane(candidates).take((mean.round() as usize).max(1));
         kept.fold(0, |lanes, lane| lanes | 1 << lane)
     }
-
-    fn detail_of_access(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) -> Detail {
-        let accesses = self.code.formulas.memory_accesses(at);
-        let mut wavefronts = 0;
-        for access in accesses {
-            let address = warp.address_of(access, lanes);
-            let enabled = warp.read(access.enabled);
-            let lanes = if enabled.source == Source::Code {
-                lanes & enabled.true_lanes()
-            } else {
-                lanes
-            };
-            self.is_guessed[at] |= address.source == Source::Data;
-            let array = match warp.space_of(access) {
-                Space::Shared => {
-                    wavefronts = self.wavefronts(at, access, &address.numbers, lanes);
-                    continue;
-                }
-                Space::Local => None,
-                _ => Some(address.array),
-            };
-            return self.cached(at, access, array, address.numbers, lanes, wavefronts);
-        }
-        Detail::Shared { wavefronts }
-    }
-
-    fn wavefronts(
-        &mut self,
-        at: InstId,
-        access: &MemoryAccess,
-        addresses: &Numbers,
-        lanes: Lanes,
-    ) -> u32 {
-        let base = addresses[lanes.trailing_zeros() as usize % WARP_LANES] & !15;
-        let offsets = addresses.map(|it| it.wrapping_sub(base));
-        if let Some((.., wavefronts)) = self
-            .last_shared
-            .get(&at)
-            .filter(|it| it.0 == lanes && it.1 == offsets)
-        {
-            return *wavefronts;
-        }
-        let request = Request {
-            kind: access.kind,
-            bytes: access.bytes,
-            active: lanes,
-            addresses: *addresses,
-            sources: None,
-        };
-        let cost = request.wavefronts();
-        let predicted = self.code.analysis.lanes.at(at, Memory::Shared);
-        let mut wavefronts = if predicted.is_some_and(|it| it.pattern.contains(Basis::SCALED)) {
-            cost.ideal
-        } else {
-            cost.actual
-        };
-        if access.kind == AccessKind::Atomic {
-            // It reads and then writes, and lanes with one address take turns.
-            wavefronts = 2 * wavefronts.max(crowd(addresses, lanes));
-        } else if self.launch.memory.has_narrow_l1 {
-            wavefronts *= 2;
-        }
-        self.last_shared.insert(at, (lanes, offsets, wavefronts));
-        wavefronts
-    }
-
-    /// `array` is `None` for local memory, in which the words of a warp's lanes lie side by side.
-    fn cached(
-        &mut self,
-        at: InstId,
-        access: &MemoryAccess,
-        array: Option<u32>,
-        mut addresses: Numbers,
-        lanes: Lanes,
-        wavefronts: u32,
-    ) -> Detail {
-        let first = self.lines.len();
-        let words = access.bytes.div_ceil(4);
-        let predicted = self.code.analysis.lanes.at(at, Memory::Global);
-        if predicted
-            .is_some_and(|it| it.is_wasteful() && it.pattern.contains(Basis::FIELD | Basis::SCALED))
-        {
-            // The stride is a field of a struct, which is 1 as often as not.
-            let base = addresses[0];
-            addresses = std::array::from_fn(|lane| base.wrapping_add(lane as u32 * access.bytes));
-        }
-        let own_stack = LOCAL_ARRAYS
-            + u64::from(self.blocks_traced % self.launch.resident_blocks * 32 + self.number);
-        for lane in each_lane(lanes) {
-            let address = addresses[lane];
-            match array {
-                Some(array) => {
-                    let key = u64::from(array) << 32 | u64::from(address / LINE_BYTES);
-                    self.touch(
-                        first,
-                        key,
-                        (!u32::MAX.unbounded_shl(words)) << (address % LINE_BYTES / 4),
-                    );
-                }
-                None => {
-                    for word in 0..words {
-                        self.touch(
-                            first,
-                            own_stack << 32 | u64::from(address / 4 + word),
-                            1 << lane,
-                        );
-                    }
-                }
-            }
-        }
-        let line_bytes = if self.launch.memory.has_narrow_l1 {
-            LINE_BYTES / 2
-        } else {
-            LINE_BYTES
-        };
-        let data_cycles = if addresses[0] == addresses[WARP_LANES - 1] && array.is_some() {
-            1
-        } else {
-            lanes.count_ones() * access.bytes / line_bytes
-        };
-        Detail::Cached {
-            lines: first as u32..self.lines.len() as u32,
-            l1_cycles: ((self.lines.len() - first) as u32)
-                .max(data_cycles)
-                .max(wavefronts),
-            is_local: array.is_none(),
-            crowd: if access.kind == AccessKind::Atomic {
-                crowd(&addresses, lanes)
-            } else {
-                0
-            },
-        }
-    }
-
-    fn touch(&mut self, first: usize, key: u64, words: u32) {
-        match self.lines[first..].iter_mut().rfind(|it| it.key == key) {
-            Some(line) => line.words |= words,
-            None => self.lines.push(Line { key, words }),
-        }
-    }
-
-    fn detail_of_duty(&mut self, at: InstId, duty: Duty, warp: &mut Warp, lanes: Lanes) -> Detail {
-        /// What a stage of a pipeline is taken to hold, where its size is not in the code.
-        const ASSUMED_STAGE_BYTES: u32 = 32 * 1024;
-        /// 128 by 128.
-        const ASSUMED_SHAPE: (u32, u32) = (128, 128);
-
-        let inst = &self.code.analysis.kernel.insts[at];
-        let address = isa::barrier_address(inst).map_or(0, |(steps, address)| {
-            warp.run_steps(&steps, lanes);
-            // The top byte names a block of the cluster, and each of those does for the others what they do for it.
-            warp.read(address).in_first_of(lanes) & 0x00ff_ffff
-        });
-        let number = |input| warp.read(input).in_first_of(lanes);
-        let known = |input| {
-            Some(warp.read(input))
-                .filter(|it| it.source == Source::Code)
-                .map(|it| it.in_first_of(lanes))
-        };
-        match duty {
-            Duty::Barrier {
-                number: barrier,
-                threads,
-                ..
-            } => Detail::Barrier {
-                number: (number(barrier) % 16) as u8,
-                warps: known(threads).unwrap_or(0) / WARP_LANES as u32,
-            },
-            Duty::LoadConstant { index } => {
-                let indices = warp.read(index).numbers;
-                let is_first = |&lane: &usize| {
-                    each_lane(lanes).find(|&it| indices[it] == indices[lane]) == Some(lane)
-                };
-                let different = if warp.read(index).is_uniform {
-                    1
-                } else {
-                    each_lane(lanes).filter(is_first).count()
-                };
-                Detail::Constants {
-                    different: different as u32,
-                }
-            }
-            Duty::InitialiseMbarrier { state } => Detail::Initialise {
-                address,
-                count: isa::mbarrier_count(number(state)),
-            },
-            Duty::WaitOnMbarrier { parity } => {
-                let is_token = warp.read(parity).source == Source::Data;
-                Detail::Wait {
-                    address,
-                    parity: (!is_token).then(|| number(parity) >> 31 == 1),
-                }
-            }
-            Duty::Arrive { count, bytes, .. } => {
-                self.is_guessed[at] |= known(bytes).is_none();
-                // A uniform instruction runs once for the warp.
-                let threads = if matches!(
-                    duty,
-                    Duty::Arrive {
-                        after: After::Mmas,
-                        ..
-                    }
-                ) {
-                    1
-                } else {
-                    lanes.count_ones()
-                };
-                Detail::Arrive {
-                    address,
-                    count: number(count).saturating_mul(threads),
-                    bytes: known(bytes).unwrap_or(ASSUMED_STAGE_BYTES).min(1 << 20),
-                }
-            }
-            Duty::TensorMemoryMma {
-                descriptor,
-                is_pair,
-                has_a_in_shared,
-            } => {
-                self.is_guessed[at] |= known(descriptor).is_none();
-                let (m, n) = known(descriptor).map_or(ASSUMED_SHAPE, isa::mma_shape);
-                let blocks = 1 + u32::from(is_pair);
-                let rows = m / blocks;
-                // It takes the longer of multiplying and of reading its operands from shared memory. The rule
-                // is from the measurements of SemiAnalysisAI/microbench-blackwell.
-                let multiplying = if is_pair && m == 128 { n / 4 } else { n / 2 };
-                let reading = (rows * u32::from(has_a_in_shared) + n / blocks) / 4;
-                // The code does not tell K from the type, so this counts halves.
-                Detail::Mma {
-                    cycles: multiplying.max(reading),
-                    flops: 2 * rows * n * 16,
-                }
-            }
-            _ => Detail::Skipped,
-        }
-    }
-}
-
-fn crowd(addresses: &Numbers, lanes: Lanes) -> u32 {
-    let sharing = |lane: usize| {
-        each_lane(lanes)
-            .filter(|&it| addresses[it] == addresses[lane])
-            .count()
-    };
-    each_lane(lanes).map(sharing).max().unwrap_or(0) as u32
 }
 
 impl Guide for Tracer<'_> {
     fn enter(&mut self, block: BlockId, _: Lanes) -> bool {
-        self.instructions += self.code.analysis.cfg.blocks[block].insts.len();
+        if self.trace.cut_at.is_some() {
+            return false;
+        }
+        let insts = self.code.analysis.cfg.blocks[block].insts;
         self.visits[block] += 1;
-        let has_room = self.instructions <= self.most_instructions || self.trace.blocks.is_empty();
-        self.trace.blocks.extend(has_room.then_some(block));
-        has_room
+        self.trace.blocks.push(block);
+        let room = self
+            .most_instructions
+            .saturating_sub(self.instructions)
+            .max(1);
+        self.trace.cut_at = (room < insts.len()).then(|| insts.start + room);
+        self.instructions += insts.len();
+        if self.instructions >= self.most_instructions {
+            self.trace.cut_at.get_or_insert(insts.end);
+        }
+        true
     }
 
     fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) {
-        let duty = self.duties[at];
+        let duty = self.code.duties[at];
         let is_memory = self.code.analysis.kernel.insts[at].unit == Unit::Memory;
         if (duty.is_none() && !is_memory)
+            || self.trace.cut_at.is_some_and(|end| at >= end)
             || !has_detail(duty, self.code.formulas.memory_accesses(at))
         {
             return;
         }
+        let lines_before = self.requests.lines.len();
         let detail = match (duty, self.active_lanes(at, warp, lanes)) {
             (_, 0) => Detail::Skipped,
-            (None, lanes) => self.detail_of_access(at, warp, lanes),
-            (Some(duty), lanes) => self.detail_of_duty(at, duty, warp, lanes),
+            (None, lanes) => self.requests.of_access(at, warp, lanes),
+            (Some(duty), lanes) => self.requests.of_duty(at, duty, warp, lanes),
         };
         self.trace.details.push((at, detail));
+        self.lines_of_warp += self.requests.lines.len() - lines_before;
+        if self.lines_of_warp > LINES_PER_INSTRUCTION * self.most_instructions {
+            self.trace.cut_at = Some(at + 1);
+        }
     }
 
     fn decide(&mut self, branch: &Branch) -> (Lanes, Lanes) {
@@ -750,7 +451,7 @@ impl Tracer<'_> {
             return true;
         };
         let between = analysis.cfg.blocks[block].insts.end..analysis.cfg.blocks[end].insts.start;
-        self.duties[between]
+        self.code.duties[between]
             .iter()
             .any(|it| matches!(it, Some(Duty::Barrier { .. } | Duty::WaitOnMbarrier { .. })))
     }

@@ -6,13 +6,14 @@ use std::cell::OnceCell;
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::warp::{Lanes, Source, Value, Warp};
+use super::value::{Lanes, Source, Value};
+use super::warp::Warp;
 use crate::analysis::Analysis;
 use crate::analysis::flow::rare;
 use crate::analysis::values::lanes::formulas::Formulas;
 use crate::analysis::values::lanes::slice::{Seeds, Slice, Treatment};
 use crate::interrupt;
-use crate::isa;
+use crate::isa::{self, Duty};
 use crate::model::{Arithmetic, BlockId, FlowKind, Input, InstId, LoopId};
 
 const DEEPEST_CALL: usize = 8;
@@ -30,19 +31,21 @@ enum Stop {
     EndOfIteration(LoopId),
 }
 
-/// The instructions of each block that a walk looks at, each with whether it is followed.
-pub type Program = IndexVec<BlockId, Vec<(InstId, bool)>>;
+/// The instructions of each block that a walk looks at, each with what it does there.
+pub type Program = IndexVec<BlockId, Vec<(InstId, Treatment)>>;
 
 /// What all walks through a kernel share.
 pub struct Code<'a> {
     pub analysis: &'a Analysis,
     pub formulas: Formulas<'a>,
+    pub duties: IndexVec<InstId, Option<Duty>>,
     pub for_branches: Program,
     pub for_duties: Program,
     /// The compiler's slow paths.
     pub is_rare: IndexVec<BlockId, bool>,
     /// Where each loop can be left for, the exit of its last block first.
     pub exits: IndexVec<LoopId, Vec<Target>>,
+    targets: IndexVec<BlockId, (SmallVec<[Target; 1]>, Option<Target>)>,
     /// Each block comes before its successors, and the blocks of a loop lie together.
     stops: Vec<Stop>,
     position_of_block: IndexVec<BlockId, usize>,
@@ -60,10 +63,12 @@ impl<'a> Code<'a> {
         let mut code = Code {
             analysis,
             formulas: Formulas::of(kernel),
+            duties: kernel.insts.iter().map(isa::duty).collect(),
             for_branches: program(analysis, Seeds::Branches),
             for_duties: program(analysis, Seeds::Duties),
             is_rare: rare::blocks(analysis, &idioms.collect::<Vec<_>>()),
             exits: index_vec![Vec::new(); loops.all.len()],
+            targets: IndexVec::new(),
             stops: Vec::new(),
             position_of_block: index_vec![0; cfg.blocks.len()],
             position_of_end: index_vec![0; loops.all.len()],
@@ -87,8 +92,13 @@ impl<'a> Code<'a> {
             }
         }
         code.lay_out(&outside, &members);
+        code.targets = cfg
+            .blocks
+            .indices()
+            .map(|it| code.find_targets(it))
+            .collect();
         for block in cfg.blocks.indices().rev() {
-            let (taken, not_taken) = code.targets(block);
+            let (taken, not_taken) = code.targets[block].clone();
             for target in taken.into_iter().chain(not_taken) {
                 for id in loops
                     .around(block)
@@ -121,7 +131,12 @@ impl<'a> Code<'a> {
     }
 
     /// Where the block's last instruction can lead, and where lanes go that do not take it.
-    pub fn targets(&self, block: BlockId) -> (SmallVec<[Target; 1]>, Option<Target>) {
+    pub fn targets(&self, block: BlockId) -> (&[Target], Option<Target>) {
+        let (taken, not_taken) = &self.targets[block];
+        (taken, *not_taken)
+    }
+
+    fn find_targets(&self, block: BlockId) -> (SmallVec<[Target; 1]>, Option<Target>) {
         let cfg = &self.analysis.cfg;
         let flow = &self.analysis.kernel.insts[cfg.blocks[block].last()].flow;
         let taken = match flow.kind {
@@ -169,7 +184,7 @@ fn program(analysis: &Analysis, seeds: Seeds) -> Program {
     let blocks = analysis.cfg.blocks.iter();
     let of_inst = |at: InstId| match slice.treatment[at] {
         Treatment::Skip => None,
-        treatment => Some((at, treatment == Treatment::Execute)),
+        treatment => Some((at, treatment)),
     };
     blocks
         .map(|block| block.insts.iter().filter_map(of_inst).collect())
@@ -297,9 +312,12 @@ impl<G: Guide> Walk<'_, '_, G> {
         let code = self.code;
         let block = &code.analysis.cfg.blocks[id];
         self.guide.enter(id, lanes).then_some(())?;
-        for &(at, is_followed) in &self.program[id] {
+        for &(at, treatment) in &self.program[id] {
             self.guide.observe(at, self.warp, lanes);
-            self.warp.execute(at, lanes, is_followed);
+            if treatment != Treatment::Observe {
+                self.warp
+                    .execute(at, lanes, treatment == Treatment::Execute);
+            }
         }
         let last = &code.analysis.kernel.insts[block.last()];
         if let Some(callee) = block.callee {
@@ -318,7 +336,7 @@ impl<G: Guide> Walk<'_, '_, G> {
         let taken = match taken[..] {
             [] => return Some([(not_taken.flatten(), lanes), (None, 0)]),
             [only] => only,
-            _ => self.guide.pick(id, &taken),
+            _ => self.guide.pick(id, taken),
         };
         let Some(not_taken) = not_taken else {
             return Some([(taken, lanes), (None, 0)]);
@@ -327,7 +345,7 @@ impl<G: Guide> Walk<'_, '_, G> {
         let (taking, staying) = self.guide.decide(&Branch {
             block: id,
             lanes,
-            taking: condition.map_or(0, |it| it.true_lanes() & lanes),
+            taking: condition.as_ref().map_or(0, |it| it.true_lanes() & lanes),
             source: condition.map_or(Source::Data, |it| it.source),
             taken,
             not_taken,

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::launch::Launch;
+use super::value::{Lanes, Numbers, Source, Value, each_lane};
 use crate::analysis::Facts;
 use crate::analysis::values::lanes::formulas::Formulas;
 use crate::analysis::values::lanes::{LOCAL_WINDOW, SHARED_WINDOW};
@@ -15,95 +16,9 @@ use crate::model::{
     Step, WARP_LANES,
 };
 
-pub type Numbers = [u32; WARP_LANES];
-/// A bit for each lane.
-pub type Lanes = u32;
-
 const STACK_TOP: u32 = 0x00ff_fc00;
 /// The low half of every pointer. It is aligned, and far from wrapping round.
 const POINTER: u32 = 0x1000_0000;
-
-pub fn each_lane(lanes: Lanes) -> impl Iterator<Item = usize> + Clone {
-    (0..WARP_LANES).filter(move |lane| lanes >> lane & 1 == 1)
-}
-
-/// What a value rests on, the surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    /// Constants, and the indices of the thread and its block.
-    Code,
-    Parameter,
-    /// Loaded data, or arithmetic that is not followed.
-    Data,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Value {
-    pub numbers: Numbers,
-    /// True only if all the numbers are the same.
-    pub is_uniform: bool,
-    pub source: Source,
-    /// Names the array that it points into, by where the pointer came from; 0 for none.
-    pub array: u32,
-}
-
-impl Value {
-    const UNKNOWN: Value = Value::uniform(0, Source::Data);
-
-    const fn uniform(number: u32, source: Source) -> Value {
-        Value {
-            numbers: [number; WARP_LANES],
-            is_uniform: true,
-            source,
-            array: 0,
-        }
-    }
-
-    fn by_lane(numbers: Numbers, source: Source) -> Value {
-        let is_uniform = numbers == [numbers[0]; WARP_LANES];
-        Value {
-            numbers,
-            is_uniform,
-            source,
-            array: 0,
-        }
-    }
-
-    /// The lanes in which it is not 0.
-    pub fn true_lanes(&self) -> Lanes {
-        if self.is_uniform {
-            return if self.numbers[0] == 0 { 0 } else { Lanes::MAX };
-        }
-        let bits = self.numbers.iter().enumerate();
-        bits.fold(0, |lanes, (lane, &number)| {
-            lanes | u32::from(number != 0) << lane
-        })
-    }
-
-    pub fn in_first_of(&self, lanes: Lanes) -> u32 {
-        self.numbers[lanes.trailing_zeros() as usize % WARP_LANES]
-    }
-
-    fn apply(op: Op, a: &Value, b: &Value, c: &Value) -> Value {
-        let is_uniform = a.is_uniform && b.is_uniform && c.is_uniform;
-        Value {
-            numbers: if is_uniform {
-                [op.apply(a.numbers[0], b.numbers[0], c.numbers[0]); WARP_LANES]
-            } else {
-                op.apply_to_lanes(&a.numbers, &b.numbers, &c.numbers)
-            },
-            is_uniform,
-            source: a.source.max(b.source).max(c.source),
-            // An offset is scaled before it is added, which takes the name of its array from it.
-            array: match op {
-                Op::Add | Op::Logic(_) => a.array.max(b.array),
-                Op::Subtract => a.array,
-                Op::Select => b.array.max(c.array),
-                _ => 0,
-            },
-        }
-    }
-}
 
 pub struct Warp<'a> {
     facts: &'a Facts,
@@ -118,6 +33,9 @@ pub struct Warp<'a> {
     spans_blocks: bool,
     /// The results of the last steps that were run.
     steps: Vec<Value>,
+    /// Empty between instructions, and kept for its capacity.
+    results: Vec<(Reg, Value)>,
+    lanes: Lanes,
 }
 
 impl<'a> Warp<'a> {
@@ -132,6 +50,8 @@ impl<'a> Warp<'a> {
             block_index: [Value::UNKNOWN; 3],
             spans_blocks: false,
             steps: Vec::new(),
+            results: Vec::new(),
+            lanes: Lanes::MAX,
         }
     }
 
@@ -150,7 +70,8 @@ impl<'a> Warp<'a> {
         self.thread_index = along_axes.map(|it| Value::by_lane(it, Source::Code));
         self.block_index = block_index.map(|it| Value::uniform(it, Source::Code));
         self.stack.clear();
-        !Lanes::MAX.unbounded_shl(shape.threads() - first)
+        self.lanes = !Lanes::MAX.unbounded_shl(shape.threads() - first);
+        self.lanes
     }
 
     /// Becomes the first thread of each of 32 blocks, counted in the order of launch.
@@ -159,7 +80,7 @@ impl<'a> Warp<'a> {
             array::from_fn(|lane| self.launch.grid.index_of(first + lane as u64));
         self.block_index =
             [0, 1, 2].map(|axis| Value::by_lane(indices.map(|it| it[axis]), Source::Code));
-        self.thread_index = [Value::uniform(0, Source::Code); 3];
+        self.thread_index = [0; 3].map(|it| Value::uniform(it, Source::Code));
         self.spans_blocks = true;
     }
 
@@ -170,10 +91,8 @@ impl<'a> Warp<'a> {
     /// Adds a multiple of `step` to a register, in each lane.
     pub fn advance(&mut self, reg: Reg, step: &Numbers, times: u32) {
         let value = &mut self.registers[reg.index()];
-        for (number, step) in value.numbers.iter_mut().zip(step) {
-            *number = number.wrapping_add(step.wrapping_mul(times));
-        }
-        value.is_uniform &= *step == [step[0]; WARP_LANES];
+        let distance = Value::by_lane(step.map(|it| it.wrapping_mul(times)), Source::Code);
+        *value = Value::apply(Op::Add, value, &distance, &distance);
     }
 
     /// The lanes that pass a guard. Where data decides, all are taken to.
@@ -194,13 +113,20 @@ impl<'a> Warp<'a> {
     }
 
     /// The value of an input, after `run_steps` where it is a step.
+    #[inline]
     pub fn read(&self, input: Input) -> Value {
         match input {
-            Input::Reg(reg) => *self.register(reg),
-            Input::Step(position) => self.steps[position as usize],
+            Input::Reg(reg) => self.register(reg).clone(),
+            Input::Step(position) => self.steps[position as usize].clone(),
             Input::Number(number) => Value::uniform(number, Source::Code),
-            Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)],
-            Input::BlockIndex(axis) => self.block_index[usize::from(axis)],
+            _ => self.read_from_launch(input),
+        }
+    }
+
+    fn read_from_launch(&self, input: Input) -> Value {
+        match input {
+            Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)].clone(),
+            Input::BlockIndex(axis) => self.block_index[usize::from(axis)].clone(),
             Input::Lane if !self.spans_blocks => {
                 Value::by_lane(array::from_fn(|it| it as u32), Source::Code)
             }
@@ -209,7 +135,7 @@ impl<'a> Warp<'a> {
                 self.constant(bank, offset).unwrap_or(Value::UNKNOWN)
             }
             // An unknown input is the address of a symbol or of a window, for which any aligned number does.
-            Input::Lane | Input::ClusterRank | Input::Unknown => Value::uniform(0, Source::Code),
+            _ => Value::uniform(0, Source::Code),
         }
     }
 
@@ -234,19 +160,14 @@ impl<'a> Warp<'a> {
                     .first_chunk()?,
             ),
             ADDRESS_BANK => {
-                return Some(Value {
-                    array,
-                    ..Value::uniform(POINTER * u32::from(is_low_half), Source::Code)
-                });
+                let pointer = Value::uniform(POINTER * u32::from(is_low_half), Source::Code);
+                return Some(pointer.into_array(array));
             }
             1.. => return None,
             _ if offset >= layout.params => {
                 let word = self.launch.parameter_word(kernel, offset);
                 let array = if word.may_be_pointer { array } else { 0 };
-                return Some(Value {
-                    array,
-                    ..Value::uniform(word.number, Source::Parameter)
-                });
+                return Some(Value::uniform(word.number, Source::Parameter).into_array(array));
             }
             _ if let Some(axis) = layout.block_axis(offset) => self.launch.block.sizes()[axis],
             _ if let Some(axis) = layout.grid_axis(offset) => self.launch.grid.sizes()[axis],
@@ -267,25 +188,19 @@ impl<'a> Warp<'a> {
                 }
                 Step::FromLane { value, lane } => {
                     let mut value = self.read(value);
-                    if !value.is_uniform && !self.spans_blocks {
-                        let named = self.read(lane).numbers;
-                        let numbers = named.map(|it| value.numbers[it as usize % WARP_LANES]);
-                        value = Value {
-                            array: value.array,
-                            ..Value::by_lane(numbers, value.source)
-                        };
+                    if !value.is_uniform() && !self.spans_blocks {
+                        let (own, named) = (value.numbers(), self.read(lane).numbers());
+                        let numbers = named.map(|it| own[it as usize % WARP_LANES]);
+                        value = Value::by_lane(numbers, value.source).into_array(value.array);
                     }
                     value
                 }
                 Step::Constant { bank, offset } => {
                     let offset = self.read(offset);
                     let word = self
-                        .constant(bank, offset.numbers[0])
-                        .filter(|_| offset.is_uniform);
-                    word.map_or(Value::UNKNOWN, |it| Value {
-                        source: it.source.max(offset.source),
-                        ..it
-                    })
+                        .constant(bank, offset.in_lane_0())
+                        .filter(|_| offset.is_uniform());
+                    word.map_or(Value::UNKNOWN, |it| it.resting_on(offset.source))
                 }
                 Step::Ballot(predicate) => {
                     let predicate = self.read(predicate);
@@ -304,7 +219,7 @@ impl<'a> Warp<'a> {
                 [a, b, _],
             ) => Some((
                 op,
-                Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers,
+                Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers(),
             )),
             _ => None,
         };
@@ -316,7 +231,7 @@ impl<'a> Warp<'a> {
         if access.space != Space::Generic {
             return access.space;
         }
-        match access.high_half.map(|it| self.register(it).numbers[0]) {
+        match access.high_half.map(|it| self.register(it).in_lane_0()) {
             Some(SHARED_WINDOW) => Space::Shared,
             Some(LOCAL_WINDOW) => Space::Local,
             _ => Space::Global,
@@ -341,9 +256,8 @@ impl<'a> Warp<'a> {
             }
             return;
         }
-        let code = self.formulas.arithmetic(at).filter(|_| is_followed);
-        let mut results: SmallVec<[(Reg, Value); 2]> = SmallVec::new();
-        if let Some(code) = code {
+        let mut results = std::mem::take(&mut self.results);
+        if let Some(code) = is_followed.then(|| self.formulas.arithmetic(at)).flatten() {
             self.run_steps(code, passing);
             results.extend(
                 code.results
@@ -354,28 +268,29 @@ impl<'a> Warp<'a> {
             self.access_memory(at, access, passing, &mut results);
         }
         for reg in inst.writes().flat_map(Access::regs) {
-            let mut value = match results.iter().find(|(written, _)| *written == reg) {
-                Some(&(_, value)) => value,
+            let value = match results.iter().position(|(written, _)| *written == reg) {
+                Some(position) => results.swap_remove(position).1,
                 // What is polled for is there when the warp goes on.
                 None if reg.file().is_predicate() && isa::is_poll(inst) => {
                     Value::uniform(1, Source::Code)
                 }
                 None => self.unfollowed_result(at),
             };
-            value.source = value.source.max(guard_source);
-            self.write(reg, value, passing);
+            self.write(reg, value.resting_on(guard_source), passing);
         }
+        results.clear();
+        self.results = results;
     }
 
     /// It differs from lane to lane where its first source does.
     fn unfollowed_result(&self, at: InstId) -> Value {
         let mut sources = self.facts.kernel.insts[at].accesses.iter();
         match sources.find(|it| it.role == Role::Read) {
-            Some(source) => Value {
-                source: Source::Data,
-                array: 0,
-                ..*self.register(source.first)
-            },
+            Some(source) => self
+                .register(source.first)
+                .clone()
+                .resting_on(Source::Data)
+                .into_array(0),
             None => Value::UNKNOWN,
         }
     }
@@ -387,52 +302,55 @@ impl<'a> Warp<'a> {
         at: InstId,
         access: &MemoryAccess,
         lanes: Lanes,
-        results: &mut SmallVec<[(Reg, Value); 2]>,
+        results: &mut Vec<(Reg, Value)>,
     ) {
-        let Some(data) = access.data else {
+        let space = self.space_of(access);
+        let is_store = access.kind == AccessKind::Store;
+        let Some(data) = access.data.filter(|_| !is_store || space == Space::Local) else {
             return;
         };
         let address = self.address_of(access, lanes);
-        let is_on_stack = self.space_of(access) == Space::Local && address.is_uniform;
+        let is_on_stack = space == Space::Local && address.is_uniform();
+        let number = |it: u32| Value::uniform(it, Source::Data);
+        let offset = Value::apply(Op::AND, &address, &number(POINTER - 1), &Value::UNKNOWN);
+        let shift = number(access.bytes.min(4).ilog2());
+        let position = Value::apply(
+            Op::ShiftRight(Sign::Unsigned),
+            &offset,
+            &shift,
+            &Value::UNKNOWN,
+        );
+        let array = if access.bytes >= 8 {
+            1 << 20 | at.index() as u32
+        } else {
+            0
+        };
         for (word, reg) in (0..).zip(data.regs()) {
-            let slot = address.numbers[0].wrapping_add(4 * word);
-            if access.kind == AccessKind::Store {
+            let slot = address.in_lane_0().wrapping_add(4 * word);
+            if is_store {
                 if is_on_stack {
-                    self.stack.insert(slot, *self.register(reg));
+                    self.stack.insert(slot, self.register(reg).clone());
                 }
-            } else if let Some(&stored) = self.stack.get(&slot).filter(|_| is_on_stack) {
-                results.push((reg, stored));
+            } else if is_on_stack && let Some(stored) = self.stack.get(&slot) {
+                results.push((reg, stored.clone()));
             } else {
-                let position =
-                    |byte: u32| (byte % POINTER / access.bytes.min(4)).wrapping_add(word);
-                results.push((
-                    reg,
-                    Value {
-                        numbers: address.numbers.map(position),
-                        is_uniform: address.is_uniform,
-                        source: Source::Data,
-                        array: if access.bytes >= 8 {
-                            1 << 20 | at.index() as u32
-                        } else {
-                            0
-                        },
-                    },
-                ));
+                let value = Value::apply(Op::Add, &position, &number(word), &Value::UNKNOWN);
+                results.push((reg, value.into_array(array)));
             }
         }
     }
 
     fn write(&mut self, reg: Reg, value: Value, lanes: Lanes) {
         let old = &mut self.registers[reg.index()];
-        if lanes == Lanes::MAX || reg.file().is_uniform() {
+        // Lanes that the block does not have keep nothing.
+        if lanes == self.lanes || reg.file().is_uniform() {
             *old = value;
             return;
         }
+        let (mut numbers, new) = (old.numbers(), value.numbers());
         for lane in each_lane(lanes) {
-            old.numbers[lane] = value.numbers[lane];
+            numbers[lane] = new[lane];
         }
-        old.is_uniform = old.numbers == [old.numbers[0]; WARP_LANES];
-        old.source = value.source;
-        old.array = value.array;
+        *old = Value::by_lane(numbers, value.source).into_array(value.array);
     }
 }

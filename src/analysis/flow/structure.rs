@@ -107,6 +107,12 @@ impl Structure {
         self.bodies[id].kind == LoopKind::Work
     }
 
+    /// The instructions of a loop, without those of the loops inside it.
+    pub fn own_length(&self, cfg: &Cfg, id: LoopId) -> usize {
+        let blocks = self.bodies[id].own_blocks.iter();
+        blocks.map(|&it| cfg.blocks[it].insts.len()).sum()
+    }
+
     /// The blocks of a loop and of the loops inside it, in address order.
     pub fn blocks(&self, id: LoopId) -> Vec<BlockId> {
         let mut blocks = Vec::new();

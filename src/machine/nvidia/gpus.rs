@@ -157,7 +157,8 @@ impl Target {
             },
             Some(89) => MemorySystem {
                 slice_bytes: 64,
-                l2_latency: 250,
+                l2_latency: 220,
+                launch_cycles: 2300,
                 ..consumer
             },
             Some(90) => hopper,

@@ -14,6 +14,8 @@ use crate::model::{Access, BlockId, Guard, Inst, InstId, Operand, RegFile, RegSe
 pub enum Treatment {
     /// Nothing in the slice reads its results, so their registers may keep stale values.
     Skip,
+    /// The same, but the observer sees it.
+    Observe,
     /// The observer sees it, and its results become unknown.
     Forget,
     Execute,
@@ -88,7 +90,11 @@ fn step_back(inst: &Inst, seeds: Seeds, needed: &mut RegSet) -> Treatment {
                 needed.extend(read.regs());
             }
         }
-        Treatment::Forget
+        if is_in_slice {
+            Treatment::Forget
+        } else {
+            Treatment::Observe
+        }
     } else if is_in_slice {
         needed.extend(inst.guard.and_then(Guard::predicate));
         Treatment::Forget

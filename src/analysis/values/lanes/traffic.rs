@@ -62,12 +62,14 @@ impl Prediction {
 
     /// Whether it is wasteful, and would be with other samples too.
     pub fn is_alarming(&self, memory: Memory) -> bool {
-        // A field may be a stride of one element. In shared memory, any odd stride is free.
-        let rests_on_guess = match memory {
+        self.is_wasteful() && !self.rests_on_guess(memory) && self.reach != Reach::ByData
+    }
+
+    pub fn rests_on_guess(&self, memory: Memory) -> bool {
+        match memory {
             Memory::Global => self.pattern.contains(Basis::FIELD | Basis::SCALED),
             Memory::Shared => self.pattern.contains(Basis::SCALED),
-        };
-        self.is_wasteful() && !rests_on_guess && self.reach != Reach::ByData
+        }
     }
 
     /// Where a whole warp has one stride, the other warps are assumed to have it too.

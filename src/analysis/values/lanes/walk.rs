@@ -217,7 +217,7 @@ impl Walk<'_> {
             self.has_news |= self.observer.observe(at, &state);
             if treatment == Treatment::Execute {
                 state.execute(at);
-            } else {
+            } else if treatment == Treatment::Forget {
                 state.forget_results(at);
             }
         }

@@ -1,0 +1,222 @@
+//! What a launch would take with some cost taken out. The paths and the addresses stay as they were traced.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::launch::Launch;
+use super::model::{Model, Setup};
+use super::multiprocessor::{Multiprocessor, Run};
+use super::ops::{Gate, Kind, Op};
+use super::requests::{LINE_BYTES, Line};
+use super::sharing::Sharing;
+use super::totals::{Totals, Unit};
+use super::trace::Traces;
+use crate::model::{Grid, InstId, Pipe, PipeCycles};
+
+/// A change to what one instruction costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relief {
+    Removed,
+    /// One execution does the work of so many.
+    Merged(u8),
+    /// So many of its kind are in flight together, and share one wait.
+    Overlapped(u8),
+    /// Its lanes' bytes lie side by side, and it also moves those of its neighbours that are removed.
+    Coalesced {
+        wider_by: u8,
+    },
+    /// No lanes take turns: at a bank, at an atomic's address or at the cache of constants.
+    Uncontended,
+    /// Two integer instructions do its work.
+    OnAlu,
+    /// It is in the instruction cache.
+    Fetched,
+}
+
+impl Relief {
+    /// Whether a warp does not issue the instruction, at a position of its trace.
+    pub(super) fn leaves_out(self, position: usize, warp: usize) -> bool {
+        match self {
+            Relief::Removed => true,
+            Relief::Merged(count) => {
+                // A hash, since a loop's length may be a multiple of the count.
+                let mixed = ((position + 977 * warp) as u32).wrapping_mul(0x9e37_79b1);
+                mixed > u32::MAX / u32::from(count)
+            }
+            _ => false,
+        }
+    }
+
+    /// The share of its executions that are issued.
+    pub(super) fn issued_share(self) -> f64 {
+        match self {
+            Relief::Removed => 0.0,
+            Relief::Merged(count) => 1.0 / f64::from(count),
+            _ => 1.0,
+        }
+    }
+
+    fn apply(self, op: &mut Op) {
+        op.relief = Some(self);
+        match self {
+            Relief::Fetched => op.misses_cache = false,
+            Relief::OnAlu => {
+                const CYCLES: u32 = 4;
+                op.kind = Kind::Plain;
+                op.latency = CYCLES;
+                op.gates = [(Gate::Alu, CYCLES), (Gate::Open, 0)];
+                op.pipes = PipeCycles::default();
+                op.pipes[Pipe::Alu] = CYCLES.into();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Lays the bytes of requests out anew, each request's side by side. One that is repeated finds its old place.
+#[derive(Default)]
+pub struct Packing {
+    places: FxHashMap<(u64, u32), u64>,
+    lines_used: u64,
+}
+
+impl Packing {
+    pub fn pack(&mut self, lines: &[Line], lane_bytes: u32, wider_by: u8) -> SmallVec<[Line; 8]> {
+        const PACKED_ARRAY: u64 = 1 << 62;
+        const LINE_WORDS: u32 = LINE_BYTES / 4;
+        let Some(first) = lines.first() else {
+            return SmallVec::new();
+        };
+        let touched: u32 = lines.iter().map(|it| it.words.count_ones()).sum();
+        let words = (lane_bytes.min(4 * touched) * u32::from(wider_by)).div_ceil(4);
+        let count = words.div_ceil(LINE_WORDS);
+        let place = *self
+            .places
+            .entry((first.key, first.words))
+            .or_insert_with(|| {
+                self.lines_used += u64::from(count);
+                self.lines_used - u64::from(count)
+            });
+        let line = |number: u32| Line {
+            key: PACKED_ARRAY + place + u64::from(number),
+            words: !u32::MAX.unbounded_shl(words - number * LINE_WORDS),
+        };
+        (0..count).map(line).collect()
+    }
+}
+
+/// The launch in which a cost is priced. Where the grid is assumed, so is the size of the job, and a cost
+/// that a large job hides behind DRAM or behind other warps can be most of a small one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    AsLaunched,
+    DataInL2,
+    /// One block on each multiprocessor.
+    FewBlocks,
+}
+
+/// A simulation of the code as it is, which what-ifs are held against.
+pub struct Baseline<'a> {
+    model: &'a Model<'a>,
+    launch: Launch,
+    sharing: Sharing,
+    run: Run,
+    cycles: f64,
+}
+
+impl<'a> Baseline<'a> {
+    pub fn of(model: &'a Model<'a>, setting: Setting) -> Baseline<'a> {
+        let mut launch = model.launch.clone();
+        if setting == Setting::FewBlocks {
+            launch.grid = Grid::new([launch.figures.multiprocessors, 1, 1]).unwrap_or(launch.grid);
+        }
+        let sharing = match setting {
+            Setting::DataInL2 => model.sharing.with_all_in_l2(),
+            _ => model.sharing.clone(),
+        };
+        let setup = Setup {
+            launch: &launch,
+            sharing: &sharing,
+            ..model.setup()
+        };
+        let run = Multiprocessor::run(&setup);
+        let cycles = Totals::new(setup, &run).cycles();
+        Baseline {
+            model,
+            launch,
+            sharing,
+            run,
+            cycles,
+        }
+    }
+
+    fn setup(&self) -> Setup<'_> {
+        Setup {
+            launch: &self.launch,
+            sharing: &self.sharing,
+            ..self.model.setup()
+        }
+    }
+
+    pub fn totals(&self) -> Totals<'_> {
+        Totals::new(self.setup(), &self.run)
+    }
+
+    /// The share of the time that goes with some changes.
+    pub fn saving(&self, changes: &[(InstId, Relief)]) -> f64 {
+        let mut ops = self.model.ops.clone();
+        let mut sharing = self.sharing.clone();
+        for &(at, relief) in changes {
+            relief.apply(&mut ops[at]);
+            // No neighbour fetches the rest of its sectors any more, since they have no rest.
+            if matches!(relief, Relief::Coalesced { .. }) && sharing.is_shared_by_halo[at] {
+                sharing.dram_shares[at] = 1.0;
+            }
+        }
+        self.saving_with(Setup {
+            ops: &ops,
+            sharing: &sharing,
+            ..self.setup()
+        })
+    }
+
+    pub fn saving_with_resident_blocks(&self, resident_blocks: u32) -> f64 {
+        if self.launch.blocks_on_busiest() <= self.launch.resident_blocks.into() {
+            return 0.0;
+        }
+        let launch = Launch {
+            resident_blocks,
+            ..self.launch.clone()
+        };
+        let traces = Traces::of(&self.model.code, &launch, &self.model.counts);
+        self.saving_with(Setup {
+            launch: &launch,
+            traces: &traces,
+            ..self.setup()
+        })
+    }
+
+    fn saving_with(&self, setup: Setup) -> f64 {
+        self.saving_at(Totals::new(setup, &Multiprocessor::run(&setup)).cycles())
+    }
+
+    fn saving_at(&self, cycles: f64) -> f64 {
+        (1.0 - cycles / self.cycles).max(0.0)
+    }
+
+    /// If the work could be cut so that all multiprocessors stay as busy as the busiest is in its first wave.
+    pub fn saving_with_even_spread(&self) -> f64 {
+        let launch = &self.launch;
+        let totals = self.totals();
+        let blocks_each = launch.grid.blocks() as f64 / f64::from(launch.figures.multiprocessors);
+        let spread = totals.cycles_per_block_when_full() * blocks_each;
+        let of_whole_chip = totals
+            .busy_cycles()
+            .into_iter()
+            .filter(|it| matches!(it.0, Unit::Dram | Unit::Atomics));
+        let least = of_whole_chip
+            .map(|(_, cycles)| cycles)
+            .fold(spread, f64::max);
+        self.saving_at(least + totals.overhead())
+    }
+}
