@@ -26,6 +26,7 @@ use self::schedule::bounds::{self, LoopBound};
 use self::schedule::mbarriers::Mbarriers;
 use self::schedule::swaps::pairs::{self, Pair};
 use self::values::copies;
+use self::values::lanes::layouts::{self, SharedArray};
 use self::values::lanes::{self, Lanes};
 use self::values::uniformity::Uniformity;
 use crate::model::{Caveat, InstId, Kernel, LoopId, SearchLimit};
@@ -51,6 +52,7 @@ pub struct Analysis {
     bounds: OnceLock<IndexVec<LoopId, Option<LoopBound>>>,
     uniformity: OnceLock<Option<Uniformity>>,
     mbarriers: OnceLock<Mbarriers>,
+    shared_arrays: OnceLock<Vec<SharedArray>>,
     tensor_memory: OnceLock<TensorMemory>,
 }
 
@@ -79,6 +81,7 @@ impl Analysis {
             bounds: OnceLock::new(),
             uniformity: OnceLock::new(),
             mbarriers: OnceLock::new(),
+            shared_arrays: OnceLock::new(),
             tensor_memory: OnceLock::new(),
         }
     }
@@ -95,6 +98,14 @@ impl Analysis {
 
     pub fn mbarriers(&self) -> &Mbarriers {
         self.mbarriers.get_or_init(|| Mbarriers::of(&self.facts))
+    }
+
+    /// The array in shared memory that an access goes to, with what would remove its bank conflicts.
+    pub fn shared_array_of(&self, at: InstId) -> Option<&SharedArray> {
+        let arrays = self
+            .shared_arrays
+            .get_or_init(|| layouts::shared_arrays(&self.facts));
+        arrays.iter().find(|it| it.accesses.contains(&at))
     }
 
     pub fn tensor_memory(&self) -> TensorMemory {

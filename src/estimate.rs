@@ -37,13 +37,13 @@ pub use self::result::{Estimate, Guess, NoEstimate};
 pub use self::totals::{Bottleneck, SAMPLES, Totals, Unit};
 pub use self::verdict::{Change, Verdict};
 use self::walk::Code;
-pub use self::what_if::{Baseline, Relief, Setting};
+pub use self::what_if::{Baseline, Relief, Scenario};
 use crate::analysis::Analysis;
 
 impl Estimate {
     pub fn of(analysis: &Analysis, given: &Given) -> Result<Estimate, NoEstimate> {
         let model = Model::of(analysis, given)?;
-        Ok(Baseline::of(&model, Setting::AsLaunched)
+        Ok(Baseline::of(&model, Scenario::AsLaunched)
             .totals()
             .estimate())
     }

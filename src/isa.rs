@@ -27,8 +27,9 @@ pub use self::sass::meaning::cooperation::{
 };
 pub use self::sass::meaning::duties::{block_axes, flops, mbarrier_count, mma_shape, of as duty};
 pub use self::sass::meaning::idioms::{
-    branch_condition, calls_unnamed_routine, involves_other_lanes, is_compilers_routine,
-    thread_axes,
+    adds_floats, branch_condition, callee_name, calls_unnamed_routine, copies_parameter,
+    counts_lanes, goes_with_fence, involves_other_lanes, is_compilers_routine, is_conversion,
+    is_global_load, is_volatile, thread_axes,
 };
 pub use self::sass::meaning::memory_access::{
     has_address_per_lane, is_same_for_same_sources, of as memory_accesses,
@@ -220,6 +221,13 @@ pub fn is_multiply_add(inst: &Inst) -> bool {
         // With no register to read, it is ptxas's way to make a constant.
         Vendor::Nvidia => name.get(1..4) == Some("FMA") && inst.reads().next().is_some(),
         Vendor::Amd => name.contains("_fma") || name.contains("_mac_f"),
+    }
+}
+
+pub fn is_compare_and_swap(inst: &Inst) -> bool {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => inst.unit == Unit::Memory && inst.modifiers.has_any(&["CAS", "CAST"]),
+        Vendor::Amd => inst.name().contains("cmpswap") || inst.name().contains("_cmpst"),
     }
 }
 

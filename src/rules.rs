@@ -3,12 +3,15 @@
 //!
 //! A check gives findings, which hold facts and no sentences, and *gaps*: the places that it could not
 //! judge. Only a rule with no gap has shown that its fault is absent.
+//!
+//! A cost also says how the code would run without it, from which `prices` works out what it would save.
 
 mod catalogue;
 mod checked;
 mod context;
 mod coverage;
 mod finding;
+mod prices;
 mod rule;
 
 mod faults {
@@ -20,13 +23,29 @@ mod faults {
 
 mod costs {
     pub mod accesses;
+    pub mod call_in_loop;
+    pub mod cas_loop;
+    pub mod contended_atomic;
+    pub mod divergent_branch;
+    pub mod divergent_constant;
     pub mod double_precision;
+    pub mod fenced_atomic;
+    pub mod few_blocks;
+    pub mod generic_shared;
+    pub mod huge_loop;
     pub mod local_memory;
+    pub mod low_occupancy;
     pub mod narrow_access;
+    pub mod repeated_load;
+    pub mod repeated_store;
+    pub mod serial_loads;
     pub mod serialised_mma;
     pub mod shared_bank_conflict;
+    pub mod slow_conversion;
     pub mod slow_division;
+    pub mod slow_function;
     pub mod spill;
+    pub mod tail_wave;
     pub mod uncoalesced_access;
 }
 
@@ -39,5 +58,8 @@ mod leftovers {
 
 pub use self::checked::Checked;
 pub use self::coverage::{Coverage, Doubt, Gap, Impossible};
-pub use self::finding::{Clobber, Detail, Finding, FindingKind, Shortfall};
+pub use self::finding::{
+    Clobber, Coalescing, Detail, Finding, FindingKind, Function, OnStack, Price, Serialiser,
+    Shortfall, Standing,
+};
 pub use self::rule::{Example, Help, Language, Rank, Rule};

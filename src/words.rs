@@ -4,6 +4,7 @@ pub mod bounds;
 pub mod causes;
 pub mod caveats;
 pub mod copies;
+pub mod costs;
 pub mod estimate;
 pub mod findings;
 pub mod kernel;

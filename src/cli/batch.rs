@@ -65,7 +65,7 @@ pub fn summary(input: &Input, as_json: bool) -> anyhow::Result<()> {
 }
 
 pub fn overview(input: &Input, as_json: bool) -> anyhow::Result<()> {
-    let digest = |entry: &Entry, subject: &Subject| {
+    let digest = |entry: &Entry, subject: &mut Subject| {
         Ok(if as_json {
             json::overview(subject)
         } else {
@@ -77,9 +77,12 @@ pub fn overview(input: &Input, as_json: bool) -> anyhow::Result<()> {
 }
 
 pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
-    let digest = |_: &Entry, subject: &Subject| {
+    let digest = |_: &Entry, subject: &mut Subject| {
         Ok(match format {
-            DumpFormat::Text(listed) => listing::dump(subject, listed),
+            DumpFormat::Text(listed) => {
+                subject.price();
+                listing::dump(subject, listed)
+            }
             DumpFormat::Json => json::dump(subject),
             DumpFormat::Dot => dot::graph(&subject.analysis),
         })
@@ -94,7 +97,7 @@ pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
 
 /// Prints the causes of each kernel's samples, which are estimated where the input has no profile.
 pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
-    let digest = |entry: &Entry, subject: &Subject| {
+    let digest = |entry: &Entry, subject: &mut Subject| {
         let analysis = &subject.analysis;
         let show = |measured: &Measured, estimate: Option<&Estimate>| match as_json {
             true => json::hot(entry, analysis, measured, estimate),
@@ -103,7 +106,7 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
         Ok(match &subject.measured {
             Some(measured) => Ok(show(measured, None)),
             None => subject
-                .estimate()
+                .estimate_alone()
                 .map(|it| show(&Measured::estimated(analysis, &it), Some(&it))),
         })
     };
@@ -138,14 +141,14 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
 fn for_each_subject<T: Send>(
     input: &Input,
     launches: Launches,
-    digest: impl Fn(&Entry, &Subject) -> Result<T, LoadError> + Sync,
+    digest: impl Fn(&Entry, &mut Subject) -> Result<T, LoadError> + Sync,
     sink: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<Coverage> {
     let undecoded = Undecoded::default();
     let read_and_digest = |loader: &Loader, entry: &Entry| {
-        let subject = Subject::read(loader, entry)?;
+        let mut subject = Subject::read(loader, entry)?;
         undecoded.note(&subject.analysis.kernel);
-        digest(entry, &subject)
+        digest(entry, &mut subject)
     };
     let coverage = kernels::for_each(input, launches, read_and_digest, sink)?;
     warn_of(&undecoded, &input.file, FIGURES_UNKNOWN);
@@ -176,34 +179,42 @@ pub fn check(args: &Check) -> anyhow::Result<Answer> {
     };
     let is_denied = |kind| limits.deny.contains(&kind);
     let is_listed = |kind: FindingKind| args.leftovers || kind.rank() != Rank::Leftover;
-    let digest = |entry: &Entry, subject: &Subject| {
+    let digest = |entry: &Entry, subject: &mut Subject| {
+        subject.price();
         let checked = &subject.analysis;
         let violations = check::violations(checked, &limits);
         let text = if args.json {
-            json::check(&entry.module, checked, &violations)
+            vec![check::Line::whole(json::check(
+                &entry.module,
+                checked,
+                &violations,
+            ))]
         } else {
-            check::text(subject, &limits, Listed::with_leftovers_if(args.leftovers))
+            check::lines(subject, &limits, Listed::with_leftovers_if(args.leftovers))
         };
         // The JSON has every gap, and code that was not decoded has its own warning.
         let needs_notes = !args.json && checked.kernel.is_decoded();
         let checks = Checks {
             breaks_limit: !violations.is_empty(),
             without_register_count: check::has_no_register_count(checked).into(),
-            denied: Unchecked::of(checked, is_denied),
-            printed: Unchecked::of(checked, |kind| {
-                needs_notes && is_listed(kind) && !is_denied(kind)
+            denied: Unchecked::of(checked, |kind, _| is_denied(kind)),
+            printed: Unchecked::of(checked, |kind, gap| {
+                needs_notes && is_listed(kind) && !is_denied(kind) && !gap.goes_without_saying()
             }),
         };
         Ok((text, checks))
     };
     let mut all = Checks::default();
+    let mut merger = check::Merger::default();
     let coverage = for_each_subject(&args.input, Launches::Grouped, digest, |(text, checks)| {
         all.breaks_limit |= checks.breaks_limit;
         all.without_register_count += checks.without_register_count;
         all.denied.add(checks.denied);
         all.printed.add(checks.printed);
-        print_for_verdict(text)
-    })?;
+        print_for_verdict(merger.add(text))
+    });
+    print_for_verdict(merger.finish())?;
+    let coverage = coverage?;
 
     let file = args.input.file.display();
     for line in all.printed.lines() {

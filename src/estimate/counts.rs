@@ -9,9 +9,7 @@ use super::walk::{Branch, Code, Guide, Program, Target};
 use super::warp::Warp;
 use crate::analysis::Analysis;
 use crate::analysis::flow::structure::LoopKind;
-use crate::model::{
-    Access, AccessKind, BlockId, Effect, InstId, LoopId, Op, Profile, Reg, RegSet, Space,
-};
+use crate::model::{Access, AccessKind, BlockId, InstId, LoopId, Op, Profile, Reg, RegSet, Space};
 
 /// The instructions that following the warps may take. Fewer warps are followed of a long kernel.
 const STEP_BUDGET: usize = 20_000;
@@ -303,20 +301,10 @@ impl<'a> Survey<'a> {
     }
 
     fn assumed_trips(&self, id: LoopId) -> u32 {
-        let analysis = self.code.analysis;
-        let body = &analysis.structure.bodies[id];
-        let mut insts = body
-            .own_blocks
-            .iter()
-            .flat_map(|&it| analysis.kernel.insts_in(analysis.cfg.blocks[it].insts));
-        if body.kind != LoopKind::Work {
-            1
-        } else if insts
-            .any(|it| matches!(it.effect, Effect::Atomic(_)) && it.writes().next().is_some())
-        {
-            ASSUMED_RETRIES
-        } else {
-            ASSUMED_TRIPS
+        match self.code.analysis.structure.bodies[id].kind {
+            LoopKind::Work => ASSUMED_TRIPS,
+            LoopKind::Retry => ASSUMED_RETRIES,
+            LoopKind::Wait | LoopKind::OverLanes => 1,
         }
     }
 }

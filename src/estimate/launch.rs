@@ -3,12 +3,13 @@
 use super::counts::{Counts, output_bytes};
 use super::result::NoEstimate;
 use super::walk::Code;
+use crate::analysis::Analysis;
 use crate::analysis::registers::occupancy::registers_named;
-use crate::analysis::values::lanes::Basis;
+use crate::analysis::values::lanes::{self, Basis, Uncovered};
 use crate::isa;
 use crate::machine::{GpuRow, MemorySystem};
 use crate::model::{
-    BlockShape, GpuFigures, Grid, Kernel, MeasuredLaunch, Name, Profile, Space, WARP_LANES,
+    BlockShape, Caveat, GpuFigures, Grid, Kernel, MeasuredLaunch, Name, Profile, Space, WARP_LANES,
 };
 
 /// What an integer parameter is taken to be: the side of a matrix, or else the length of a vector.
@@ -22,9 +23,11 @@ const MOST_BLOCKS: f64 = 65_536.0;
 const LEAST_INSTRUCTIONS: f64 = 2e6;
 
 /// What a report tells of a kernel's own launches. None of it is a time, a stall or traffic.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Given<'a> {
-    pub launches: &'a [&'a MeasuredLaunch],
+    pub launches: Vec<&'a MeasuredLaunch>,
+    /// It is a function that the launched kernel calls.
+    pub is_callee: bool,
     /// Only its executed counts are read.
     pub profile: Option<&'a Profile>,
 }
@@ -75,13 +78,10 @@ pub struct Word {
 }
 
 impl Launch {
-    pub(super) fn settle<'a>(
-        code: &Code,
-        given: &Given<'a>,
-    ) -> Result<(Launch, Counts<'a>), NoEstimate> {
+    /// Assumes what is not given.
+    pub(super) fn settle<'a>(self, code: &Code, given: &Given<'a>) -> (Launch, Counts<'a>) {
         let kernel = &code.analysis.kernel;
-        let mut launch = Launch::without_grid(code, given)?;
-        let reported = given.launches.first().and_then(|it| Grid::new(it.grid));
+        let mut launch = self;
         let profile = given
             .profile
             .filter(|it| it.launch_total().executed > Some(0))
@@ -91,8 +91,10 @@ impl Launch {
                     .iter()
                     .all(|it| it.block == launch.block.sizes())
             });
-        if let (Some(grid), Some(profile), None) = (reported, profile, kernel.resources.grid) {
-            launch.grid = grid;
+        if let Some(profile) = profile
+            && kernel.resources.grid.is_none()
+            && launch.has_stated_grid()
+        {
             launch.is_measured = true;
             let blocks = given
                 .launches
@@ -106,14 +108,12 @@ impl Launch {
             );
             launch.fit_sample_to(code, counts.instructions(code));
             launch.note_assumed_strides(code);
-            return Ok((launch, counts));
+            return (launch, counts);
         }
-        let counts = match kernel.resources.grid.or(reported) {
-            Some(grid) => {
-                launch.grid = grid;
-                launch.fit_sample_to_grid(code)
-            }
-            None => launch.assume_grid(code),
+        let counts = if launch.has_stated_grid() {
+            launch.fit_sample_to_grid(code)
+        } else {
+            launch.assume_grid(code)
         };
         let with_other_sample = Launch {
             sample: launch.sample / 3,
@@ -127,11 +127,15 @@ impl Launch {
                 .assumptions
                 .push(Assumption::Parameters(launch.sample));
         }
-        Ok((launch, counts))
+        (launch, counts)
     }
 
-    fn without_grid(code: &Code, given: &Given) -> Result<Launch, NoEstimate> {
-        let analysis = code.analysis;
+    /// All that takes no walk through the code. A grid that is not stated is one block for now.
+    pub fn as_given(analysis: &Analysis, given: &Given) -> Result<Launch, NoEstimate> {
+        check_is_covered(analysis)?;
+        if given.is_callee {
+            return Err(NoEstimate::NotAKernel);
+        }
         let kernel = &analysis.kernel;
         let chip = kernel.running_chip();
         let mut assumptions = Vec::new();
@@ -173,12 +177,18 @@ impl Launch {
         let residency = chip
             .residency(registers, &resources)
             .ok_or(NoEstimate::Chip)?;
+        let grid = resources
+            .grid
+            .or_else(|| Grid::new(given.launches.first()?.grid));
+        if grid.is_none() {
+            assumptions.push(Assumption::Grid);
+        }
         let shared = [resources.shared_bytes, resources.dynamic_shared_bytes];
         Ok(Launch {
             gpu_name,
             figures,
             memory: chip.memory_system(),
-            grid: Grid::ONE_BLOCK,
+            grid: grid.unwrap_or(Grid::ONE_BLOCK),
             block,
             resident_blocks: residency
                 .blocks
@@ -190,6 +200,10 @@ impl Launch {
             is_measured: false,
             sample: SIDE,
         })
+    }
+
+    pub fn has_stated_grid(&self) -> bool {
+        !self.assumptions.contains(&Assumption::Grid)
     }
 
     pub fn warps_per_block(&self) -> u32 {
@@ -308,7 +322,6 @@ impl Launch {
 
     /// Takes a grid that writes the usual output, without the blocks that would have nothing to do.
     fn assume_grid<'a>(&mut self, code: &Code) -> Counts<'a> {
-        self.assumptions.push(Assumption::Grid);
         let axes = isa::block_axes(&code.analysis.kernel);
         let with_sample = |sample: u32| {
             let mut launch = Launch {
@@ -369,4 +382,26 @@ fn spread(blocks: f64, axes: [bool; 3]) -> Grid {
         sizes[axis] = (2 * sizes[axis]).min(if axis == 0 { u32::MAX } else { 1 << 15 });
     }
     Grid::new(sizes).unwrap_or(Grid::ONE_BLOCK)
+}
+
+fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
+    let kernel = &analysis.kernel;
+    match lanes::uncovered(analysis) {
+        Some(Uncovered::Amd | Uncovered::BeforeVolta) => return Err(NoEstimate::Chip),
+        Some(Uncovered::Caveat(caveat)) => return Err(NoEstimate::Code(caveat)),
+        None => {}
+    }
+    if let Some(&caveat) = [Caveat::Undecoded, Caveat::NoEncodings]
+        .iter()
+        .find(|it| kernel.caveats.contains(it))
+    {
+        return Err(NoEstimate::Code(caveat));
+    }
+    if kernel.running_chip().chip().sm < kernel.target.chip().sm {
+        return Err(NoEstimate::WrongGpu);
+    }
+    if !kernel.running_chip().has_pipe_rates() {
+        return Err(NoEstimate::Chip);
+    }
+    Ok(())
 }

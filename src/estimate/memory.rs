@@ -27,8 +27,8 @@ const PORT_BYTES: f64 = 64.0;
 /// In sectors: the least that a line costs in L2, and what a written sector does.
 const LEAST_FOR_LINE: f64 = 1.5;
 const WRITTEN_SECTOR: f64 = 1.3;
-/// The cycles for which a write to a part of a sector holds a slice of L2.
-const PARTIAL_WRITE: f64 = 1.8;
+/// The cycles for which a line of which only a part of some sector is written holds a slice of L2.
+const PARTIAL_WRITE: f64 = 3.1;
 /// L1 takes no more loads, or stores, when what lies beyond it is behind by so many cycles.
 const LOAD_BACKLOG: f64 = 2000.0;
 const STORE_BACKLOG: f64 = 300.0;
@@ -73,7 +73,7 @@ pub struct Memory<'a> {
     dram_latency: f64,
     l2_cycles_per_sector: f64,
     /// In sectors.
-    partial_sector: f64,
+    partial_line: f64,
     dram_cycles_per_byte: f64,
     pub l1_free: f64,
     l2_free: f64,
@@ -113,7 +113,7 @@ impl<'a> Memory<'a> {
             l2_latency: launch.memory.l2_latency.into(),
             dram_latency: DRAM_LATENCY_NS * f64::from(figures.clock_mhz) / 1e3,
             l2_cycles_per_sector: f64::from(SECTOR_BYTES) / l2_bytes_per_cycle.min(PORT_BYTES),
-            partial_sector: PARTIAL_WRITE * f64::from(launch.memory.slice_bytes / SECTOR_BYTES),
+            partial_line: PARTIAL_WRITE * f64::from(launch.memory.slice_bytes / SECTOR_BYTES),
             dram_cycles_per_byte: 1.0 / dram_bytes_per_cycle,
             l1_free: 0.0,
             l2_free: 0.0,
@@ -309,13 +309,18 @@ impl<'a> Memory<'a> {
                 cached.in_l1 |= line.sectors();
                 cached.last_use = self.allocations;
             }
-            let cost = |words: u8| match words {
-                0 => 0.0,
-                u8::MAX => WRITTEN_SECTOR,
-                _ => self.partial_sector,
+            let sectors = WRITTEN_SECTOR * f64::from(line.sectors().count_ones());
+            let is_partial = line
+                .words
+                .to_le_bytes()
+                .iter()
+                .any(|&it| it != 0 && it != u8::MAX);
+            let least = if is_partial {
+                self.partial_line
+            } else {
+                LEAST_FOR_LINE
             };
-            let sectors: f64 = line.words.to_le_bytes().map(cost).iter().sum();
-            self.take_l2(at, start, sectors.max(LEAST_FOR_LINE));
+            self.take_l2(at, start, sectors.max(least));
             if !is_local {
                 self.take_dram(
                     at,

@@ -8,8 +8,6 @@ use super::sharing::Sharing;
 use super::trace::{Traces, WarpTrace};
 use super::walk::Code;
 use crate::analysis::Analysis;
-use crate::analysis::values::lanes::{self, Uncovered};
-use crate::model::Caveat;
 
 pub struct Model<'a> {
     pub launch: Launch,
@@ -41,9 +39,9 @@ impl<'a> Setup<'a> {
 impl<'a> Model<'a> {
     /// It is deterministic, and stops at `interrupt::check`.
     pub fn of(analysis: &'a Analysis, given: &Given<'a>) -> Result<Model<'a>, NoEstimate> {
-        check_is_covered(analysis)?;
+        let launch = Launch::as_given(analysis, given)?;
         let code = Code::of(analysis);
-        let (launch, counts) = Launch::settle(&code, given)?;
+        let (launch, counts) = launch.settle(&code, given);
         let traces = Traces::of(&code, &launch, &counts);
         Ok(Model {
             sharing: Sharing::of(&code, &launch, &counts, &traces),
@@ -65,26 +63,4 @@ impl<'a> Model<'a> {
             ops: &self.ops,
         }
     }
-}
-
-fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
-    let kernel = &analysis.kernel;
-    match lanes::uncovered(analysis) {
-        Some(Uncovered::Amd | Uncovered::BeforeVolta) => return Err(NoEstimate::Chip),
-        Some(Uncovered::Caveat(caveat)) => return Err(NoEstimate::Code(caveat)),
-        None => {}
-    }
-    if let Some(&caveat) = [Caveat::Undecoded, Caveat::NoEncodings]
-        .iter()
-        .find(|it| kernel.caveats.contains(it))
-    {
-        return Err(NoEstimate::Code(caveat));
-    }
-    if kernel.running_chip().chip().sm < kernel.target.chip().sm {
-        return Err(NoEstimate::WrongGpu);
-    }
-    if !kernel.running_chip().has_pipe_rates() {
-        return Err(NoEstimate::Chip);
-    }
-    Ok(())
 }

@@ -173,9 +173,8 @@ impl<'a> Requests<'a> {
     /// Then it is taken to be ideal.
     fn is_waste_a_guess(&self, at: InstId, memory: Memory) -> bool {
         let predicted = self.code.analysis.lanes.at(at, memory);
-        predicted.is_some_and(|it| {
-            it.rests_on_guess(memory) && (memory == Memory::Shared || it.is_wasteful())
-        })
+        predicted
+            .is_some_and(|it| it.rests_on_guess() && (memory == Memory::Shared || it.is_wasteful()))
     }
 
     fn wavefronts(

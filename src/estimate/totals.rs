@@ -170,8 +170,16 @@ impl<'a> Totals<'a> {
         self.runs.indices().map(of_inst).collect()
     }
 
-    /// How often a warp runs an instruction, in the mean.
-    pub fn runs(&self, at: InstId) -> f64 {
+    /// The iterations for each entry into the innermost loop around an instruction.
+    pub fn trips_around(&self, at: InstId) -> f64 {
+        let innermost = self
+            .analysis
+            .loops
+            .innermost(self.analysis.cfg.block_of(at));
+        innermost.map_or(1.0, |id| self.setup.counts.trips[id])
+    }
+
+    fn runs(&self, at: InstId) -> f64 {
         self.runs[at]
     }
 

@@ -21,13 +21,15 @@ pub enum Relief {
     Merged(u8),
     /// So many of its kind are in flight together, and share one wait.
     Overlapped(u8),
+    /// An atomic whose result nothing waits for.
+    Unanswered,
     /// Its lanes' bytes lie side by side, and it also moves those of its neighbours that are removed.
     Coalesced {
         wider_by: u8,
     },
     /// No lanes take turns: at a bank, at an atomic's address or at the cache of constants.
     Uncontended,
-    /// Two integer instructions do its work.
+    /// An integer instruction does its work.
     OnAlu,
     /// It is in the instruction cache.
     Fetched,
@@ -59,11 +61,12 @@ impl Relief {
     fn apply(self, op: &mut Op) {
         op.relief = Some(self);
         match self {
+            Relief::Unanswered => op.signals_done = None,
             Relief::Fetched => op.misses_cache = false,
             Relief::OnAlu => {
-                const CYCLES: u32 = 4;
+                const CYCLES: u32 = 2;
                 op.kind = Kind::Plain;
-                op.latency = CYCLES;
+                op.latency = 2 * CYCLES;
                 op.gates = [(Gate::Alu, CYCLES), (Gate::Open, 0)];
                 op.pipes = PipeCycles::default();
                 op.pipes[Pipe::Alu] = CYCLES.into();
@@ -108,10 +111,10 @@ impl Packing {
 /// The launch in which a cost is priced. Where the grid is assumed, so is the size of the job, and a cost
 /// that a large job hides behind DRAM or behind other warps can be most of a small one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
+pub enum Scenario {
     AsLaunched,
     DataInL2,
-    /// One block on each multiprocessor.
+    /// A block on every fourth multiprocessor, so that neither other warps nor the bandwidth hide a wait.
     FewBlocks,
 }
 
@@ -125,13 +128,14 @@ pub struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn of(model: &'a Model<'a>, setting: Setting) -> Baseline<'a> {
+    pub fn of(model: &'a Model<'a>, scenario: Scenario) -> Baseline<'a> {
         let mut launch = model.launch.clone();
-        if setting == Setting::FewBlocks {
-            launch.grid = Grid::new([launch.figures.multiprocessors, 1, 1]).unwrap_or(launch.grid);
+        if scenario == Scenario::FewBlocks {
+            launch.grid = Grid::new([launch.figures.multiprocessors.div_ceil(4), 1, 1])
+                .unwrap_or(launch.grid);
         }
-        let sharing = match setting {
-            Setting::DataInL2 => model.sharing.with_all_in_l2(),
+        let sharing = match scenario {
+            Scenario::DataInL2 => model.sharing.with_all_in_l2(),
             _ => model.sharing.clone(),
         };
         let setup = Setup {

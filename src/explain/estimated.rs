@@ -1,25 +1,14 @@
-//! The estimate of time for a kernel of an input, with its samples laid on their causes.
+//! What an input tells the estimate of time about a kernel's launches.
 
-use crate::analysis::Analysis;
-use crate::estimate::{Estimate, Given, NoEstimate};
+use crate::estimate::Given;
 use crate::load::{Part, Recording};
-use crate::model::{MeasuredLaunch, Profile};
+use crate::model::Profile;
 
 /// `recording` and `profile` are what a report has of this very code.
-pub fn estimate(
-    analysis: &Analysis,
-    recording: Option<&Recording>,
-    profile: Option<&Profile>,
-) -> Result<Estimate, NoEstimate> {
-    if recording.is_some_and(|it| it.part == Part::Callee) {
-        return Err(NoEstimate::NotAKernel);
+pub fn given<'a>(recording: Option<&'a Recording>, profile: Option<&'a Profile>) -> Given<'a> {
+    Given {
+        launches: recording.iter().flat_map(|it| it.launches()).collect(),
+        is_callee: recording.is_some_and(|it| it.part == Part::Callee),
+        profile,
     }
-    let launches: Vec<&MeasuredLaunch> = recording.iter().flat_map(|it| it.launches()).collect();
-    Estimate::of(
-        analysis,
-        &Given {
-            launches: &launches,
-            profile,
-        },
-    )
 }

@@ -35,7 +35,6 @@ impl Figures {
         let kernel = &analysis.kernel;
         let is_decoded = kernel.is_decoded();
         let spill_bytes = analysis.spills.bytes(kernel);
-        let findings = analysis.findings.iter();
         Figures {
             instructions: kernel.insts.len(),
             unpadded: kernel.code().len(),
@@ -49,7 +48,7 @@ impl Figures {
                 slots: analysis.spills.peak(),
                 is_inferred: analysis.spills.is_inferred,
             }),
-            findings: is_decoded.then(|| findings.filter(|it| analysis.is_notable(it)).count()),
+            findings: is_decoded.then(|| analysis.notable_count()),
         }
     }
 

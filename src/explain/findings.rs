@@ -18,7 +18,7 @@ pub fn gravest(analysis: &Checked, findings: &[Finding]) -> Option<FindingKind> 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listed {
     Notable,
-    /// The compiler's leftovers, and the costs of a debug build.
+    /// The compiler's leftovers, minor costs, and the costs of a debug build.
     Leftovers,
     All,
 }
@@ -41,7 +41,7 @@ impl Listed {
     }
 }
 
-/// By rank and then by cost, which is measured where there is a profile, and else estimated.
+/// By rank and then by price. Costs with no price go by a profile, or else by a rough count.
 pub fn ranked<'a>(
     analysis: &'a Checked,
     measured: Option<&Measured>,
@@ -50,7 +50,12 @@ pub fn ranked<'a>(
     let mut findings = analysis.ranked_findings();
     findings.retain(|finding| listed.includes(analysis, finding));
     if let Some(measured) = measured {
-        findings.sort_by_cached_key(|it| (it.kind().rank(), Reverse(measured_cost(measured, it))));
+        let cost = |it: &Finding| {
+            it.price
+                .is_none()
+                .then(|| Reverse(measured_cost(measured, it)))
+        };
+        findings.sort_by_cached_key(|it| (it.kind().rank(), cost(it)));
     }
     findings
 }

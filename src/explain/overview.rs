@@ -32,15 +32,16 @@ impl Worst {
     }
 }
 
-/// Faults come first. Costs follow as a profile measured them or, with no samples, as they are estimated.
+/// Faults come first. Costs follow by their prices, and then the causes of a profile's samples.
 pub fn worst(analysis: &Checked, measured: Option<&Measured>) -> Vec<Worst> {
     let sampled = measured.filter(|it| it.launch.samples.is_some_and(|samples| samples > 0));
     let ranked = findings::ranked(analysis, measured, Listed::Notable);
     let mut worst = Vec::new();
     let mut kinds_seen = Vec::new();
     for finding in &ranked {
-        if worst.len() == WORST_COUNT || (sampled.is_some() && finding.kind().rank() != Rank::Fault)
-        {
+        let is_guesswork =
+            sampled.is_some() && finding.kind().rank() != Rank::Fault && finding.price.is_none();
+        if worst.len() == WORST_COUNT || is_guesswork {
             break;
         }
         let mut of_its_kind = 1;
@@ -68,7 +69,8 @@ pub fn worst(analysis: &Checked, measured: Option<&Measured>) -> Vec<Worst> {
             let is_stall = cause
                 .reason
                 .is_some_and(|it| it.group() != StallGroup::Ready);
-            if is_stall {
+            let is_named = |it: &Worst| matches!(it, Worst::Found { finding, .. } if finding.insts().any(|at| at == cause.insts[0]));
+            if is_stall && !worst.iter().any(is_named) {
                 worst.push(Worst::Measured(cause.clone()));
             }
         }

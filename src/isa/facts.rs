@@ -93,6 +93,8 @@ pub enum Idiom {
     /// The two that mark the slow path of a sine or a cosine.
     TestsLargeAngle,
     LongToDouble,
+    /// A step of `powf` that no other function has, or the call of `pow`.
+    RaisesToPower,
     WarpgroupMma,
 }
 

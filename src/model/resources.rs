@@ -43,6 +43,8 @@ pub struct Resources {
     pub literals: Vec<u8>,
     /// In order of declaration.
     pub params: Vec<Param>,
+    /// The parameters that Triton has not found to be multiples of 16, by position and name.
+    pub unhinted_params: Vec<(usize, String)>,
 }
 
 impl Resources {

@@ -23,6 +23,33 @@ impl fmt::Display for SourceLine {
     }
 }
 
+impl SourceLine {
+    /// Whether it lies in a header of CUDA, of ROCm or of a library that kernels are built from.
+    pub fn is_in_library(&self) -> bool {
+        const FOLDERS: [&str; 13] = [
+            "/include/cutlass/",
+            "/include/cute/",
+            "/cub/",
+            "/thrust/",
+            "/include/cuda/",
+            "/cccl/",
+            "/include/crt/",
+            "/cooperative_groups",
+            "/usr/include/",
+            "/include/hip/",
+            "/lib/clang/",
+            "/triton/language/",
+            "/_inductor/runtime/",
+        ];
+        const HEADERS: [&str; 7] = [
+            "cuda_", "sm_", "device_", "vector_", "texture_", "curand_", "mma.h",
+        ];
+        let path = self.file.replace('\\', "/");
+        let is_header = |start: &&str| path.contains(&format!("/include/{start}"));
+        FOLDERS.iter().any(|it| path.contains(it)) || HEADERS.iter().any(is_header)
+    }
+}
+
 /// The last part of a path, which may have been written on Windows.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or_default()

@@ -106,8 +106,8 @@ fn compare(
                 || Subject::read(loader, old_entry),
                 || Subject::read(loader, new_entry),
             );
-            let old = old?;
-            let new = new?;
+            let mut old = old?;
+            let mut new = new?;
             undecoded.note(&old.analysis.kernel);
             undecoded.note(&new.analysis.kernel);
             let diff = Diff::of(&old.analysis, &new.analysis);

@@ -37,7 +37,9 @@ pub fn dump(subject: &Subject, listed: Listed) -> String {
             for finding in analysis.findings_in(IdRange::single(at)) {
                 if listed.includes(analysis, finding) {
                     let message = words::findings::message(analysis, finding);
-                    lines.push(format!("    ! {}: {message}", finding.kind().name()));
+                    let price = words::findings::price(finding)
+                        .map_or(String::new(), |it| format!(" ({it})"));
+                    lines.push(format!("    ! {}: {message}{price}", finding.kind().name()));
                 }
             }
         }

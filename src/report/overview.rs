@@ -14,7 +14,8 @@ use crate::words::overview::{cost, main_loop, no_costs, registers};
 use crate::words::text::{count, printable_lines};
 
 /// One kernel, with a blank line after it.
-pub fn text(entry: &Entry, subject: &Subject) -> String {
+pub fn text(entry: &Entry, subject: &mut Subject) -> String {
+    let estimate = subject.estimate();
     let analysis = &subject.analysis;
     let measured = subject.measured.as_ref();
     let figures = Figures::of(analysis);
@@ -27,9 +28,9 @@ pub fn text(entry: &Entry, subject: &Subject) -> String {
         spill_figure(&figures)
     )];
     notes.extend(subject.recording.and_then(launch_note));
-    match subject.estimate() {
-        Ok(estimate) => notes.extend(summary(&analysis.kernel, &estimate)),
-        Err(why) => notes.push(why_none(why)),
+    match &estimate {
+        Ok(estimate) => notes.extend(summary(&analysis.kernel, estimate)),
+        Err(why) => notes.push(why_none(*why)),
     }
     notes.push(main_loop(analysis, measured, FrameShift::NONE));
     let values = peak::values(analysis, analysis.liveness.peak_at);
@@ -40,7 +41,7 @@ pub fn text(entry: &Entry, subject: &Subject) -> String {
         notes.push(format!("{}. {sentence}", position + 1));
     }
     if worst.is_empty() {
-        notes.push(no_costs(analysis));
+        notes.push(no_costs(analysis, estimate.as_ref().ok()));
     } else if analysis.kernel.is_decoded() {
         notes.extend(caveats::unchecked_notes(analysis, &[Rank::Cost]));
     }

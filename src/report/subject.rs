@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::estimate::{Estimate, NoEstimate};
+use crate::estimate::{Estimate, Given, NoEstimate};
 use crate::explain::estimated;
 use crate::explain::profile::change::Side;
 use crate::explain::profile::hot::Measured;
@@ -37,10 +37,28 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// It is worked out afresh each time.
-    pub fn estimate(&self) -> Result<Estimate, NoEstimate> {
-        let profile = self.measured.as_ref().map(|it| &*it.profile);
-        estimated::estimate(&self.analysis, self.recording, profile)
+    fn given(&self) -> Given<'_> {
+        estimated::given(
+            self.recording,
+            self.measured.as_ref().map(|it| &*it.profile),
+        )
+    }
+
+    /// Without prices, and worked out afresh each time.
+    pub fn estimate_alone(&self) -> Result<Estimate, NoEstimate> {
+        Estimate::of(&self.analysis, &self.given())
+    }
+
+    /// Puts a price on its costs, which takes an estimate only where it has any.
+    pub fn price(&mut self) {
+        self.analysis = self.analysis.priced(&self.given());
+    }
+
+    /// Puts a price on its costs, and gives the estimate.
+    pub fn estimate(&mut self) -> Result<Estimate, NoEstimate> {
+        let (priced, estimate) = self.analysis.estimated(&self.given())?;
+        self.analysis = priced;
+        Ok(estimate)
     }
 
     pub fn as_side(&self) -> Side<'_> {

@@ -33,15 +33,17 @@ pub struct Unchecked {
 
 impl Unchecked {
     /// The gaps of one kernel in the kinds that are wanted.
-    pub fn of(checked: &Checked, is_wanted: impl Fn(FindingKind) -> bool) -> Unchecked {
+    pub fn of(checked: &Checked, is_wanted: impl Fn(FindingKind, Gap) -> bool) -> Unchecked {
         let kernel = &checked.kernel;
         let mut groups: Vec<Group> = Vec::new();
-        for (kind, coverage) in checked.unchecked().filter(|(kind, _)| is_wanted(*kind)) {
-            for &gap in coverage.gaps() {
+        for (kind, coverage) in checked.unchecked() {
+            for &gap in coverage.gaps().iter().filter(|&&gap| is_wanted(kind, gap)) {
                 let reason = match gap {
                     Gap::Caveat(caveat) => Reason::Caveat(caveat),
                     Gap::At { doubt, .. } => Reason::Doubt(doubt),
-                    Gap::Amd | Gap::BeforeSm(_) => Reason::Chip(discriminant(&gap)),
+                    Gap::Amd | Gap::BeforeSm(_) | Gap::NoEstimate | Gap::NoGrid => {
+                        Reason::Chip(discriminant(&gap))
+                    }
                 };
                 let why = caveats::gap(kernel, gap);
                 match groups.iter_mut().find(|group| group.why == why) {

@@ -21,6 +21,22 @@ impl FindingKind {
             FindingKind::DoublePrecision => &costs::double_precision::RULE,
             FindingKind::SlowDivision => &costs::slow_division::RULE,
             FindingKind::NarrowAccess => &costs::narrow_access::RULE,
+            FindingKind::ContendedAtomic => &costs::contended_atomic::RULE,
+            FindingKind::CasLoop => &costs::cas_loop::RULE,
+            FindingKind::FencedAtomic => &costs::fenced_atomic::RULE,
+            FindingKind::SerialLoads => &costs::serial_loads::RULE,
+            FindingKind::RepeatedLoad => &costs::repeated_load::RULE,
+            FindingKind::RepeatedStore => &costs::repeated_store::RULE,
+            FindingKind::GenericShared => &costs::generic_shared::RULE,
+            FindingKind::DivergentConstant => &costs::divergent_constant::RULE,
+            FindingKind::SlowFunction => &costs::slow_function::RULE,
+            FindingKind::SlowConversion => &costs::slow_conversion::RULE,
+            FindingKind::CallInLoop => &costs::call_in_loop::RULE,
+            FindingKind::HugeLoop => &costs::huge_loop::RULE,
+            FindingKind::DivergentBranch => &costs::divergent_branch::RULE,
+            FindingKind::FewBlocks => &costs::few_blocks::RULE,
+            FindingKind::TailWave => &costs::tail_wave::RULE,
+            FindingKind::LowOccupancy => &costs::low_occupancy::RULE,
             FindingKind::SelfCopy => &leftovers::self_copy::RULE,
             FindingKind::RedundantCopy => &leftovers::redundant_copy::RULE,
             FindingKind::DeadWrite => &leftovers::dead_write::RULE,
@@ -43,6 +59,14 @@ impl FindingKind {
 
     pub fn rank(self) -> Rank {
         self.rule().rank
+    }
+
+    /// Whether it is about the launch as a whole, and stands at the first instruction only for lack of a place.
+    pub fn is_of_launch(self) -> bool {
+        matches!(
+            self,
+            FindingKind::FewBlocks | FindingKind::TailWave | FindingKind::LowOccupancy
+        )
     }
 
     pub fn is_fault(self) -> bool {

@@ -2,12 +2,15 @@
 
 use std::cmp::Reverse;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::context::{Context, loop_weight};
 use super::coverage::{Coverage, Doubt, Gap};
 use super::finding::{Finding, FindingKind};
+use super::prices;
 use super::rule::{Outcome, Rank, Skipped};
 use crate::analysis::Analysis;
+use crate::estimate::{Baseline, Estimate, Given, Launch, Model, NoEstimate, Scenario};
 use crate::model::{Caveat, IdRange, InstId, Kernel};
 
 /// Under these, code is missing between the instructions that were read, and it may hold anything.
@@ -19,9 +22,9 @@ const HINDER_EVERY_RULE: [Caveat; 4] = [
 ];
 
 /// An analysed kernel with its findings.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Checked {
-    pub analysis: Analysis,
+    pub analysis: Arc<Analysis>,
     /// In address order.
     pub findings: Vec<Finding>,
     /// Of each rule that was run, the gravest first.
@@ -48,14 +51,71 @@ impl Checked {
     }
 
     fn down_to(lowest: Rank, kernel: Kernel) -> Checked {
-        let analysis = Analysis::of(kernel);
-        let context = Context::of(&analysis);
-        let mut findings = Vec::new();
-        let mut coverage = Vec::new();
-        for kind in FindingKind::all().filter(|kind| kind.rank() <= lowest) {
-            let covered = match run(kind, &context) {
+        let analysis = Arc::new(Analysis::of(kernel));
+        let mut checked = Checked {
+            analysis: analysis.clone(),
+            findings: Vec::new(),
+            coverage: Vec::new(),
+        };
+        checked.run_again(&Context::of(&analysis, None), |kind| kind.rank() <= lowest);
+        checked
+    }
+
+    /// The same kernel with a price on each cost, and with the kinds that only a price tells from healthy code.
+    /// It simulates only if there is a cost to price. Where there can be no estimate, nothing changes.
+    pub fn priced(&self, given: &Given) -> Checked {
+        let Ok(mut priced) = self.with_all_costs(given) else {
+            return self.clone();
+        };
+        if !priced
+            .findings
+            .iter()
+            .any(|it| it.kind().rank() == Rank::Cost)
+        {
+            return priced;
+        }
+        priced
+            .estimate_and_price(given)
+            .map_or_else(|_| self.clone(), |_| priced)
+    }
+
+    /// The same with the estimate, which comes from the same simulation.
+    pub fn estimated(&self, given: &Given) -> Result<(Checked, Estimate), NoEstimate> {
+        let mut priced = self.with_all_costs(given)?;
+        let estimate = priced.estimate_and_price(given)?;
+        Ok((priced, estimate))
+    }
+
+    fn with_all_costs(&self, given: &Given) -> Result<Checked, NoEstimate> {
+        let launch = Launch::as_given(&self.analysis, given)?;
+        let mut checked = self.clone();
+        checked.run_again(&Context::of(&self.analysis, Some(&launch)), |kind| {
+            kind.rank() == Rank::Cost
+        });
+        Ok(checked)
+    }
+
+    fn estimate_and_price(&mut self, given: &Given) -> Result<Estimate, NoEstimate> {
+        let model = Model::of(&self.analysis, given)?;
+        let baseline = Baseline::of(&model, Scenario::AsLaunched);
+        let estimate = baseline.totals().estimate();
+        prices::set(
+            &self.analysis,
+            &mut self.findings,
+            &model,
+            &baseline,
+            &estimate,
+        );
+        Ok(estimate)
+    }
+
+    fn run_again(&mut self, context: &Context, is_wanted: impl Fn(FindingKind) -> bool) {
+        self.findings.retain(|it| !is_wanted(it.kind()));
+        self.coverage.retain(|&(kind, _)| !is_wanted(kind));
+        for kind in FindingKind::all().filter(|&kind| is_wanted(kind)) {
+            let covered = match run(kind, context) {
                 Ok(outcome) => {
-                    findings.extend(outcome.findings);
+                    self.findings.extend(outcome.findings);
                     if outcome.gaps.is_empty() {
                         Coverage::Full
                     } else {
@@ -64,14 +124,11 @@ impl Checked {
                 }
                 Err(skipped) => skipped.into(),
             };
-            coverage.push((kind, covered));
+            self.coverage.push((kind, covered));
         }
-        findings.sort_by_key(|finding| (finding.at, finding.kind()));
-        Checked {
-            analysis,
-            findings,
-            coverage,
-        }
+        self.findings
+            .sort_by_key(|finding| (finding.at, finding.kind()));
+        self.coverage.sort_by_key(|&(kind, _)| kind);
     }
 
     /// The rules that may have missed a finding.
@@ -93,9 +150,17 @@ impl Checked {
     pub fn is_notable(&self, finding: &Finding) -> bool {
         match finding.kind().rank() {
             Rank::Fault => true,
+            Rank::Cost if finding.is_minor() => false,
             Rank::Cost => self.debug_build.is_none() || finding.kind() == FindingKind::Spill,
             Rank::Leftover => false,
         }
+    }
+
+    pub fn notable_count(&self) -> usize {
+        self.findings
+            .iter()
+            .filter(|it| self.is_notable(it))
+            .count()
     }
 
     /// Every finding by its rank, and within that the costliest first.
@@ -107,6 +172,8 @@ impl Checked {
                 .unwrap_or_else(|| loop_weight(self, finding.at));
             (
                 finding.kind().rank(),
+                finding.is_minor(),
+                Reverse(finding.price.map(|it| (it.saving * 1e6) as u64)),
                 Reverse(cycles as u64),
                 finding.kind(),
             )
@@ -129,6 +196,12 @@ fn run(kind: FindingKind, context: &Context) -> Result<Outcome, Skipped> {
         return Err(Gap::Caveat(caveat).into());
     }
     let mut outcome = (rule.check)(context)?;
+    for finding in &mut outcome.findings {
+        finding.line = finding
+            .line
+            .take()
+            .or_else(|| context.line_of(finding.at).cloned());
+    }
     let hindrances = HINDER_EVERY_RULE.iter().chain(rule.hindered_by);
     let present = hindrances.filter(|caveat| caveats.contains(caveat));
     outcome.gaps.splice(..0, present.copied().map(Gap::Caveat));

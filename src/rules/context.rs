@@ -1,15 +1,20 @@
 //! What the checks share, and how the instructions of a cost become one finding for each source line.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
 use super::coverage::Gap;
 use super::finding::{Detail, Finding};
 use crate::analysis::flow::rare;
+use crate::analysis::values::lanes::surveys::Splits;
 use crate::analysis::{Analysis, Facts};
+use crate::estimate::Launch;
 use crate::isa::{self, Idiom};
-use crate::model::{BlockId, Caveat, Inst, InstId, LoopId, Unit};
+use crate::model::{BlockId, Caveat, IdRange, Inst, InstId, LoopId, SourceLine, Unit};
 
 /// How often code is taken to run, since a loop's count is not known.
 pub fn loop_weight(facts: &Facts, at: InstId) -> f64 {
@@ -20,12 +25,17 @@ pub fn loop_weight(facts: &Facts, at: InstId) -> f64 {
 
 pub struct Context<'a> {
     pub analysis: &'a Analysis,
+    /// `None` where the costs will get no prices.
+    pub launch: Option<&'a Launch>,
     /// The words that nothing could decode, and the other instructions that are not understood.
     pub undecoded: Vec<InstId>,
     pub unknown: Vec<InstId>,
     /// In address order, without those of rare code.
     pub idioms: Vec<(InstId, Idiom)>,
     is_rare: IndexVec<BlockId, bool>,
+    splits: OnceCell<Splits>,
+    /// By `Inst::source`.
+    lines: RefCell<FxHashMap<u32, Option<&'a SourceLine>>>,
 }
 
 /// An instruction that has a cost, with what the message needs to know of it.
@@ -38,15 +48,14 @@ pub struct Item<T> {
 
 /// Items that agree in this make one finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum FindingSite {
-    /// A position in `Kernel::sources`.
-    Line(u32),
+pub enum FindingSite<'a> {
+    Line(&'a SourceLine),
     /// Without line info, the innermost loop, or all that lies outside loops.
     Loop(Option<LoopId>),
 }
 
 impl<'a> Context<'a> {
-    pub fn of(analysis: &'a Analysis) -> Context<'a> {
+    pub fn of(analysis: &'a Analysis, launch: Option<&'a Launch>) -> Context<'a> {
         let facts = &analysis.facts;
         let mut idioms = Vec::new();
         for at in facts.kernel.code() {
@@ -61,6 +70,9 @@ impl<'a> Context<'a> {
         let (undecoded, unknown) = not_understood.partition(|&at| isa::is_undecoded(&insts[at]));
         Context {
             analysis,
+            launch,
+            splits: OnceCell::new(),
+            lines: RefCell::default(),
             undecoded,
             unknown,
             idioms,
@@ -75,6 +87,120 @@ impl<'a> Context<'a> {
             .code()
             .iter()
             .filter(move |&at| holds(&kernel.insts[at]))
+    }
+
+    /// For a rule whose pattern healthy code has too, so that only a price can make it a finding.
+    pub fn require_prices(&self) -> Result<&'a Launch, Gap> {
+        self.launch.ok_or(Gap::NoEstimate)
+    }
+
+    /// An assumed grid says nothing of the real one.
+    pub fn require_grid(&self) -> Result<&'a Launch, Gap> {
+        Some(self.require_prices()?)
+            .filter(|it| it.has_stated_grid())
+            .ok_or(Gap::NoGrid)
+    }
+
+    pub fn splits(&self) -> &Splits {
+        self.splits.get_or_init(|| Splits::of(self.analysis))
+    }
+
+    /// Those that are not rare.
+    pub fn usual_insts_where(&self, holds: impl Fn(&Inst) -> bool) -> impl Iterator<Item = InstId> {
+        self.insts_where(holds).filter(|&at| !self.is_rare(at))
+    }
+
+    /// The innermost loop around an instruction, if it is a loop of the source that does work.
+    pub fn working_loop_of(&self, at: InstId) -> Option<LoopId> {
+        let innermost = self
+            .analysis
+            .loops
+            .innermost(self.analysis.cfg.block_of(at));
+        innermost.filter(|&id| self.analysis.structure.is_working(id))
+    }
+
+    /// With those of the loops inside it, in address order.
+    pub fn insts_of_loop(&self, id: LoopId) -> impl Iterator<Item = InstId> + Clone {
+        let blocks = self.analysis.structure.blocks(id).into_iter();
+        blocks.flat_map(|it| self.analysis.cfg.blocks[it].insts)
+    }
+
+    /// Those of the subroutine with this entry.
+    pub fn insts_of_routine(&self, entry: BlockId) -> Vec<InstId> {
+        let Facts { cfg, loops, .. } = &self.analysis.facts;
+        let is_inside =
+            |&id: &BlockId| successors(Some(id), |&it| loops.dominator(it)).any(|it| it == entry);
+        let blocks = cfg
+            .blocks
+            .indices()
+            .skip(entry.index())
+            .take_while(is_inside);
+        blocks.flat_map(|it| cfg.blocks[it].insts).collect()
+    }
+
+    /// The first arithmetic in the rest of its block that an instruction's result leads to.
+    pub fn dependents(&self, at: InstId, most: usize) -> Vec<InstId> {
+        const REACH: usize = 400;
+        let insts = &self.analysis.kernel.insts;
+        let mut derived = insts[at].defs();
+        let mut dependents = Vec::new();
+        for next in IdRange::new(at + 1, self.analysis.cfg.block_around(at).insts.end)
+            .iter()
+            .take(REACH)
+        {
+            let inst = &insts[next];
+            if dependents.len() == most {
+                break;
+            } else if inst.reads().any(|it| derived.contains(it.first))
+                && !matches!(inst.unit, Unit::Memory | Unit::Control)
+            {
+                derived |= inst.defs();
+                dependents.push(next);
+            } else if inst.guard.is_none() {
+                derived -= inst.defs();
+            }
+        }
+        dependents
+    }
+
+    /// The line that the author would edit.
+    pub fn line_of(&self, at: InstId) -> Option<&'a SourceLine> {
+        let analysis = self.analysis;
+        let chain = analysis.kernel.insts[at].source?;
+        *self
+            .lines
+            .borrow_mut()
+            .entry(chain)
+            .or_insert_with(|| analysis.frames().authors_line(analysis, at))
+    }
+
+    pub fn site_of(&self, at: InstId) -> FindingSite<'a> {
+        match self.line_of(at) {
+            Some(line) => FindingSite::Line(line),
+            None => FindingSite::Loop(
+                self.analysis
+                    .loops
+                    .innermost(self.analysis.cfg.block_of(at)),
+            ),
+        }
+    }
+
+    /// A finding for each source line of some instructions that cost alike.
+    pub fn costs_by_line(
+        &self,
+        insts: impl IntoIterator<Item = InstId>,
+        detail: impl Fn(&[Item<()>]) -> Detail,
+    ) -> Vec<Finding> {
+        let items = insts.into_iter().map(|at| Item {
+            at,
+            cycles: 1.0,
+            detail: (),
+        });
+        let groups = self.by_line(items.collect());
+        groups
+            .iter()
+            .map(|group| self.cost(group, detail(group)))
+            .collect()
     }
 
     /// For a rule that reads the tables of NVIDIA's chips.
@@ -101,16 +227,9 @@ impl<'a> Context<'a> {
 
     /// Each group has its costliest item first, and the others in address order.
     pub fn by_line<T>(&self, items: Vec<Item<T>>) -> Vec<Vec<Item<T>>> {
-        let Facts {
-            kernel, cfg, loops, ..
-        } = &self.analysis.facts;
         let mut groups: BTreeMap<FindingSite, Vec<Item<T>>> = BTreeMap::new();
         for item in items {
-            let place = match kernel.insts[item.at].source {
-                Some(chain) => FindingSite::Line(chain),
-                None => FindingSite::Loop(loops.innermost(cfg.block_of(item.at))),
-            };
-            groups.entry(place).or_default().push(item);
+            groups.entry(self.site_of(item.at)).or_default().push(item);
         }
         let mut groups: Vec<Vec<Item<T>>> = groups.into_values().collect();
         for group in &mut groups {
@@ -138,10 +257,9 @@ impl<'a> Context<'a> {
     /// The finding for a group of `by_line`.
     pub fn cost<T>(&self, group: &[Item<T>], detail: Detail) -> Finding {
         Finding {
-            at: group[0].at,
             related: group[1..].iter().map(|item| item.at).collect(),
-            detail,
             cycles: Some(group.iter().map(|item| self.weighted(item)).sum()),
+            ..Finding::new(group[0].at, detail)
         }
     }
 }

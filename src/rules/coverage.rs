@@ -31,6 +31,9 @@ pub enum Gap {
     Amd,
     /// The rule has no model of NVIDIA's chips before this one.
     BeforeSm(u16),
+    /// Healthy code has the pattern too, so the rule runs only with an estimate of time.
+    NoEstimate,
+    NoGrid,
     /// The rule could not judge some instructions.
     At {
         doubt: Doubt,
@@ -40,6 +43,11 @@ pub enum Gap {
 }
 
 impl Gap {
+    /// Whether the estimate says as much already.
+    pub fn goes_without_saying(self) -> bool {
+        matches!(self, Gap::NoEstimate | Gap::NoGrid)
+    }
+
     /// `None` where there is no such instruction.
     pub fn at(doubt: Doubt, insts: impl IntoIterator<Item = InstId>) -> Option<Gap> {
         let mut insts = insts.into_iter();

@@ -5,9 +5,10 @@ use strum::{EnumCount, EnumDiscriminants, VariantArray};
 use crate::analysis::registers::spills::SpillKind;
 use crate::analysis::schedule::scoreboard::waits::MissingWait;
 use crate::analysis::values::lanes::Prediction;
+use crate::estimate::{Relief, Scenario};
 use crate::isa::Division;
 use crate::machine::Cause;
-use crate::model::{InstId, Reg};
+use crate::model::{InstId, Reg, SourceLine};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -17,6 +18,44 @@ pub struct Finding {
     pub detail: Detail,
     /// For a cost, the cycles that one warp could save. It is rough, and serves to rank findings.
     pub cycles: Option<f64>,
+    /// The line that the author would edit.
+    pub line: Option<SourceLine>,
+    pub what_if: WhatIf,
+    pub standing: Standing,
+    /// Costs of one kind with the same cause go together, and are priced together.
+    pub cause: Option<usize>,
+    /// `None` until there is an estimate of time.
+    pub price: Option<Price>,
+}
+
+/// How the launch would run without a cost.
+#[derive(Clone, Debug, Default)]
+pub enum WhatIf {
+    #[default]
+    Unknown,
+    Changes(Vec<(InstId, Relief)>),
+    EvenSpread,
+    ResidentBlocks(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Sure,
+    /// Healthy code has the same pattern, so it is a finding only if its price counts.
+    Tentative,
+    /// It rests on a guess that could as well go the other way.
+    Guess,
+}
+
+/// What would go with a cost, by the estimate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Price {
+    /// A share of the time.
+    pub saving: f64,
+    pub scenario: Scenario,
+    /// How many findings that is for. Those after the first have their own parts of it, and are minor.
+    pub findings: usize,
+    pub is_minor: bool,
 }
 
 impl Finding {
@@ -26,11 +65,51 @@ impl Finding {
             related: Vec::new(),
             detail,
             cycles: None,
+            line: None,
+            what_if: WhatIf::Unknown,
+            standing: Standing::Sure,
+            cause: None,
+            price: None,
         }
     }
 
     pub fn with_related(self, related: Vec<InstId>) -> Finding {
         Finding { related, ..self }
+    }
+
+    pub fn with_changes(self, changes: impl IntoIterator<Item = (InstId, Relief)>) -> Finding {
+        Finding {
+            what_if: WhatIf::Changes(changes.into_iter().collect()),
+            ..self
+        }
+    }
+
+    /// Gives all its instructions the same relief.
+    pub fn relieved(self, relief: Relief) -> Finding {
+        let changes: Vec<_> = self.insts().map(|at| (at, relief)).collect();
+        self.with_changes(changes)
+    }
+
+    pub fn tentative(self) -> Finding {
+        Finding {
+            standing: Standing::Tentative,
+            ..self
+        }
+    }
+
+    pub fn with_cause(self, cause: usize) -> Finding {
+        Finding {
+            cause: Some(cause),
+            ..self
+        }
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = InstId> {
+        [self.at].into_iter().chain(self.related.iter().copied())
+    }
+
+    pub fn is_minor(&self) -> bool {
+        self.standing == Standing::Guess || self.price.is_some_and(|it| it.is_minor)
     }
 
     pub fn kind(&self) -> FindingKind {
@@ -59,16 +138,14 @@ pub enum Detail {
     SerialisedMma {
         mmas: usize,
     },
-    UncoalescedAccess(Box<Prediction>),
+    UncoalescedAccess(Box<Prediction>, Coalescing),
     SharedBankConflict(Box<Prediction>),
     Spill {
         kind: SpillKind,
         bytes: u32,
         is_inferred: bool,
     },
-    LocalMemory {
-        is_indexed: bool,
-    },
+    LocalMemory(OnStack),
     DoublePrecision {
         /// A float is widened and narrowed again. Otherwise the chip's doubles are slow.
         is_round_trip: bool,
@@ -80,8 +157,62 @@ pub enum Detail {
     },
     NarrowAccess {
         is_store: bool,
+        is_shared: bool,
         bytes: u32,
-        wide_bytes: u32,
+        /// What a lane moves in neighbouring requests. `None` where neighbouring lanes have the neighbours.
+        wide_bytes: Option<u32>,
+    },
+    ContendedAtomic {
+        lanes: u32,
+    },
+    CasLoop {
+        is_shared: bool,
+        /// It is what the compiler made of one atomic.
+        is_emulated: bool,
+    },
+    FencedAtomic,
+    SerialLoads {
+        reason: Serialiser,
+        /// `None` for the iterations of a loop.
+        rounds: Option<usize>,
+    },
+    RepeatedLoad {
+        /// How many threads of a block load each word.
+        times: u32,
+    },
+    RepeatedStore,
+    GenericShared,
+    DivergentConstant {
+        /// `None` where loaded data decides.
+        indices: Option<u32>,
+    },
+    SlowFunction {
+        function: Function,
+        instructions: usize,
+    },
+    SlowConversion {
+        count: usize,
+    },
+    CallInLoop,
+    HugeLoop {
+        bytes: usize,
+    },
+    DivergentBranch {
+        /// Those that take it.
+        lanes: u32,
+    },
+    FewBlocks {
+        blocks: u64,
+        multiprocessors: u32,
+    },
+    TailWave {
+        blocks: u64,
+        /// The blocks that run at once.
+        wave: u64,
+    },
+    LowOccupancy {
+        registers: [u32; 2],
+        percent: [u32; 2],
     },
     SelfCopy {
         regs: Vec<Reg>,
@@ -96,6 +227,38 @@ pub enum Detail {
         regs: Vec<Reg>,
         bank: u8,
     },
+}
+
+/// What would make an access coalesced, going by its pattern and by the kernel's other accesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coalescing {
+    SwapThreadIndices,
+    TileInShared,
+    /// Each thread walks along a row of its own.
+    WalkTogether,
+    SplitStructs,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnStack {
+    IndexedArray,
+    Variable,
+    Parameter { bytes: u32 },
+}
+
+/// What keeps the compiler from starting a load before the one before it has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Serialiser {
+    Aliasing,
+    Branches,
+    NoUnrolling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Power,
+    Trigonometric,
 }
 
 /// A dependence that is too close.

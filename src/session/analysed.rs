@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 
 use crate::diff::Diff;
 use crate::diff::loops::{self, LoopChange};
-use crate::estimate::{Change, Estimate, NoEstimate};
+use crate::estimate::{Change, Estimate, Given, NoEstimate};
 use crate::explain::cost_change::CostChange;
 use crate::explain::estimated;
 use crate::explain::figures::Figures;
@@ -25,8 +25,8 @@ pub struct Analysed {
     pub entry: Arc<Entry>,
     /// Demangled, without its parameters.
     pub short_name: String,
-    /// Shared by all profiles of the kernel.
-    pub analysis: Arc<Checked>,
+    /// Shared by all profiles of the kernel. Its costs have no prices.
+    pub(super) unpriced: Arc<Checked>,
     pub mixes: Mixes,
     pub outline: Arc<Tree>,
     pub figures: Figures,
@@ -35,9 +35,17 @@ pub struct Analysed {
     pub peak_values: Vec<peak::Value>,
     /// Only these two depend on the entry's recording.
     pub measured: Option<Arc<Measured>>,
-    pub worst: Vec<Worst>,
+    pub(super) worst: Vec<Worst>,
     /// Filled in by a later job, so that nothing waits for it.
     pub(super) estimated: Arc<OnceLock<Estimated>>,
+    /// Later still, so that the verdict does not wait for the prices.
+    pub(super) priced: Arc<OnceLock<Priced>>,
+}
+
+#[derive(Debug)]
+pub struct Priced {
+    checked: Checked,
+    worst: Vec<Worst>,
 }
 
 #[derive(Debug)]
@@ -63,7 +71,8 @@ impl Analysed {
             mixes: Mixes::of(&analysis),
             outline: Arc::new(Tree::of(&analysis)),
             figures: Figures::of(&analysis),
-            analysis: Arc::new(analysis),
+            priced: Arc::default(),
+            unpriced: Arc::new(analysis),
         }
     }
 
@@ -74,13 +83,51 @@ impl Analysed {
         profile: Option<Arc<Profile>>,
     ) -> Analysed {
         debug_assert_eq!(entry.key, self.entry.key);
-        let measured = profile.map(|it| Arc::new(Measured::of(&self.analysis, it)));
+        let measured = profile.map(|it| Arc::new(Measured::of(&self.unpriced, it)));
         Analysed {
-            worst: overview::worst(&self.analysis, measured.as_deref()),
+            worst: overview::worst(&self.unpriced, measured.as_deref()),
             measured,
             entry,
             estimated: Arc::default(),
+            priced: Arc::default(),
             ..self.clone()
+        }
+    }
+
+    /// With prices, once they are there.
+    pub fn analysis(&self) -> &Checked {
+        self.priced.get().map_or(&self.unpriced, |it| &it.checked)
+    }
+
+    pub fn worst(&self) -> &[Worst] {
+        self.priced.get().map_or(&self.worst, |it| &it.worst)
+    }
+
+    pub fn is_priced(&self) -> bool {
+        self.priced.get().is_some()
+    }
+
+    /// The costs that came or went since an older build, counted in the same way for both.
+    pub fn costs_since(&self, old: &Analysed) -> CostChange {
+        if self.is_priced() && old.is_priced() {
+            CostChange::between(old.analysis(), self.analysis())
+        } else {
+            CostChange {
+                kinds: Vec::new(),
+                ..CostChange::between(&old.unpriced, &self.unpriced)
+            }
+        }
+    }
+
+    fn given(&self) -> Given<'_> {
+        estimated::given(self.entry.recording.as_deref(), self.profile())
+    }
+
+    pub(super) fn work_out_prices(&self) -> Priced {
+        let checked = self.unpriced.priced(&self.given());
+        Priced {
+            worst: overview::worst(&checked, self.measured()),
+            checked,
         }
     }
 
@@ -112,14 +159,10 @@ impl Analysed {
     }
 
     pub(super) fn work_out_estimate(&self) -> Estimated {
-        let result = estimated::estimate(
-            &self.analysis,
-            self.entry.recording.as_deref(),
-            self.profile(),
-        );
+        let result = Estimate::of(&self.unpriced, &self.given());
         let lacking_profile = result.as_ref().ok().filter(|_| self.measured.is_none());
         Estimated {
-            heat: lacking_profile.map(|it| Measured::estimated(&self.analysis, it)),
+            heat: lacking_profile.map(|it| Measured::estimated(&self.unpriced, it)),
             result,
         }
     }
@@ -130,7 +173,7 @@ impl Analysed {
 
     /// False where the file ends before the kernel does, or holds only an excerpt.
     pub(super) fn is_whole(&self) -> bool {
-        self.analysis.kernel.extent == Extent::Whole
+        self.unpriced.kernel.extent == Extent::Whole
     }
 }
 
@@ -141,16 +184,14 @@ pub struct Comparison {
     pub diff: Diff,
     pub loops: IndexVec<LoopId, LoopChange>,
     pub measured: MeasuredChange,
-    pub costs: CostChange,
 }
 
 impl Comparison {
     pub(super) fn of(old: Arc<Analysed>, new: &Analysed) -> Arc<Comparison> {
-        let diff = Diff::of(&old.analysis, &new.analysis);
-        let loops = loops::changes(&old.analysis, &new.analysis, &diff);
+        let diff = Diff::of(&old.unpriced, &new.unpriced);
+        let loops = loops::changes(&old.unpriced, &new.unpriced, &diff);
         let measured = MeasuredChange::between(old.as_side(), new.as_side());
         Arc::new(Comparison {
-            costs: CostChange::between(&old.analysis, &new.analysis),
             old,
             diff,
             loops,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::analysed::{Analysed, Estimated, Shown};
+use super::analysed::{Analysed, Estimated, Priced, Shown};
 use super::survey::Learnt;
 use super::triggers::Edit;
 use crate::load::{LoadError, Module};
@@ -27,6 +27,7 @@ pub(super) enum Outcome {
     Loaded(Result<Loaded, LoadError>),
     Opened(Result<Shown, LoadError>),
     Estimated(Vec<(Arc<Analysed>, Estimated)>),
+    Priced(Vec<(Arc<Analysed>, Priced)>),
     /// By `Entry::key`.
     Surveyed(Vec<(u64, Learnt)>),
 }
@@ -45,7 +46,7 @@ pub enum Update {
     /// The figures or the matches of its kernels have changed.
     Surveyed,
     Shown(Shown),
-    /// The kernel in view has its estimate.
+    /// The kernel in view has its estimate, or its prices.
     Estimated,
     /// There is nothing to show, and no rebuild to wait for.
     Fatal(LoadError),

@@ -35,11 +35,17 @@ impl Session {
                 return Some(Update::Surveyed);
             }
             Outcome::Estimated(estimates) => {
-                self.jobs.estimate = Job::Idle;
                 for (kernel, estimated) in estimates {
                     kernel.estimated.get_or_init(|| estimated);
                 }
                 self.note_estimate_of_build();
+                return Some(Update::Estimated);
+            }
+            Outcome::Priced(prices) => {
+                self.jobs.estimate = Job::Idle;
+                for (kernel, priced) in prices {
+                    kernel.priced.get_or_init(|| priced);
+                }
                 return Some(Update::Estimated);
             }
             Outcome::Loaded(result) => {
@@ -227,7 +233,7 @@ impl Session {
             .chain(&self.compared_with)
             .cloned()
             .collect();
-        kernels.retain(|kernel| kernel.estimate().is_none());
+        kernels.retain(|kernel| !kernel.is_priced());
         let worker = self.worker.clone();
         self.jobs.estimate.start(move |cancel| {
             let with_estimate =
@@ -236,6 +242,10 @@ impl Session {
                 cancel.interrupting(|| kernels.iter().map(with_estimate).collect())
             {
                 worker.report(cancel, Outcome::Estimated(estimates));
+            }
+            let with_prices = |kernel: &Arc<Analysed>| (kernel.clone(), kernel.work_out_prices());
+            if let Ok(prices) = cancel.interrupting(|| kernels.iter().map(with_prices).collect()) {
+                worker.report(cancel, Outcome::Priced(prices));
             }
         });
     }

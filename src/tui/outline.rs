@@ -39,7 +39,7 @@ pub struct Outline {
 impl Outline {
     pub fn new(kernel: Arc<Analysed>, comparison: Option<Arc<Comparison>>) -> Outline {
         let tree = &kernel.outline;
-        let analysis = &kernel.analysis;
+        let analysis = kernel.analysis();
         let mut totals = index_vec![Totals::default(); tree.nodes.len()];
         for (block, &leaf) in tree.leaf_of.iter_enumerated() {
             let insts = analysis.cfg.blocks[block].insts;
@@ -105,7 +105,7 @@ impl Outline {
     fn holds_landmark(&self, id: NodeId) -> bool {
         let nodes = &self.tree().nodes;
         let mut children = nodes[id].children.iter();
-        children.any(|&child| is_landmark(&self.kernel.analysis, nodes[child].kind))
+        children.any(|&child| is_landmark(self.kernel.analysis(), nodes[child].kind))
     }
 
     /// The rows that an open node has before its children: its own, and its notes. A stretch has none.
@@ -115,7 +115,7 @@ impl Outline {
             NodeKind::Stretch => rows.clear(),
             NodeKind::Loop(loop_id) => {
                 if !self.holds_landmark(id)
-                    || self.kernel.analysis.structure.main_loop == Some(loop_id)
+                    || self.kernel.analysis().structure.main_loop == Some(loop_id)
                 {
                     rows.push(Some(styled(
                         Role::Dim,
@@ -186,12 +186,12 @@ impl Outline {
     }
 
     fn leaf_at(&self, at: InstId) -> NodeId {
-        self.tree().leaf_of[self.kernel.analysis.cfg.block_of(at)]
+        self.tree().leaf_of[self.kernel.analysis().cfg.block_of(at)]
     }
 
     fn start_of(&self, id: NodeId) -> InstId {
         let entry: BlockId = self.tree().nodes[id].entry;
-        self.kernel.analysis.cfg.blocks[entry].insts.start
+        self.kernel.analysis().cfg.blocks[entry].insts.start
     }
 
     /// The node that the user has moved to, or else the outermost fold around the cursor, or else its block.

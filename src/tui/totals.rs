@@ -26,7 +26,7 @@ impl Totals {
         comparison: Option<&Comparison>,
         insts: IdRange<InstId>,
     ) -> Totals {
-        let analysis = &kernel.analysis;
+        let analysis = kernel.analysis();
         let stalls = analysis
             .kernel
             .insts_in(insts)

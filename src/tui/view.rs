@@ -88,7 +88,7 @@ impl View {
         is_folded: bool,
     ) -> View {
         View {
-            rows: Rows::new(&kernel.analysis, is_folded),
+            rows: Rows::new(kernel.analysis(), is_folded),
             outline: Outline::new(kernel.clone(), comparison.clone()),
             bundles: None,
             strip: Vec::new(),
@@ -141,7 +141,7 @@ impl View {
     }
 
     pub fn analysis(&self) -> &Checked {
-        &self.kernel.analysis
+        self.kernel.analysis()
     }
 
     /// The cursor's row in the listing.
@@ -215,7 +215,7 @@ impl View {
         if let Item::Value(value) = item {
             self.picked = value.places.first().and_then(|place| place.reg());
         }
-        if let Some(at) = item.instruction(&self.kernel.analysis) {
+        if let Some(at) = item.instruction(self.kernel.analysis()) {
             self.jump_to(at);
         }
     }

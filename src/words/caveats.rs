@@ -97,6 +97,8 @@ pub fn gap(kernel: &Kernel, gap: Gap) -> String {
     match gap {
         Gap::Caveat(caveat) => cause(kernel, caveat),
         Gap::Amd => "it is not looked for on AMD's chips".into(),
+        Gap::NoEstimate => "it takes an estimate of time, and there is none".into(),
+        Gap::NoGrid => "the grid is not known; pass --grid".into(),
         Gap::BeforeSm(sm) => format!("it is looked for only from sm_{sm} on"),
         Gap::At {
             doubt: why,
@@ -203,6 +205,7 @@ pub fn unchecked_notes(checked: &Checked, ranks: &[Rank]) -> Vec<String> {
         let (verb, why) = match coverage {
             _ if !ranks.contains(&kind.rank()) => continue,
             Coverage::Full | Coverage::DoesNotApply(_) => continue,
+            Coverage::NotChecked(gap) if gap.goes_without_saying() => continue,
             Coverage::Partial(_) => (
                 "Checked only in part",
                 why_unchecked(&checked.kernel, coverage),

@@ -1,16 +1,16 @@
 //! Puts each kind of finding into words.
 
-use super::lanes;
+use super::costs;
 use super::text::count;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::spills::SpillKind;
 use crate::analysis::schedule::scoreboard::waits::MissingWait;
-use crate::analysis::values::lanes::{Memory, Prediction};
+use crate::estimate::Scenario;
 use crate::explain::spills::{self, Lifetime, Origin};
-use crate::isa::Division;
+use crate::isa;
 use crate::machine::Cause;
-use crate::model::{AccessKind, Hazard, InstId, Kernel, Reg, RegSet};
+use crate::model::{Hazard, InstId, Kernel, Reg, RegSet, WARP_LANES, short_name};
 use crate::rules::{Clobber, Detail, Finding, Shortfall};
 
 /// A spill's message names this many partners, and counts the rest.
@@ -45,35 +45,104 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
              cores idle in between. `ptxas -v` gives the reason. It is mostly a lack of registers, \
              which a smaller tile or more warps removes"
         ),
-        Detail::UncoalescedAccess(ref prediction) => {
-            wasteful_access(analysis, prediction, Memory::Global)
+        Detail::UncoalescedAccess(ref prediction, remedy) => {
+            costs::uncoalesced(analysis, prediction, remedy)
         }
         Detail::SharedBankConflict(ref prediction) => {
-            wasteful_access(analysis, prediction, Memory::Shared)
+            costs::bank_conflict(analysis, at, prediction)
         }
         Detail::Spill {
             kind,
             bytes,
             is_inferred,
         } => spill(analysis, at, kind, bytes, is_inferred),
-        Detail::LocalMemory { is_indexed } => local_memory(kernel, is_indexed),
+        Detail::LocalMemory(what) => costs::local_memory(kernel, what),
         Detail::DoublePrecision {
             is_round_trip,
             pipe_cycles,
-        } => doubles(kernel, is_round_trip, pipe_cycles),
+        } => costs::doubles(kernel, is_round_trip, pipe_cycles),
         Detail::SlowDivision {
             division,
             instructions,
-        } => slow_division(division, instructions),
+        } => costs::slow_division(division, instructions),
         Detail::NarrowAccess {
             is_store,
+            is_shared,
             bytes,
             wide_bytes,
+        } => costs::narrow(analysis, at, is_store, is_shared, bytes, wide_bytes),
+        Detail::ContendedAtomic { lanes } => format!(
+            "{lanes} lanes of a warp do an atomic on one address, one after another. \
+             Add up within the warp or the block first, and let one thread do the atomic"
+        ),
+        Detail::CasLoop {
+            is_shared,
+            is_emulated,
+        } => costs::cas_loop(is_shared, is_emulated).into(),
+        Detail::FencedAtomic => "a fence holds up an atomic add whose result nobody reads. \
+             If it only accumulates, ask for relaxed order"
+            .into(),
+        Detail::SerialLoads { reason, rounds } => costs::serial_loads(reason, rounds),
+        Detail::RepeatedLoad { times } => format!(
+            "each word is loaded by {times} or more threads of a block. \
+             Stage a tile in shared memory, and give each thread several results"
+        ),
+        Detail::RepeatedStore => {
+            "each iteration stores to the same address, and the loads wait for that. \
+             Keep the value in a local variable, or declare the pointers __restrict__"
+                .into()
+        }
+        Detail::GenericShared => "shared memory is reached through a generic 64-bit address. \
+             Derive the pointer from the __shared__ array, with no cast to an integer"
+            .into(),
+        Detail::DivergentConstant { indices } => format!(
+            "lanes read constant memory at {}, and take turns. Keep the table in shared or global memory",
+            indices.map_or(
+                "indices from loaded data, which are taken to differ".into(),
+                |it| format!("{it} different indices")
+            )
+        ),
+        Detail::SlowFunction {
+            function,
+            instructions,
+        } => costs::slow_function(function, instructions),
+        Detail::SlowConversion { count: conversions } => format!(
+            "the pipe of the special functions is filled by conversions, {conversions} of them on this line. \
+             Convert pairs or sums, or put small integers into the mantissa of a constant"
+        ),
+        Detail::CallInLoop => format!(
+            "each iteration calls {}. Let the compiler inline it, from a header or with -dlto",
+            isa::callee_name(kernel, inst).map_or("a function".into(), |it| short_name(
+                it.rsplit('$').next().unwrap_or(it)
+            ))
+        ),
+        Detail::HugeLoop { bytes } => format!(
+            "the loop has {} KiB of code, and the instruction cache holds 128. Unroll less",
+            bytes / 1024
+        ),
+        Detail::DivergentBranch { lanes } => format!(
+            "{lanes} lanes of each warp take this branch and {} do not, so each side runs with the others idle. \
+             Renumber the threads so that whole warps take a side",
+            WARP_LANES as u32 - lanes
+        ),
+        Detail::FewBlocks {
+            blocks,
+            multiprocessors,
         } => format!(
-            "each lane {} {wide_bytes} neighbouring bytes in {} requests, where one would do. \
-             If the pointer is aligned to {wide_bytes} bytes, use a vector type of that size",
-            if is_store { "stores" } else { "loads" },
-            wide_bytes / bytes
+            "the grid has {} for {multiprocessors} multiprocessors. Use smaller tiles, or split the work further",
+            count(blocks, "block")
+        ),
+        Detail::TailWave { blocks, wave } => format!(
+            "{blocks} blocks run in waves of {wave}, so the last wave has only {}. \
+             Choose a tile that fills whole waves, or use smaller blocks",
+            blocks % wave
+        ),
+        Detail::LowOccupancy {
+            registers: [now, fewer],
+            percent: [before, after],
+        } => format!(
+            "with {fewer} registers in place of {now}, occupancy would rise from {before}% to {after}%. \
+             Ask for it in __launch_bounds__, and see that nothing spills"
         ),
         Detail::SelfCopy { ref regs } => format!("copies {} onto itself", set_of(regs)),
         Detail::RedundantCopy {
@@ -95,6 +164,29 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
             "{} are read from bank {bank} with no reuse, which can cost a cycle",
             set_of(regs)
         ),
+    }
+}
+
+/// `saves ~31%`, with what that is for. `None` for a finding with no price.
+pub fn price(finding: &Finding) -> Option<String> {
+    let price = finding.price?;
+    let mut text = format!("saves {}", saving(price.saving));
+    if price.findings > 1 {
+        text += &format!(" with {} more like it", price.findings - 1);
+    }
+    text += match price.scenario {
+        Scenario::AsLaunched => "",
+        Scenario::DataInL2 => " if the data is in L2",
+        Scenario::FewBlocks => " in a small launch",
+    };
+    Some(text)
+}
+
+/// `~31%`
+pub fn saving(share: f64) -> String {
+    match (100.0 * share).round() {
+        ..1.0 => "<1%".into(),
+        percent => format!("~{}%", percent.min(99.0)),
     }
 }
 
@@ -174,32 +266,6 @@ fn broken_carry(kernel: &Kernel, reg: Reg, clobber: Option<Clobber>) -> String {
     }
 }
 
-fn wasteful_access(analysis: &Analysis, prediction: &Prediction, memory: Memory) -> String {
-    let mut message = lanes::cost(prediction, memory);
-    let block = analysis.lanes.block;
-    let assumed = block.map_or(Vec::new(), |block| {
-        lanes::samples_in(prediction.pattern, block)
-    });
-    if !assumed.is_empty() {
-        message += &format!(", assuming that {}", assumed.join(" and "));
-    }
-    let remedy = match (memory, prediction.example.kind) {
-        (Memory::Global, _) => {
-            "Give neighbouring lanes neighbouring elements, or go through shared memory"
-        }
-        (Memory::Shared, _) if prediction.example.extra_source_lines() > 0 => {
-            "Let neighbouring lanes copy whole lines of 128 bytes, to different banks"
-        }
-        (Memory::Shared, AccessKind::Matrices(_)) => {
-            "Pad each row by 16 bytes, or swizzle the 16-byte chunks by the row"
-        }
-        (Memory::Shared, _) => {
-            "Pad each row by one access's width, or swizzle the index by the row"
-        }
-    };
-    format!("{message}. {remedy}")
-}
-
 /// `spills 4 bytes: loop-invariant, computed at k.cu:22; reloaded at 0130 0250`
 fn spill(
     analysis: &Analysis,
@@ -257,58 +323,4 @@ fn origin(analysis: &Analysis, origin: Origin) -> String {
         Some(line) => format!("{verb} at {line}"),
         None => format!("{verb} by {}", analysis.kernel.mention(writer)),
     }
-}
-
-fn local_memory(kernel: &Kernel, is_indexed: bool) -> String {
-    let what = if is_indexed {
-        "an array is indexed by a variable, so it lives"
-    } else {
-        "an array or a struct lives"
-    };
-    let frame = match kernel.resources.stack_bytes {
-        Some(bytes) if bytes > 0 => format!(", in a frame of {bytes} bytes"),
-        _ => String::new(),
-    };
-    format!(
-        "{what} in local memory{frame}, and each access costs as much as a global one. \
-         Unroll until every index is a constant, or move it to shared memory"
-    )
-}
-
-fn doubles(kernel: &Kernel, is_round_trip: bool, pipe_cycles: Option<u64>) -> String {
-    let held = match pipe_cycles {
-        Some(cycles) => format!(", which holds a pipe for {cycles} cycles here"),
-        None => String::new(),
-    };
-    if is_round_trip {
-        format!(
-            "a float is widened to a double and narrowed again{held}. \
-             Write constants as 0.5f, and call the float forms of functions"
-        )
-    } else {
-        let chip = kernel.running_chip();
-        format!("doubles are slow on {chip}{held}. Use floats where they are exact enough")
-    }
-}
-
-fn slow_division(division: Division, instructions: u32) -> String {
-    let (what, remedy) = match division {
-        Division::Integer => (
-            "an integer division or remainder by a variable takes up to",
-            "Make the divisor a constant, or work out a multiplier and a shift once",
-        ),
-        Division::LongInteger => (
-            "a 64-bit division or remainder by a variable takes up to",
-            "Use 32-bit integers, or make the divisor a constant",
-        ),
-        Division::Float => (
-            "an exact division of floats takes about",
-            "Multiply by a reciprocal that is worked out once, or allow a fast, less exact division",
-        ),
-        Division::Double => (
-            "a division of doubles takes about",
-            "Multiply by a reciprocal that is worked out once",
-        ),
-    };
-    format!("{what} {instructions} instructions. {remedy}")
 }

@@ -55,6 +55,7 @@ pub fn loop_title_in(analysis: &Analysis, id: LoopId, shift: FrameShift) -> Stri
 pub fn loop_kind(analysis: &Analysis, id: LoopId) -> &'static str {
     match analysis.structure.bodies[id].kind {
         LoopKind::Wait => "wait loop",
+        LoopKind::Retry => "retry loop",
         LoopKind::OverLanes => "lane loop",
         LoopKind::Work if analysis.loops.all[id].irreducible => "irreducible loop",
         LoopKind::Work if analysis.structure.main_loop == Some(id) => "main loop",

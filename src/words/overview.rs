@@ -7,9 +7,12 @@ use super::{bounds, causes, caveats, findings};
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
+use crate::estimate::{Bottleneck, Estimate, Unit};
+use crate::explain::findings::measured_cost;
 use crate::explain::overview::{self, Worst};
 use crate::explain::peak::{self, groups};
 use crate::explain::profile::hot::Measured;
+use crate::model::Pipe;
 use crate::rules::{Checked, Finding, FindingKind, Rank};
 
 /// `Main loop at gemm.cu:31: at least 512 cycles an iteration, bound by the tensor cores.`
@@ -77,7 +80,7 @@ pub fn cost(
                 of_its_kind,
             },
             _,
-        ) => found(analysis, finding, *of_its_kind, shift),
+        ) => found(analysis, measured, finding, *of_its_kind, shift),
         (Worst::Measured(cause), Some(measured)) => {
             causes::sentence(analysis, measured, cause) + "."
         }
@@ -85,20 +88,50 @@ pub fn cost(
     }
 }
 
-fn found(analysis: &Analysis, finding: &Finding, of_its_kind: usize, shift: FrameShift) -> String {
-    let place = match analysis.frames().line_of(analysis, finding.at, shift) {
-        Some(line) => line.to_string(),
-        None => analysis.kernel.addr_text(finding.at),
+fn found(
+    analysis: &Analysis,
+    measured: Option<&Measured>,
+    finding: &Finding,
+    of_its_kind: usize,
+    shift: FrameShift,
+) -> String {
+    let line = match shift {
+        FrameShift::NONE => finding.line.as_ref(),
+        _ => analysis.frames().line_of(analysis, finding.at, shift),
     };
-    let kind = finding.kind().name();
-    if finding.kind() == FindingKind::Spill && of_its_kind > 1 {
-        return format!("{kind} at {place}: {}.", where_spills_lie(analysis));
+    let mut place = match line {
+        _ if finding.kind().is_of_launch() => String::new(),
+        Some(line) => format!(" at {line}"),
+        None => format!(" at {}", analysis.kernel.addr_text(finding.at)),
+    };
+    let is_all_spills = finding.kind() == FindingKind::Spill
+        && (of_its_kind > 1 || finding.price.is_some_and(|it| it.findings > 1));
+    if of_its_kind > 1 && !is_all_spills {
+        place += &format!(", and {} more", of_its_kind - 1);
     }
-    let message = findings::message(analysis, finding);
-    match of_its_kind {
-        1 => format!("{kind} at {place}: {message}."),
-        all => format!("{kind} at {place}, and {} more: {message}.", all - 1),
+    let weights = weights(finding, measured).join("; ");
+    if !weights.is_empty() {
+        place += &format!(" ({weights})");
     }
+    let message = if is_all_spills {
+        where_spills_lie(analysis)
+    } else {
+        findings::message(analysis, finding)
+    };
+    format!("{}{place}: {message}.", finding.kind().name())
+}
+
+/// A finding's price, and the share of a profile that it is to blame for.
+pub fn weights(finding: &Finding, measured: Option<&Measured>) -> Vec<String> {
+    let measured = measured.filter(|_| !finding.kind().is_of_launch());
+    let blamed = measured.map(|it| {
+        format!(
+            "{} of {}",
+            share(measured_cost(it, finding), it.launch.weight()),
+            whole_launch(it)
+        )
+    });
+    findings::price(finding).into_iter().chain(blamed).collect()
 }
 
 /// `14 stores and reloads, 7 of them in the main loop`
@@ -124,19 +157,48 @@ fn where_spills_lie(analysis: &Analysis) -> String {
 }
 
 /// What stands in place of the costs where there are none.
-pub fn no_costs(checked: &Checked) -> String {
+pub fn no_costs(checked: &Checked, estimate: Option<&Estimate>) -> String {
     if let Some(note) = debug_note(checked) {
         return note;
     }
+    if let Some(peak) = estimate.and_then(near_peak) {
+        return format!("By the estimate it runs at {peak}; little is left to gain.");
+    }
+    let minor = checked.findings.iter().filter(|it| it.is_minor()).count();
     match caveats::unchecked_notes(checked, &[Rank::Cost]).join(" ") {
         _ if !checked.kernel.is_decoded() => {
             "Costs are not known, since some words could not be decoded.".into()
         }
+        unchecked if minor > 0 => format!(
+            "No cost counts; the leftovers have {}. {unchecked}",
+            count(minor, "minor one")
+        )
+        .trim_end()
+        .into(),
         unchecked if unchecked.is_empty() => {
             "No spill, wasteful access or other cost was found in the code.".into()
         }
         unchecked => format!("No cost was found. {unchecked}"),
     }
+}
+
+/// `92% of DRAM's bandwidth`, for a unit whose work no tuning can take away.
+fn near_peak(estimate: &Estimate) -> Option<String> {
+    const NEAR_FROM: f64 = 0.8;
+    let (share, what) = match estimate.bottleneck {
+        Bottleneck::Unit(Unit::Dram) => (
+            estimate.dram_bytes / estimate.ns() / f64::from(estimate.launch.figures.dram_gb_per_s),
+            "DRAM's bandwidth",
+        ),
+        Bottleneck::Unit(Unit::Pipe(
+            Pipe::Mma | Pipe::Fma | Pipe::Fp16 | Pipe::Fp64 | Pipe::Issue,
+        )) => (
+            1e9 * estimate.flops / estimate.ns() / estimate.peak_flops_per_s,
+            "the peak FLOP/s",
+        ),
+        _ => return None,
+    };
+    (share >= NEAR_FROM).then(|| format!("{:.0}% of {what}", 100.0 * share))
 }
 
 /// `256 of 512 columns`

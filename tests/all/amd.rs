@@ -709,10 +709,9 @@ fn block_comments_and_numbered_labels_are_read() {
             && commented.kernel.insts[0].uses().is_empty()
     );
     let numbered = kernel("gfx900", "1:|s_cbranch_vccz 1f|s_cbranch_scc1 1b|1:")
-        .analysis
-        .facts
         .kernel
-        .insts;
+        .insts
+        .clone();
     assert_eq!(
         [numbered[0].flow.targets[0], numbered[1].flow.targets[0]],
         [2, 0]
@@ -775,8 +774,7 @@ fn the_distance_to_another_function_is_no_change() {
 #[test]
 fn a_word_of_zeros_after_the_end_is_padding() {
     let kernel = analyse("k:\ns_endpgm\nv_cndmask_b32_e32 v0, s0, v0, vcc\ns_nop 0\n")
-        .analysis
-        .facts
-        .kernel;
+        .kernel
+        .clone();
     assert!(kernel.padding_from == 1 && !kernel.caveats.contains(&Caveat::Fragment));
 }

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod edges;
 pub mod flow;
 pub mod lanes;
+pub mod layouts;
 pub mod liveness;
 pub mod loops_and_roles;
 pub mod occupancy;

@@ -27,7 +27,11 @@ fn dump_json_has_the_documented_fields() {
         .unwrap()
         .iter()
         .for_each(|(field, value)| assert_eq!(&kernel[field], value, "{field}"));
-    assert_eq!(kernel["findings"][0]["kind"], "shared-bank-conflict");
+    let mut findings = kernel["findings"].as_array().unwrap().iter();
+    let conflict = findings
+        .find(|it| it["kind"] == "shared-bank-conflict")
+        .unwrap();
+    assert!(conflict["saving"].is_f64() && conflict["minor"].is_boolean());
     let load = &kernel["instructions"][0x39];
     let expected = json!({
         "addr": 0x390, "text": "LDG.E.CONSTANT R10, [R10.64]", "defs": ["R10"], "uses": ["R10", "R11", "UR4", "UR5"],

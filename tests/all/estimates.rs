@@ -2,6 +2,7 @@
 
 pub mod commands;
 pub mod on_paper;
+pub mod prices;
 pub mod properties;
 
 use cubinscope::estimate::{Estimate, Given};

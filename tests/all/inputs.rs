@@ -261,7 +261,7 @@ pub fn dumped(bytes: impl Into<Vec<u8>>) -> String {
     read_profiled(bytes, &Options::default())
         .unwrap()
         .into_iter()
-        .map(|(kernel, profile)| json::dump(&Subject::new("", kernel, profile)))
+        .map(|(kernel, profile)| json::dump(&mut Subject::new("", kernel, profile)))
         .collect()
 }
 
@@ -403,8 +403,8 @@ pub fn exercise(bytes: Vec<u8>, options: &Options) -> bool {
         return false;
     };
     for (kernel, profile) in kernels {
-        let subject = Subject::new("", kernel, profile);
-        assert!(!json::dump(&subject).is_empty());
+        let mut subject = Subject::new("", kernel, profile);
+        assert!(!json::dump(&mut subject).is_empty());
         assert!(!listing::dump(&subject, Listed::All).is_empty());
         let analysis = subject.analysis;
         assert!(

@@ -22,9 +22,8 @@ const BASE: u64 = 0x7_00e7_d100;
 /// Instruction n has n samples, and was executed 1000 n times.
 fn rows() -> Vec<String> {
     let kernel = analyse(&fixture_text("walk.sm_86.cuobjdump.sass"))
-        .analysis
-        .facts
-        .kernel;
+        .kernel
+        .clone();
     let rows = kernel.insts.iter().enumerate().map(|(at, inst)| {
         let text = match (
             cubinscope::isa::text(inst).rsplit_once(' '),
@@ -282,11 +281,14 @@ fn a_new_profile_is_shown_over_the_analysis_that_is_there() {
         session.rebuild();
         let two_launches = next_kernel(&mut session);
 
-        assert!(Arc::ptr_eq(&one_launch.analysis, &two_launches.analysis));
+        assert!(Arc::ptr_eq(
+            &one_launch.analysis().analysis,
+            &two_launches.analysis().analysis
+        ));
         let count = rows().len() as u64;
         for (launches, kernel) in [(1, one_launch), (2, two_launches)] {
             let samples_before = |end: u64| launches * (0..end).sum::<u64>();
-            let first_block = kernel.analysis.cfg.blocks[BlockId::FIRST].insts.len() as u64;
+            let first_block = kernel.analysis().cfg.blocks[BlockId::FIRST].insts.len() as u64;
             let measured = kernel.measured().unwrap();
             assert_eq!(measured.launch.weight(), samples_before(count));
             assert_eq!(measured.highest_weight, launches * (count - 1));

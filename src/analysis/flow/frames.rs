@@ -60,6 +60,17 @@ impl Frames {
         line_at_depth(facts.kernel.source_of(at), self.depth_of(facts, at, shift))
     }
 
+    /// The line that the author would edit: the innermost one outside libraries. Where a library holds the
+    /// whole kernel, it is the usual one.
+    pub fn authors_line<'a>(&self, facts: &'a Facts, at: InstId) -> Option<&'a SourceLine> {
+        let own = facts
+            .kernel
+            .source_of(at)
+            .iter()
+            .find(|it| !it.is_in_library());
+        own.or_else(|| self.line_of(facts, at, FrameShift::NONE))
+    }
+
     /// How many inlined calls deep the line that names an instruction lies.
     pub fn depth_of(&self, facts: &Facts, at: InstId, shift: FrameShift) -> usize {
         let deepest = facts.kernel.source_of(at).len().saturating_sub(1);

@@ -23,12 +23,14 @@ pub enum LoopKind {
     Wait,
     /// The compiler made it to give each active lane its turn at a uniform instruction. It mostly runs once.
     OverLanes,
+    /// It tries a compare-and-swap again until no other thread has come in between.
+    Retry,
 }
 
 impl LoopKind {
     pub fn name(self) -> &'static str {
         match self {
-            LoopKind::Work | LoopKind::OverLanes => "work",
+            LoopKind::Work | LoopKind::OverLanes | LoopKind::Retry => "work",
             LoopKind::Wait => "wait",
         }
     }
@@ -85,6 +87,8 @@ impl Structure {
             } else if body.inner.is_empty() && wait_loops::only_polls(kernel, cfg, &body.own_blocks)
             {
                 structure.bodies[id].kind = LoopKind::Wait;
+            } else if body.inner.is_empty() && wait_loops::retries(kernel, cfg, &body.own_blocks) {
+                structure.bodies[id].kind = LoopKind::Retry;
             }
             if !structure.is_wait(id) && cfg.blocks[found.header].reach == Reach::Reachable {
                 structure.bodies[id].work = structure.weigh(kernel, cfg, id);

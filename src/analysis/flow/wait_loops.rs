@@ -1,4 +1,4 @@
-//! Tells a loop that only polls a barrier or a flag from one that does work.
+//! Tells a loop that only polls a barrier or a flag, or that retries an atomic, from one that does work.
 
 use super::cfg::Cfg;
 use crate::isa;
@@ -19,6 +19,24 @@ pub fn only_polls(kernel: &Kernel, cfg: &Cfg, blocks: &[BlockId]) -> bool {
         body.extend(insts);
     }
     !body.iter().any(|inst| does_work(inst)) && asks_the_same(&body) && branches_on_answer(&body)
+}
+
+/// Whether a loop with no loop inside it goes round until a compare-and-swap at one address has succeeded.
+pub fn retries(kernel: &Kernel, cfg: &Cfg, blocks: &[BlockId]) -> bool {
+    let body = || {
+        blocks
+            .iter()
+            .flat_map(|&it| kernel.insts_in(cfg.blocks[it].insts))
+    };
+    let Some(swap) = body().find(|it| isa::is_compare_and_swap(it)) else {
+        return false;
+    };
+    let mut address = swap.reads().filter(|it| {
+        swap.operand_of(it)
+            .is_some_and(|operand| operand.address().is_some())
+    });
+    let moves_on = address.any(|part| body().any(|it| it.writes_reg(part.first)));
+    !moves_on && branches_on_answer(&body().collect::<Vec<_>>())
 }
 
 /// Whether it reads something that another warp, or the hardware, is expected to change.

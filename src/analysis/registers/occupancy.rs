@@ -1,6 +1,7 @@
 //! A kernel's occupancy, what limits it, and what would raise it.
 
 use crate::analysis::facts::Facts;
+use crate::analysis::values::lanes;
 use crate::isa;
 use crate::machine::Residency;
 use crate::model::{RegFile, RegSet, Resources, Target, Unit};
@@ -58,7 +59,16 @@ impl Occupancy {
             .registers
             .unwrap_or_else(|| registers_named(facts));
         let now = target.residency(registers, &resources)?;
-        let next_step = next_step(target, &resources, registers, now);
+        // Whole blocks come and go, so a step needs their size. The findings assume the same one.
+        let assumed = || Some(lanes::evaluated_block(facts)?.threads());
+        resources.block_size = resources.block_size.or_else(assumed);
+        let next_step = next_step(
+            target,
+            &resources,
+            registers,
+            target.residency(registers, &resources)?,
+        )
+        .filter(|step| step.residency.warps > now.warps);
         Some(Occupancy {
             now,
             next_step: next_step.filter(|step| can_do_with(facts, step.registers)),

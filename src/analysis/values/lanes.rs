@@ -7,10 +7,12 @@ mod basis;
 mod execute;
 pub mod formulas;
 mod launch;
+pub mod layouts;
 mod path;
 pub mod pattern;
 mod samples;
 pub mod slice;
+pub mod surveys;
 mod traffic;
 mod value;
 mod walk;
@@ -19,14 +21,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::basis::Basis;
 use self::launch::Warp;
-pub use self::launch::{LOCAL_WINDOW, SAMPLE, SHARED_WINDOW, Uncovered, covers, uncovered};
+pub use self::launch::{
+    LOCAL_WINDOW, SAMPLE, SHARED_WINDOW, Uncovered, covers, evaluated_block, uncovered,
+};
 pub use self::samples::{Moment, Sample, Samples};
 use self::slice::Slice;
 use self::traffic::Traffic;
 pub use self::traffic::{Memory, Prediction, Reach};
 use self::walk::Route;
 use crate::analysis::facts::Facts;
-use crate::model::{BlockShape, Caveat, InstId, SearchLimit, WARP_LANES};
+use crate::model::{BlockShape, Caveat, InstId, Kernel, SearchLimit, WARP_LANES};
 
 /// How many of a block's warps are evaluated at most.
 const SAMPLED_WARPS: u32 = 4;
@@ -82,11 +86,46 @@ impl Lanes {
                 }
             }
         }
-        Lanes {
+        let mut lanes = Lanes {
             block: Some(block),
             limits,
             local: std::mem::take(&mut traffic.local),
             predictions: traffic.into_predictions(),
+        };
+        lanes.try_other_samples(&facts.kernel, &route, block);
+        lanes
+    }
+
+    /// Finds the bank conflicts that stay for nearly all that a parameter can add to the length of a row.
+    fn try_other_samples(&mut self, kernel: &Kernel, route: &Route, block: BlockShape) {
+        let is_doubtful = |(key, it): (&(InstId, Memory), &Prediction)| {
+            (key.1 == Memory::Shared && it.is_wasteful() && it.rests_on_guess()).then_some(*key)
+        };
+        let mut misses: BTreeMap<_, u32> = self
+            .predictions
+            .iter()
+            .filter_map(is_doubtful)
+            .map(|key| (key, 0))
+            .collect();
+        for remainder in [3, 5, 7, 11, 2, 4, 6, 8] {
+            if misses.is_empty() {
+                return;
+            }
+            let mut warp = Warp::new(kernel, block, 0, 0);
+            warp.sample += remainder;
+            let mut traffic = Traffic::new(kernel);
+            route.walk(&warp, &mut traffic);
+            let others = traffic.into_predictions();
+            // There is nearly always one length that happens to be the right padding.
+            misses.retain(|key, count| {
+                *count += u32::from(!others.get(key).is_some_and(Prediction::is_wasteful));
+                *count <= 1
+            });
+        }
+        for key in misses.into_keys() {
+            self.predictions
+                .entry(key)
+                .and_modify(|it| it.is_waste_shown = true);
         }
     }
 

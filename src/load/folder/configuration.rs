@@ -19,6 +19,7 @@ pub struct Configuration {
     pub tile: Vec<u32>,
     /// Whatever else tells builds apart, each as it is shown: types, layouts, hints and options.
     pub variant: Vec<String>,
+    pub unhinted: Vec<(usize, String)>,
 }
 
 impl Configuration {
@@ -69,17 +70,38 @@ pub fn tile_in(ir: &str) -> Vec<u32> {
     lengths
 }
 
-/// The types of a kernel's pointers, and the arguments that Triton has not found to be multiples of 16.
-/// It compiles a kernel again when either changes.
-pub fn signature_in(ir: &str) -> Vec<String> {
+/// The name of each argument of the kernel, and its type and attributes.
+fn arguments_in(ir: &str) -> impl Iterator<Item = (&str, &str)> {
     let signature = ir
         .lines()
         .find_map(|line| line.split_once("tt.func public @"));
     let arguments = signature.map_or("", |(_, rest)| rest).split('%').skip(1);
+    arguments.filter_map(|it| it.split_once(": "))
+}
+
+/// The pointers and integers that have no hint of divisibility, by position and name.
+pub fn unhinted_in(ir: &str) -> Vec<(usize, String)> {
+    let lacks_hint = |rest: &str| {
+        ["!tt.ptr<", "i32", "i64"]
+            .iter()
+            .any(|it| rest.starts_with(it))
+            && !rest.contains("tt.divisibility")
+    };
+    let unhinted = arguments_in(ir)
+        .enumerate()
+        .filter(|(_, (_, rest))| lacks_hint(rest));
+    unhinted
+        .map(|(position, (name, _))| (position, name.into()))
+        .collect()
+}
+
+/// The types of a kernel's pointers, and the arguments that Triton has not found to be multiples of 16.
+/// It compiles a kernel again when either changes.
+pub fn signature_in(ir: &str) -> Vec<String> {
     let mut types = Vec::new();
     let mut hinted = 0;
     let mut unaligned = Vec::new();
-    for (name, rest) in arguments.filter_map(|it| it.split_once(": ")) {
+    for (name, rest) in arguments_in(ir) {
         let element = rest
             .strip_prefix("!tt.ptr<")
             .map(|it| before(before(it, ">"), ","));
@@ -108,7 +130,7 @@ pub fn signature_in(ir: &str) -> Vec<String> {
         (0, _) => parts.push("no hints".into()),
         _ => parts.push(format!("unaligned {}", unaligned.join("/"))),
     }
-    if signature.is_some_and(|(_, rest)| rest.contains("tt.pointer_range")) {
+    if arguments_in(ir).any(|(_, rest)| rest.contains("tt.pointer_range")) {
         parts.push("32-bit offsets".into());
     }
     parts

@@ -104,6 +104,7 @@ impl Sidecar {
             max_registers: self.maxnreg,
             tile: configuration::tile_in(&ir),
             variant,
+            unhinted: configuration::unhinted_in(&ir),
         }
     }
 }

@@ -46,6 +46,11 @@ pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<()
 
     let resources = &mut kernel.resources;
     resources.arguments = arguments;
+    if let Some(configuration) = &entry.configuration {
+        resources
+            .unhinted_params
+            .clone_from(&configuration.unhinted);
+    }
     for launch in [entry.launch, from_project, options.launch] {
         if let Some(block) = launch.block {
             resources.block_shape = Some(block);

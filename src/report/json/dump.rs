@@ -40,11 +40,11 @@ struct DumpLine<'a> {
     unchecked: Vec<Unchecked>,
 }
 
-pub fn dump(subject: &Subject) -> String {
+pub fn dump(subject: &mut Subject) -> String {
+    let estimate = subject.estimate().ok();
     let analysis = &subject.analysis;
     let profile = subject.measured.as_ref().map(|it| &*it.profile);
     let kernel = &analysis.kernel;
-    let estimate = subject.estimate().ok();
     let estimate = estimate.as_ref();
     to_line(&DumpLine {
         identity: Identity::of(subject.module, kernel),

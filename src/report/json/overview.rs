@@ -21,16 +21,14 @@ struct OverviewLine<'a> {
     findings: Vec<Finding<'a>>,
 }
 
-pub fn overview(subject: &Subject) -> String {
+pub fn overview(subject: &mut Subject) -> String {
+    let estimate = subject.estimate().ok();
     let analysis = &subject.analysis;
     to_line(&OverviewLine {
         identity: Identity::of(subject.module, &analysis.kernel),
         launches: Launches::of(subject.recording),
         figures: Figures::with_all_caveats(analysis),
-        estimate: subject
-            .estimate()
-            .ok()
-            .map(|it| Estimate::of(&analysis.kernel, &it)),
+        estimate: estimate.map(|it| Estimate::of(&analysis.kernel, &it)),
         findings: findings(analysis),
     })
 }

@@ -1,11 +1,11 @@
 //! What the rules about a warp's addresses share: which accesses waste, and which could not be judged.
 
-use crate::analysis::values::lanes::{self, Memory, Prediction, Uncovered};
+use crate::analysis::values::lanes::{self, Basis, Memory, Prediction, Reach, Uncovered};
 use crate::isa;
 use crate::model::{Caveat, InstId, SearchLimit, Space};
 use crate::rules::context::{Context, Item};
 use crate::rules::coverage::{Doubt, Gap};
-use crate::rules::finding::Detail;
+use crate::rules::finding::{Detail, Finding, Standing};
 use crate::rules::rule::{Outcome, Skipped};
 
 /// The limits at which the evaluation of a warp stops short.
@@ -19,29 +19,39 @@ pub fn wasteful(
     context: &Context,
     memory: Memory,
     cycles_each: f64,
-    detail: fn(Box<Prediction>) -> Detail,
+    detail: impl Fn(Box<Prediction>) -> Detail,
 ) -> Result<Outcome, Skipped> {
     let mut outcome = with_unknown_addresses(context, memory)?;
-    let mut items = Vec::new();
-    let mut guesses = Vec::new();
+    let (mut sure, mut on_parameter, mut guesses) = (Vec::new(), Vec::new(), Vec::new());
     for (at, in_memory, prediction) in context.analysis.lanes.all() {
         if in_memory != memory || !prediction.is_wasteful() {
             continue;
         }
-        if prediction.is_alarming(memory) {
-            items.push(Item {
-                at,
-                cycles: (prediction.actual() - prediction.ideal()) * cycles_each,
-                detail: prediction,
-            });
+        let item = Item {
+            at,
+            cycles: (prediction.actual() - prediction.ideal()) * cycles_each,
+            detail: prediction,
+        };
+        if prediction.is_alarming() {
+            sure.push(item);
+        } else if memory == Memory::Global
+            && prediction.reach != Reach::ByData
+            && !prediction.pattern.contains(Basis::FIELD)
+        {
+            on_parameter.push(item);
         } else if !context.is_rare(at) {
             guesses.push(at);
         }
     }
     outcome.doubt(Doubt::WasteOnGuess, guesses);
-    for group in context.by_line(items) {
-        let detail = detail(Box::new(group[0].detail.clone()));
-        outcome.findings.push(context.cost(&group, detail));
+    for (items, standing) in [(sure, Standing::Sure), (on_parameter, Standing::Guess)] {
+        for group in context.by_line(items) {
+            let detail = detail(Box::new(group[0].detail.clone()));
+            outcome.findings.push(Finding {
+                standing,
+                ..context.cost(&group, detail)
+            });
+        }
     }
     Ok(outcome)
 }
@@ -81,7 +91,7 @@ fn may_lie_in(space: Space, memory: Memory) -> bool {
     }
 }
 
-fn is_unknown(context: &Context, at: InstId, memory: Memory) -> bool {
+pub fn is_unknown(context: &Context, at: InstId, memory: Memory) -> bool {
     let lanes = &context.analysis.lanes;
     let effect = context.analysis.kernel.insts[at].effect;
     let mut spaces = effect.reads().into_iter().chain(effect.writes());

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::estimate::Relief;
 use crate::isa::Idiom;
 use crate::model::{Access, BlockId, InstId, Reg, Unit};
 use crate::rules::context::{Context, Item};
@@ -72,7 +73,18 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             is_round_trip: group.iter().any(|item| item.detail),
             pipe_cycles: has_rates.then_some(cycles as u64),
         };
-        outcome.findings.push(context.cost(&group, detail));
+        // Floats need no conversions, and their arithmetic costs about what that of integers does.
+        let relief = |at: InstId| match context.idiom_at(at) {
+            Some(Idiom::WidensFloat | Idiom::NarrowsDouble) => (at, Relief::Removed),
+            _ => (at, Relief::OnAlu),
+        };
+        let mut finding = context
+            .cost(&group, detail)
+            .with_changes(group.iter().map(|item| relief(item.at)));
+        if !group.iter().any(|item| item.detail) {
+            finding = finding.with_cause(0);
+        }
+        outcome.findings.push(finding);
     }
     if !has_rates {
         let doubles = context.insts_where(|inst| inst.unit == Unit::Double);

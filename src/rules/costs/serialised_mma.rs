@@ -4,6 +4,7 @@
 //! after every MMA of the kernel. A wait that the source asks for has a reader of the result after it.
 
 use crate::analysis::Facts;
+use crate::estimate::Relief;
 use crate::isa::Idiom;
 use crate::model::{IdRange, InstId};
 use crate::rules::context::{Context, Item};
@@ -72,8 +73,13 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     // The cause is one for the whole kernel, and so is the finding.
     let mut all: Vec<Item<()>> = mmas.iter().map(as_item).collect();
     context.put_costliest_first(&mut all);
+    let together = mmas.len().min(8) as u8;
     let detail = Detail::SerialisedMma { mmas: mmas.len() };
-    Ok(Outcome::of(vec![context.cost(&all, detail)]))
+    Ok(Outcome::of(vec![
+        context
+            .cost(&all, detail)
+            .relieved(Relief::Overlapped(together)),
+    ]))
 }
 
 fn waits_for_end(facts: &Facts, mma: InstId, insts: IdRange<InstId>) -> bool {

@@ -1,5 +1,6 @@
 //! `spill`. `analysis::registers::spills` tells spills from other uses of the stack.
 
+use crate::estimate::Relief;
 use crate::isa;
 use crate::rules::context::{Context, loop_weight};
 use crate::rules::coverage::Doubt;
@@ -11,8 +12,8 @@ pub static RULE: Rule = Rule {
     rank: Rank::Cost,
     help: Help {
         summary: "A register is stored to the stack, or reloaded from it, because there are too few.",
-        advice: "Each store and each reload has a finding, which names the value and its partners. One in the \
-                 main loop costs far more than one outside. Keep fewer values live at once, as with a smaller \
+        advice: "Each store and each reload has a finding, which names the value and its partners. The costliest \
+                 has the price of them all. Keep fewer values live at once, as with a smaller \
                  tile or less unrolling, or allow more registers through the launch bounds.",
         scope: "All code. Where the compiler has left no marks, spills are inferred from the use of the stack.",
         example: Example {
@@ -53,6 +54,8 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         outcome.findings.push(Finding {
             cycles: Some(CYCLES * loop_weight(analysis, spill.at)),
             ..Finding::new(spill.at, detail)
+                .relieved(Relief::Removed)
+                .with_cause(0)
         });
     }
     // AMD's scalar spills are known only from the compiler's count.

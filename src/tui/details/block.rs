@@ -25,7 +25,7 @@ pub fn describe(
     id: BlockId,
     shift: FrameShift,
 ) -> Vec<Styled> {
-    let analysis = &kernel.analysis;
+    let analysis = kernel.analysis();
     let exits = block_exits(analysis, id);
     let mut of_block = format!(
         "bb{id} {exits}: {}",

@@ -53,7 +53,7 @@ impl CursorDetails {
         selection: Selection,
         samples: &OnceCell<Samples>,
     ) -> CursorDetails {
-        let analysis = &kernel.analysis;
+        let analysis = kernel.analysis();
         let at = selection.cursor;
         let mut details = CursorDetails {
             selection: Some(selection),
@@ -108,7 +108,7 @@ impl CursorDetails {
         comparison: Option<&Comparison>,
         at: InstId,
     ) {
-        let analysis = &analysed.analysis;
+        let analysis = analysed.analysis();
         let kernel = &analysis.kernel;
         let sentences = &mut self.sentences;
         let findings = analysis.findings_in(IdRange::single(at));
@@ -166,11 +166,17 @@ impl CursorDetails {
 fn describe_finding(analysis: &Analysis, finding: &Finding) -> Styled {
     let role = if finding.kind().is_fault() {
         Role::Fault
+    } else if finding.is_minor() {
+        Role::Dim
     } else {
         Role::Warning
     };
     let message = words::findings::message(analysis, finding);
-    styled(role, format!("{}: {message}.", finding.kind().name()))
+    let price = words::findings::price(finding).map_or(String::new(), |it| format!(" ({it})"));
+    styled(
+        role,
+        format!("{}{price}: {message}.", finding.kind().name()),
+    )
 }
 
 /// How an instruction differs from the baseline, if it does in more than its registers' names.
@@ -183,7 +189,7 @@ fn describe_change(comparison: &Comparison, at: InstId) -> Option<String> {
         Change::Moved => "Moved",
         Change::Changed => "Changed",
     };
-    let old_kernel = &comparison.old.analysis.kernel;
+    let old_kernel = &comparison.old.analysis().kernel;
     let old = row.old?;
     let text = isa::shown_text(old_kernel, old);
     let addr = old_kernel.addr_text(old);

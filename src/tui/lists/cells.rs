@@ -23,7 +23,7 @@ use crate::words::text::or_unknown;
 
 /// Some cells take a search through the kernel, so this is asked only for the rows in view.
 pub fn of_item(item: &Item, kernel: &Analysed, shift: FrameShift) -> Vec<String> {
-    let analysis = &kernel.analysis;
+    let analysis = kernel.analysis();
     let samples = if matches!(item, Item::Cause(_)) {
         kernel.heat()
     } else {
@@ -109,7 +109,9 @@ fn of_pair(pair: &Pair, analysis: &Analysis) -> Vec<String> {
 
 fn of_finding(finding: &Finding, analysis: &Analysis) -> Vec<String> {
     vec![
-        analysis.loop_depth(finding.at).to_string(),
+        finding
+            .price
+            .map_or(String::new(), |it| words::findings::saving(it.saving)),
         analysis.kernel.addr_text(finding.at),
         finding.kind().name().into(),
         words::findings::message(analysis, finding),

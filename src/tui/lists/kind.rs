@@ -108,7 +108,7 @@ impl ListKind {
                 rest("swap"),
             ],
             ListKind::Findings | ListKind::Leftovers => vec![
-                column("depth", 6),
+                column("saves", 6),
                 column("at", 7),
                 column("kind", 23),
                 rest(""),

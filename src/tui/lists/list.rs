@@ -105,7 +105,7 @@ impl List {
 }
 
 fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift) -> Vec<Item> {
-    let analysis = &kernel.analysis;
+    let analysis = kernel.analysis();
     let measured = if kind == ListKind::Hot {
         kernel.heat()
     } else {
@@ -142,7 +142,7 @@ fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift
 }
 
 fn peak_items(kernel: &Analysed, shift: FrameShift) -> Vec<Item> {
-    let groups = groups::of(&kernel.analysis, &kernel.peak_values, shift);
+    let groups = groups::of(kernel.analysis(), &kernel.peak_values, shift);
     let is_open = groups.len() == 1 || groups.len() + kernel.peak_values.len() <= MAX_UNFOLDED_ROWS;
     let mut items = Vec::new();
     for group in groups {

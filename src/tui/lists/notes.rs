@@ -19,7 +19,7 @@ pub fn of_list(
     item_count: usize,
     shift: FrameShift,
 ) -> Vec<String> {
-    let analysis = &kernel.analysis;
+    let analysis = kernel.analysis();
     let is_empty = item_count == 0;
     let mut notes = Vec::new();
     match kind {
@@ -43,6 +43,10 @@ pub fn of_list(
             notes.extend(debug_note(analysis));
             if is_empty {
                 notes.push("No findings.".into());
+            } else if analysis.findings.iter().any(|it| it.price.is_some()) {
+                notes.push(
+                    "Each saving is estimated, by simulating the launch without the cost.".into(),
+                );
             } else if kernel.measured().is_none() {
                 notes.push("The costliest come first, by a rough estimate.".into());
             }
@@ -54,9 +58,9 @@ pub fn of_list(
         }
         ListKind::Leftovers => {
             notes.push(if is_empty {
-                "No waste of the compiler's was found.".into()
+                "No minor cost, and no waste of the compiler's, was found.".into()
             } else {
-                "Waste that the compiler left, and that the source cannot remove.".into()
+                "Minor costs, and waste that the compiler left and the source cannot remove.".into()
             });
             notes.extend(words::caveats::unchecked_notes(analysis, &[Rank::Leftover]));
         }
@@ -82,7 +86,7 @@ fn of_hot(kernel: &Analysed) -> Vec<String> {
         return vec![note.into()];
     };
     let mut notes = vec![format!("Shares of {}.", whole_launch(measured))];
-    if !measured.launch.stalls.is_empty() && kernel.analysis.kernel.has_control_codes() {
+    if !measured.launch.stalls.is_empty() && kernel.analysis().kernel.has_control_codes() {
         notes.push("A wait counts for what it waits for; ~ is a split estimate.".into());
     }
     if let Some(Ok(estimate)) = kernel.estimate().filter(|_| measured.is_estimate) {
@@ -97,7 +101,7 @@ fn of_hot(kernel: &Analysed) -> Vec<String> {
 }
 
 fn of_peak(kernel: &Analysed, shift: FrameShift) -> Vec<String> {
-    let analysis = &kernel.analysis;
+    let analysis = kernel.analysis();
     let groups = groups::of(analysis, &kernel.peak_values, shift);
     let live = count(analysis.liveness.peak.live, "register");
     let addr = analysis.kernel.addr_text(analysis.liveness.peak_at);

@@ -73,7 +73,7 @@ impl DiffPane {
             area: right,
             lines: Vec::new(),
         };
-        let old_kernel = &comparison.old.analysis.kernel;
+        let old_kernel = &comparison.old.analysis().kernel;
         let new_kernel = &view.analysis().kernel;
         for row in &rows[rows_in_view(view.scroll.diff, rows.len(), rows_area)] {
             let mut line = |kernel, at| DiffRow::new(kernel, at, row.change, highlights);
@@ -93,7 +93,7 @@ impl DiffPane {
         };
         let old_name = short_name(&comparison.old.entry.name);
         let counts = describe_diff(
-            &comparison.old.analysis,
+            comparison.old.analysis(),
             view.analysis(),
             &comparison.diff,
             Change::Control,
@@ -108,7 +108,7 @@ impl DiffPane {
 
 impl Half {
     fn draw(&self, canvas: &mut Canvas, analysed: &Analysed, cursor_row: usize) {
-        let kernel = &analysed.analysis.kernel;
+        let kernel = &analysed.analysis().kernel;
         let inner = inside_border(self.area);
         let for_heat = usize::from(inner.width).saturating_sub(WIDTH_BEFORE_HEAT);
         for (row, line) in self.lines.iter().enumerate() {

@@ -143,7 +143,7 @@ fn figure_groups(view: &View) -> Vec<Group> {
         " insts",
     ));
 
-    if let Some(findings @ 1..) = figures.findings {
+    if let Some(findings @ 1..) = figures.findings.map(|_| analysis.notable_count()) {
         let text = count(findings, "finding");
         groups.push(Group::plain(Priority::Findings, Role::Warning, text));
     }
@@ -179,7 +179,8 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
     };
     let role = |is_gain: bool| if is_gain { Role::Good } else { Role::Fault };
     let mut groups = Vec::new();
-    for change in &comparison.costs.kinds {
+    let costs = view.kernel.costs_since(&comparison.old);
+    for change in &costs.kinds {
         let text = words::bounds::kind_change(change);
         groups.push(Group::plain(
             Priority::CostChanges,
@@ -187,7 +188,7 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
             text,
         ));
     }
-    if let Some(change) = &comparison.costs.bound {
+    if let Some(change) = &costs.bound {
         // An iteration of one build may do the work of several of another, so this is no gain or loss.
         let text = words::bounds::bound_change(change);
         groups.push(Group::plain(Priority::NextOccupancy, Role::Dim, text));

@@ -136,7 +136,7 @@ fn baseline_name(view: &View, comparison: &Comparison, session: &Session) -> Str
 fn put_changes(out: &mut RowWriter, comparison: &Comparison, new: &Checked, baseline: &str) {
     let counts = comparison.diff.counts;
     let changes = describe_diff(
-        &comparison.old.analysis,
+        comparison.old.analysis(),
         new,
         &comparison.diff,
         Change::Control,

@@ -84,7 +84,7 @@ impl OutlinePane {
             &[("pk", 4)]
         } else if room < WIDTH_FOR_ALL_FIGURES {
             &[("pk", 4), ("n", 5)]
-        } else if kernel.analysis.kernel.has_control_codes() {
+        } else if kernel.analysis().kernel.has_control_codes() {
             &[("peak", 5), ("insts", 6), ("cyc", 5)]
         } else {
             &[("peak", 5), ("insts", 6)]
@@ -154,7 +154,7 @@ impl OutlinePane {
 
     fn put_node(&self, out: &mut RowWriter, row: &Row, view: &View) {
         let kernel = &*view.kernel;
-        let analysis = &kernel.analysis;
+        let analysis = kernel.analysis();
         let node = &kernel.outline.nodes[row.node];
         let totals = &view.outline.totals[row.node];
         // The marks of an open node are on its children. A narrow pane has the strip for them.
@@ -215,9 +215,9 @@ impl OutlinePane {
         if totals.measured.is_none() || !self.is_narrow() {
             self.put_pressure(out, totals, kernel);
         }
-        let role = pressure_role(totals.peak, kernel.analysis.liveness.peak.live);
+        let role = pressure_role(totals.peak, kernel.analysis().liveness.peak.live);
         let figures = [
-            styled(role, live_figure(&kernel.analysis, totals.peak)),
+            styled(role, live_figure(kernel.analysis(), totals.peak)),
             styled(Role::Dim, totals.insts.to_string()),
             styled(Role::Dim, totals.cycles.to_string()),
         ];
@@ -235,7 +235,7 @@ impl OutlinePane {
     }
 
     fn put_pressure(&self, out: &mut RowWriter, totals: &Totals, kernel: &Analysed) {
-        let peak = kernel.analysis.liveness.peak.live;
+        let peak = kernel.analysis().liveness.peak.live;
         let gap = if self.is_narrow() { "" } else { " " };
         let shape = bar(totals.peak.into(), peak.into());
         out.right(&format!("{gap}{shape}"), bar_role(totals.peak, peak));
@@ -279,7 +279,7 @@ fn put_range(out: &mut RowWriter, node: &Node) {
 }
 
 fn put_block(out: &mut RowWriter, id: BlockId, totals: &Totals, kernel: &Analysed) {
-    let role = match kernel.analysis.cfg.blocks[id].reach {
+    let role = match kernel.analysis().cfg.blocks[id].reach {
         _ if totals
             .measured
             .as_ref()
@@ -291,7 +291,7 @@ fn put_block(out: &mut RowWriter, id: BlockId, totals: &Totals, kernel: &Analyse
         _ => Role::Dim,
     };
     out.put(&format!("bb{id} "), role);
-    let exits = block_exits(&kernel.analysis, id);
+    let exits = block_exits(kernel.analysis(), id);
     if out.room() >= ROOM_FOR_MIX {
         out.field(EXITS_WIDTH).clipped(&exits, Role::Dim);
         out.clipped(&kernel.mixes.blocks[id].describe(), Role::Dim);

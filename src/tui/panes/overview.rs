@@ -102,7 +102,7 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         );
         answers.insert(0, answer(keymap.key(Action::Details), Role::Text, text));
     }
-    for (position, worst) in kernel.worst.iter().enumerate() {
+    for (position, worst) in kernel.worst().iter().enumerate() {
         let role = match worst {
             Worst::Found { finding, .. } if finding.kind().is_fault() => Role::Fault,
             _ => Role::Warning,
@@ -110,8 +110,12 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         let text = overview::cost(analysis, kernel.measured(), worst, view.shift);
         answers.push(answer(keymap.key(Action::Worst(position)), role, text));
     }
-    if kernel.worst.is_empty() {
-        answers.push(answer("", Role::Dim, overview::no_costs(analysis)));
+    if kernel.worst().is_empty() {
+        answers.push(answer(
+            "",
+            Role::Dim,
+            overview::no_costs(analysis, kernel.estimate().and_then(Result::ok)),
+        ));
     }
     answers
 }

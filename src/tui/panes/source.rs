@@ -154,9 +154,9 @@ fn put_scope(out: &mut RowWriter, scope: &Scope, kernel: &Analysed) {
 fn put_counts(out: &mut RowWriter, counts: &LineCounts, kernel: &Analysed) {
     let insts = counts.insts.to_string();
     out.field(INSTS_WIDTH).right(&insts, Role::Number);
-    let role = pressure_role(counts.peak, kernel.analysis.liveness.peak.live);
+    let role = pressure_role(counts.peak, kernel.analysis().liveness.peak.live);
     out.field(PEAK_WIDTH)
-        .right(&live_figure(&kernel.analysis, counts.peak), role);
+        .right(&live_figure(kernel.analysis(), counts.peak), role);
 }
 
 /// Names the registers on the right, or counts them where the names would take half the row.

@@ -70,8 +70,8 @@ pub fn to_pair(view: &mut View, filter: PairFilter, direction: Direction) -> Not
 }
 
 fn to_worst(view: &mut View, position: usize) -> Notice {
-    let Some(worst) = view.kernel.worst.get(position) else {
-        let found = count(view.kernel.worst.len(), "cost");
+    let Some(worst) = view.kernel.worst().get(position) else {
+        let found = count(view.kernel.worst().len(), "cost");
         return Some(format!("The overview names {found}."));
     };
     view.jump_to(worst.at());

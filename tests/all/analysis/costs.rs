@@ -3,17 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use cubinscope::rules::FindingKind;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Outcome, fixture, in_repository, kernel_of, run};
 use crate::vendor;
-
-const LEFTOVERS: [&str; 4] = [
-    "self-copy",
-    "redundant-copy",
-    "dead-write",
-    "register-bank-conflict",
-];
 
 /// Source lines, each with the kind of a finding.
 type Marks = BTreeSet<(u64, String)>;
@@ -35,13 +29,14 @@ fn marked(conditions: &[&str]) -> Marks {
     marks
 }
 
-/// The findings but for leftovers, each by its line in the kernel itself.
+/// The findings that need no estimate, without leftovers, each by its line in the kernel itself.
 fn costs_in(checked: Outcome) -> Marks {
     let mut marks = Marks::new();
     for kernel in checked.passed().json() {
         for finding in kernel["findings"].as_array().unwrap() {
             let kind = finding["kind"].as_str().unwrap();
-            if !LEFTOVERS.contains(&kind) {
+            // Whether the later kinds are findings goes by their prices, and so by the chip.
+            if FindingKind::named(kind) <= Some(FindingKind::NarrowAccess) {
                 let frame = finding["source"].as_array().unwrap().last().unwrap();
                 let is_new = marks.insert((frame["line"].as_u64().unwrap(), kind.into()));
                 assert!(is_new, "twice on one line: {finding}");

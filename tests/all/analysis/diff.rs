@@ -129,7 +129,7 @@ proptest! {
 fn the_command_exits_zero_for_renames_unless_exact() {
     let (folder, gemm) = (
         Folder::new(),
-        analyse_all(DEMO).pop().unwrap().analysis.facts.kernel,
+        analyse_all(DEMO).pop().unwrap().kernel.clone(),
     );
     let (old, new) = (
         folder.write("old", permuted(&gemm, &[])),

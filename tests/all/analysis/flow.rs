@@ -203,10 +203,9 @@ fn operands_that_nvdisasm_misprints_are_right() {
     ];
     for (arch, text, defs, uses) in cases {
         let inst = kernel_of(arch, &format!("{text};"))
-            .analysis
-            .facts
             .kernel
             .insts
+            .clone()
             .remove(InstId::new(0));
         assert_eq!(
             (&*inst.defs().to_string(), &*inst.uses().to_string()),
@@ -231,7 +230,7 @@ fn an_unknown_instruction_reads_all_and_ends_no_range() {
 
 #[test]
 fn help_names_parameters_and_truth_tables() {
-    let gemm = analyse_all(DEMO).pop().unwrap().analysis.facts.kernel;
+    let gemm = analyse_all(DEMO).pop().unwrap().kernel.clone();
     let at = gemm
         .insts
         .position(|inst| isa::text(inst).contains("c[0x0][0x17c]"))
@@ -242,9 +241,8 @@ fn help_names_parameters_and_truth_tables() {
         isa::explain(&gemm, at)
     );
     let logic = kernel_of("sm_86", "LOP3.LUT R0, R2, R3, R4, 0xf8, !PT;")
-        .analysis
-        .facts
-        .kernel;
+        .kernel
+        .clone();
     assert_eq!(
         isa::explain(&logic, InstId::new(0))[1],
         "Computes R2 | (R3 & R4)."

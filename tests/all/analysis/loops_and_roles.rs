@@ -75,7 +75,12 @@ fn only_a_loop_that_asks_the_same_again_is_a_wait() {
         let lines = format!("top:\n{body} {again} @P0 BRA top; EXIT;").replace("; ", ";\n");
         let analysis = kernel_of("sm_86", &lines);
         assert_eq!(analysis.structure.is_wait(0.into()), is_wait, "{body}");
-        assert_eq!(analysis.structure.main_loop.is_none(), is_wait, "{body}");
+        let is_retry = body.contains("R0, [R4], R8, R9") && !is_wait;
+        assert_eq!(
+            analysis.structure.main_loop.is_none(),
+            is_wait || is_retry,
+            "{body}"
+        );
     }
 }
 

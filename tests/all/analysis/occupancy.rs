@@ -9,7 +9,7 @@ use crate::vendor::{nvcc, run, tool};
 
 /// The register count that is advised for a kernel that has 168 now.
 fn advice(arch: &str, body: &str) -> Option<u32> {
-    let mut kernel = kernel_of(arch, body).analysis.facts.kernel;
+    let mut kernel = kernel_of(arch, body).kernel.clone();
     kernel.resources.registers = Some(168);
     kernel.resources.block_size = Some(128);
     let occupancy = Occupancy::of(&Checked::of(kernel)).unwrap();
@@ -42,7 +42,7 @@ fn no_register_count_is_advised_that_the_accumulators_would_not_fit_in() {
 #[test]
 fn tensor_memory_admits_one_block_unless_the_kernel_gives_up_its_permit() {
     let occupancy = |body: &str| {
-        let mut kernel = kernel_of("sm_100a", body).analysis.facts.kernel;
+        let mut kernel = kernel_of("sm_100a", body).kernel.clone();
         kernel.resources.block_size = Some(128);
         kernel.resources.virtual_resources = Some(128);
         Occupancy::of(&Checked::of(kernel)).unwrap()

@@ -304,10 +304,9 @@ fn scheduled(sm: u16, picks: &[(usize, [u8; 3], u32)]) -> Checked {
         &format!("sm_{sm}"),
         &picks.iter().map(text).collect::<String>(),
     )
-    .analysis
-    .facts
     .kernel
-    .insts;
+    .insts
+    .clone();
     let mut times: Vec<u32> = Vec::new();
     for (reader, (.., slack)) in bare.iter().zip(picks) {
         let ready = bare.iter().zip(&times).flat_map(|(writer, time)| {

@@ -26,8 +26,9 @@ fn exchanges(
         let has_fault =
             |analysis: &Checked| analysis.findings.iter().any(|it| it.kind().is_fault());
         let had_fault = has_fault(&moved);
-        moved.analysis.facts.kernel.insts.swap(place, place + 1);
-        moved = Checked::of(moved.analysis.facts.kernel);
+        let mut kernel = moved.kernel.clone();
+        kernel.insts.swap(place, place + 1);
+        moved = Checked::of(kernel);
         assert!(
             had_fault || !was_safe || !has_fault(&moved),
             "a safe swap at {place:?} made a fault"

@@ -62,7 +62,7 @@ fn with_seeded_faults() -> Vec<u8> {
     patched(&cubin, &read(&*cubin).unwrap()[0], 0, &words)
 }
 
-/// For each kind but `unknown-instruction`, a cubin and the kernel in it that has such a finding.
+/// For each kind that needs no estimate, but for `unknown-instruction`, a cubin and the kernel in it that has such a finding.
 fn seeds() -> BTreeMap<&'static str, (Vec<u8>, Kernel)> {
     let mut cubins = vec![with_seeded_faults()];
     for path in [
@@ -83,9 +83,12 @@ fn seeds() -> BTreeMap<&'static str, (Vec<u8>, Kernel)> {
             }
         }
     }
+    let needs_estimate =
+        |kind| (FindingKind::ContendedAtomic..=FindingKind::LowOccupancy).contains(&kind);
+    seeds.retain(|name, _| !FindingKind::named(name).is_some_and(needs_estimate));
     assert_eq!(
         seeds.len(),
-        FindingKind::all().count() - 1,
+        FindingKind::all().filter(|&it| !needs_estimate(it)).count() - 1,
         "{:?}",
         seeds.keys()
     );
@@ -532,10 +535,15 @@ fn examples_hold(language: Language, name: &str, run: impl Fn(&[&str]) -> Outcom
         }
         for (code, has_finding) in [(example.bad, true), (example.good, false)] {
             let path = folder.write(name, code);
-            let line = run(&["check", "--json", "--arch", example.arch, &path])
-                .passed()
-                .json()
-                .remove(0);
+            // A first line that is a comment has the launch.
+            let launch = code
+                .lines()
+                .next()
+                .and_then(|it| it.strip_prefix("// "))
+                .unwrap_or_default();
+            let mut args = vec!["check", "--json", "--arch", example.arch, &path];
+            args.extend(launch.split_whitespace());
+            let line = run(&args).passed().json().remove(0);
             let mut findings = line["findings"].as_array().unwrap().iter();
             assert_eq!(
                 findings.any(|it| it["kind"] == kind.name()),

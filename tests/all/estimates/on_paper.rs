@@ -2,6 +2,7 @@
 
 use cubinscope::estimate::{Estimate, Guess, SAMPLES};
 use cubinscope::model::InstId;
+use cubinscope::process::Cancel;
 
 use super::{estimate, launched};
 
@@ -147,4 +148,68 @@ fn a_function_that_calls_itself_many_times_is_followed_only_so_far() {
         "{:?}",
         recursive.guesses
     );
+}
+
+#[test]
+fn an_mma_on_tensor_memory_takes_the_time_of_the_shape_in_its_descriptor() {
+    let cycles = |n: u32, times: usize| {
+        // M is 128, so it takes a cycle for every two columns.
+        let descriptor = format!("UMOV UR15, {:#x}", (128 / 16) << 24 | (n / 8) << 17);
+        let mma = "UTCHMMA gdesc[UR6], gdesc[UR8], tmem[UR10], tmem[UR14], idesc[UR15], UPT";
+        let lines = [
+            vec![descriptor],
+            vec![mma.into(); times],
+            vec!["EXIT".into()],
+        ]
+        .concat();
+        estimate(&launched("sm_100a", &lines, 1, "32")).cycles
+    };
+    for n in [128, 256] {
+        assert_near(cycles(n, 200) - cycles(n, 100), f64::from(100 * n / 2));
+    }
+}
+
+#[test]
+fn a_wait_on_an_mbarrier_lasts_until_the_other_warp_arrives() {
+    let cycles = |wait: &str| {
+        let work = vec!["[B------:R-:W-:-:S10] FADD R2, R2, 1".to_string(); 500];
+        let mut lines: Vec<String> = THREAD_ID.map(String::from).into();
+        // The state of a new mbarrier for 32 arrivals.
+        lines.push(format!("UMOV UR4, {:#x}", 2 * ((1 << 20) - 32)));
+        lines.extend(["SYNCS.EXCH.64 URZ, [URZ+0x400], UR4", "BAR.SYNC 0x0"].map(String::from));
+        lines.push("[B------:R-:W-:-:S13] ISETP.LT.U32.AND P0, PT, R0, 0x20, PT".into());
+        lines.push(format!("@P0 BRA {:#x}", 16 * (lines.len() + 503)));
+        lines.extend(work.clone());
+        lines.extend(
+            [
+                "SYNCS.ARRIVE.TRANS64.A1T0 RZ, [URZ+0x400], RZ",
+                "EXIT",
+                wait,
+            ]
+            .map(String::from),
+        );
+        lines.extend(work);
+        lines.push("EXIT".into());
+        estimate(&launched("sm_90", &lines, 1, "64")).cycles
+    };
+    assert_near(
+        cycles("SYNCS.PHASECHK.TRANS64.TRYWAIT P1, [URZ+0x400], RZ") - cycles("NOP"),
+        5000.0,
+    );
+}
+
+#[test]
+fn code_beyond_the_budget_is_taken_to_be_like_the_code_before_it() {
+    let cycles = |times| run(&[], &["DADD R2, R4, R6"], times, 108 * 2, "1024").cycles;
+    assert_near(cycles(8000) - cycles(4000), 4000.0 * 64.0);
+}
+
+#[test]
+fn a_cancelled_estimate_stops() {
+    let lines = ["FADD R2, R2, 1", "EXIT"].map(String::from);
+    let kernel = launched("sm_80", &lines, 1, "32");
+    let cancel = Cancel::default();
+    assert!(cancel.interrupting(|| estimate(&kernel)).is_ok());
+    cancel.cancel();
+    assert!(cancel.interrupting(|| estimate(&kernel)).is_err());
 }

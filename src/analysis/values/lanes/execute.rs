@@ -45,6 +45,23 @@ impl<'a> Executor<'a> {
         }
     }
 
+    pub fn is_first_warp(&self) -> bool {
+        self.warp.is_first
+    }
+
+    /// The predicate that holds in the lanes that take a branch.
+    pub fn branch_condition(&self, at: InstId) -> Value {
+        let inst = &self.facts.kernel.insts[at];
+        if !inst.flow.conditional && inst.flow.targets.len() <= 1 {
+            return self.guard_value(None);
+        }
+        let Some((code, condition)) = isa::branch_condition(inst) else {
+            return Value::UNKNOWN;
+        };
+        let steps = self.run_steps(&code, None);
+        self.input(condition, None, &steps)
+    }
+
     /// A register as an instruction with this guard sees it.
     pub fn register(&self, reg: Reg, guard: Option<Guard>) -> Value {
         if let Some(guard) = guard {

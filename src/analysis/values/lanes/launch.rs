@@ -85,6 +85,9 @@ pub struct Warp<'a> {
     shape_basis: Basis,
     /// Along each axis.
     block_index: u32,
+    /// What each parameter that is not given is taken to be.
+    pub sample: u32,
+    pub is_first: bool,
     thread_index: [Value; 3],
     lane: Value,
     /// All of them, but in the last warp of a block that does not fill it.
@@ -113,6 +116,8 @@ impl<'a> Warp<'a> {
             shape,
             shape_basis,
             block_index,
+            sample: SAMPLE,
+            is_first: number == 0 && block_index == 0,
             thread_index: along_axes.map(|it| Value::new(it, Basis::POSITION, shape_basis)),
             lane: Value::new(array::from_fn(|lane| lane as u32), exact, exact),
             lanes: !LaneSet::MAX.unbounded_shl(lanes),
@@ -184,10 +189,10 @@ impl<'a> Warp<'a> {
             .filter(|(_, it)| it.size <= 2 * WORD_BYTES)
         {
             Some((index, param)) => Value::uniform(
-                SAMPLE.unbounded_shr(8 * (offset - param.offset)),
+                self.sample.unbounded_shr(8 * (offset - param.offset)),
                 Basis::parameter(index),
             ),
-            None => Value::uniform(SAMPLE, Basis::FIELD),
+            None => Value::uniform(self.sample, Basis::FIELD),
         }
     }
 }

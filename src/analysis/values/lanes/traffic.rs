@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::basis::Basis;
 use super::execute::Executor;
+use super::launch::SAMPLE;
 use super::path::{passing_lanes, pattern_on_detour};
 use super::value::{LaneSet, Value};
 use super::walk::Observer;
@@ -41,6 +42,13 @@ pub struct Prediction {
     pub basis: Basis,
     pub pattern: Basis,
     pub lane_basis: Basis,
+    /// How far the addresses move from the first request to the next of the same warp.
+    pub iteration_step: Option<i32>,
+    /// Where a sample scales the stride, the code shows that the waste does not hang on it.
+    pub is_waste_shown: bool,
+    /// The first lane's address in the first request, and whether a later one was no multiple of a sample away.
+    first_address: u32,
+    has_unscaled_step: bool,
 }
 
 impl Prediction {
@@ -61,15 +69,13 @@ impl Prediction {
     }
 
     /// Whether it is wasteful, and would be with other samples too.
-    pub fn is_alarming(&self, memory: Memory) -> bool {
-        self.is_wasteful() && !self.rests_on_guess(memory) && self.reach != Reach::ByData
+    pub fn is_alarming(&self) -> bool {
+        self.is_wasteful() && !self.rests_on_guess() && self.reach != Reach::ByData
     }
 
-    pub fn rests_on_guess(&self, memory: Memory) -> bool {
-        match memory {
-            Memory::Global => self.pattern.contains(Basis::FIELD | Basis::SCALED),
-            Memory::Shared => self.pattern.contains(Basis::SCALED),
-        }
+    /// A stride that is a parameter may well be one element. In shared memory, any odd one is free.
+    pub fn rests_on_guess(&self) -> bool {
+        self.pattern.contains(Basis::SCALED) && !self.is_waste_shown
     }
 
     /// Where a whole warp has one stride, the other warps are assumed to have it too.
@@ -82,7 +88,7 @@ impl Prediction {
     }
 
     /// Takes in one more request, and tells whether it cost something else than the one before.
-    fn add(&mut self, other: Prediction) -> bool {
+    fn add(&mut self, other: Prediction, is_first_warp: bool) -> bool {
         if other.reach != self.reach {
             if other.reach < self.reach {
                 *self = other;
@@ -90,6 +96,9 @@ impl Prediction {
             return false;
         }
         let is_news = other.latest != self.latest;
+        let step = other.first_address.wrapping_sub(self.first_address);
+        self.has_unscaled_step |= !step.is_multiple_of(SAMPLE);
+        self.iteration_step = self.iteration_step.or(is_first_warp.then_some(step as i32));
         self.requests += 1;
         self.total.actual += other.latest.actual;
         self.total.ideal += other.latest.ideal;
@@ -153,18 +162,24 @@ impl<'a> Traffic<'a> {
     }
 
     fn alarms(&self) -> impl Iterator<Item = &Prediction> {
-        self.records.iter().filter_map(|(&(_, memory), record)| {
-            record.prediction().filter(|it| it.is_alarming(memory))
-        })
+        self.records
+            .values()
+            .filter_map(Record::prediction)
+            .filter(|it| {
+                it.is_wasteful()
+                    && it.reach != Reach::ByData
+                    && !it.pattern.contains(Basis::FIELD | Basis::SCALED)
+            })
     }
 
-    /// From now on, records only the accesses that may have another stride in another warp or block.
-    /// Tells whether there are any.
+    /// From now on, records only the accesses that may have another stride in another warp or block,
+    /// or of whose stride those may tell more. Tells whether there are any.
     pub fn focus_on_strides_by_position(&mut self) -> bool {
         let mut focus = BTreeSet::new();
         for (&(at, _), record) in &self.records {
             if let Some(it) = record.prediction()
-                && it.pattern.contains(Basis::STRIDE_BY_POSITION)
+                && (it.pattern.contains(Basis::STRIDE_BY_POSITION)
+                    || (it.is_wasteful() && it.rests_on_guess() && !it.has_unscaled_step))
             {
                 focus.insert(at);
             }
@@ -198,9 +213,15 @@ impl<'a> Traffic<'a> {
 
     pub fn into_predictions(self) -> BTreeMap<(InstId, Memory), Prediction> {
         let mut predictions = BTreeMap::new();
-        for (key, record) in self.records {
-            if record.prediction().is_some() {
-                predictions.extend(record.prediction.map(|prediction| (key, prediction)));
+        for ((at, memory), record) in self.records {
+            if record.prediction().is_some()
+                && let Some(mut prediction) = record.prediction
+            {
+                // In `a[row * n + column]`, the column shows that n is the length of a row, and so not 1.
+                prediction.is_waste_shown = memory == Memory::Global
+                    && prediction.has_unscaled_step
+                    && !prediction.pattern.contains(Basis::FIELD);
+                predictions.insert((at, memory), prediction);
             }
         }
         predictions
@@ -283,6 +304,10 @@ impl<'a> Traffic<'a> {
             total: cost,
             latest: cost,
             worst: cost,
+            iteration_step: None,
+            is_waste_shown: false,
+            first_address: request.addresses[active.trailing_zeros() as usize],
+            has_unscaled_step: false,
             example: request,
             basis: address.basis,
             pattern: address.pattern | source_pattern,
@@ -293,7 +318,7 @@ impl<'a> Traffic<'a> {
                 if self.focus.is_some() && prediction.reach <= earlier.reach {
                     self.reached.insert(at);
                 }
-                earlier.add(prediction)
+                earlier.add(prediction, state.is_first_warp())
             }
             None => {
                 record.prediction = Some(prediction);

@@ -12,7 +12,6 @@ use super::formulas::Formulas;
 use super::launch::Warp;
 use super::path::{Fork, Path, passing_lanes};
 use super::slice::{Slice, Treatment};
-use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::isa;
 use crate::model::{BlockId, FlowKind, InstId, LoopId, SearchLimit};
@@ -222,7 +221,7 @@ impl Walk<'_> {
             }
         }
         self.budget = self.budget.saturating_sub(block.insts.len());
-        let is_taken = self.condition(&state, block.last());
+        let is_taken = state.branch_condition(block.last());
         let mut path = state.path;
 
         let next = facts.cfg.block_after(id);
@@ -269,20 +268,6 @@ impl Walk<'_> {
             }
             self.send(pass, self.route.rank[id], Departure { to, path });
         }
-    }
-
-    /// The predicate that holds in the lanes that take a branch.
-    fn condition(&self, state: &Executor, at: InstId) -> Value {
-        let kernel = &self.route.facts.kernel;
-        let inst = &kernel.insts[at];
-        if !inst.flow.conditional && inst.flow.targets.len() <= 1 {
-            return state.guard_value(None);
-        }
-        let Some((code, condition)) = isa::branch_condition(inst) else {
-            return Value::UNKNOWN;
-        };
-        let steps = state.run_steps(&code, None);
-        state.input(condition, None, &steps)
     }
 
     /// The path after a call.

@@ -5,7 +5,8 @@ use crate::isa::facts::{Division, Idiom};
 use crate::isa::sass::table::opcodes;
 use crate::isa::sass::table::row::{Path, Transfer};
 use crate::model::{
-    Arithmetic, Effect, Guard, Input, Inst, InstId, Kernel, Op, Operand, Sign, Step, Unit, Value,
+    Arithmetic, Bank, Effect, Guard, Input, Inst, InstId, Kernel, Offset, Op, Operand, Sign, Step,
+    Unit, Value,
 };
 
 /// `sinf` and `cosf` take their slow path for arguments from here on.
@@ -23,6 +24,10 @@ pub fn of(kernel: &Kernel, at: InstId) -> Option<Idiom> {
         "F2F" if modifiers.spellings().starts_with(&["F64", "F32"]) => Idiom::WidensFloat,
         "F2F" if modifiers.spellings().starts_with(&["F32", "F64"]) => Idiom::NarrowsDouble,
         "FSETP" if inst.operands.iter().any(is_large_angle) => Idiom::TestsLargeAngle,
+        "FFMA" if inst.operands.iter().any(is_tail_of_log2_e) => Idiom::RaisesToPower,
+        "CALL" | "CAL" if callee_name(kernel, inst)?.contains("accurate_pow") => {
+            Idiom::RaisesToPower
+        }
         "CALL" | "CAL" => Idiom::Divides(called_division(kernel, inst)?),
         _ if row.path == Path::Warpgroup && row.unit == Unit::Tensor => Idiom::WarpgroupMma,
         _ => return None,
@@ -33,13 +38,67 @@ fn is_large_angle(operand: &Operand) -> bool {
     operand.value == Value::Float(LARGE_ANGLE) || operand.integer() == Some(LARGE_ANGLE as i64)
 }
 
+/// `powf` needs its logarithm to more bits than a float has, so it holds log2(e) as the sum of two.
+fn is_tail_of_log2_e(operand: &Operand) -> bool {
+    matches!(operand.value, Value::Float(number) if (1.9251e-8..1.9252e-8).contains(&number))
+}
+
+pub fn callee_name<'a>(kernel: &'a Kernel, call: &'a Inst) -> Option<&'a str> {
+    match call.flow.callee() {
+        Some(entry) => Some(kernel.labels.get(&entry)?.as_str()),
+        None => call.operands.last()?.word(),
+    }
+}
+
+/// Whether it converts between integers and floats of up to 32 bits, or rounds a float.
+pub fn is_conversion(inst: &Inst) -> bool {
+    matches!(inst.name(), "I2F" | "F2I" | "F2F" | "FRND" | "I2I")
+        && !inst.modifiers.has_any(&["F64", "S64", "U64"])
+}
+
+/// Whether an atomic adds floats, and so is no flag or counter.
+pub fn adds_floats(inst: &Inst) -> bool {
+    let is_float = |it: &&str| {
+        it.starts_with("F16") || it.starts_with("F32") || it.starts_with("BF16") || *it == "F64"
+    };
+    inst.modifiers.has("ADD") && inst.modifiers.spellings().iter().any(is_float)
+}
+
+/// Whether an atomic adds the number of lanes at each address in one step.
+pub fn counts_lanes(inst: &Inst) -> bool {
+    inst.modifiers.has("POPC")
+}
+
+/// What ptxas puts after a fence, and after the atomic of an acquire, where it empties L1.
+pub fn goes_with_fence(inst: &Inst) -> bool {
+    matches!(inst.name(), "ERRBAR" | "CGAERRBAR" | "CCTL")
+}
+
+/// Whether other threads are meant to see an access as it happens.
+pub fn is_volatile(inst: &Inst) -> bool {
+    inst.modifiers.has("STRONG")
+}
+
+/// Also one through the read-only path, but no volatile one.
+pub fn is_global_load(inst: &Inst) -> bool {
+    inst.name() == "LDG" && matches!(inst.effect, Effect::Load(_))
+}
+
+/// Whether it moves a word of the kernel's parameters to a register.
+pub fn copies_parameter(kernel: &Kernel, inst: &Inst) -> bool {
+    let is_parameter = |it: &Operand| match (it.value, kernel.target.chip().constants) {
+        (Value::Constant(constant), Some(layout)) => {
+            constant.bank == Bank::Number(0)
+                && matches!(constant.offset, Offset::Bytes(bytes) if bytes as u32 >= layout.params)
+        }
+        _ => false,
+    };
+    inst.reads().next().is_none() && inst.operands.iter().any(is_parameter)
+}
+
 /// The routines are named like `__cuda_sm20_div_s64`.
 fn called_division(kernel: &Kernel, call: &Inst) -> Option<Division> {
-    let label = match call.flow.callee() {
-        Some(entry) => kernel.labels.get(&entry)?.as_str(),
-        None => call.operands.last()?.word()?,
-    };
-    let (_, routine) = label.split_once("__cuda_sm")?;
+    let (_, routine) = callee_name(kernel, call)?.split_once("__cuda_sm")?;
     let has_any = |parts: &[&str]| parts.iter().any(|part| routine.contains(part));
     if has_any(&["div_s64", "div_u64", "rem_s64", "rem_u64"]) {
         Some(Division::LongInteger)

@@ -223,7 +223,7 @@ impl MatrixPane {
 
 /// They take a pass over the region, so `view` keeps them until the cursor leaves it.
 fn bundles_at_cursor(view: &mut View) -> &Bundles {
-    let analysis = &view.kernel.analysis;
+    let analysis = view.kernel.analysis();
     let region = Region::around(analysis, view.cursor);
     view.bundles.take_if(|it| it.region != region);
     view.bundles

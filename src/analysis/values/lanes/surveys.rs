@@ -1,0 +1,163 @@
+//! Closer looks at the lanes, which only some rules need: every request of a block, and where a warp splits.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::basis::Basis;
+use super::execute::Executor;
+use super::launch::{Warp, evaluated_block};
+use super::path::passing_lanes;
+use super::slice::{Seeds, Slice};
+use super::value::{LaneSet, lanes_in};
+use super::walk::{Observer, Route};
+use crate::analysis::facts::Facts;
+use crate::isa::{self, Duty};
+use crate::machine::Request;
+use crate::model::{FlowKind, InstId, Kernel, Space, Unit, WARP_LANES};
+
+/// What the warps of the first block ask of one memory, in the iterations that were evaluated.
+#[derive(Default)]
+pub struct Requests {
+    /// Each with its warp. A warp's equal requests are there once.
+    pub by_access: BTreeMap<InstId, Vec<(u32, Request)>>,
+    /// The accesses whose addresses rest on data, or on a sample that scales them.
+    pub uncertain: BTreeSet<InstId>,
+}
+
+impl Requests {
+    pub fn of(facts: &Facts, space: Space) -> Requests {
+        let mut recorder = Recorder {
+            kernel: &facts.kernel,
+            space,
+            warp: 0,
+            seen: FxHashSet::default(),
+            requests: Requests::default(),
+        };
+        if let Some(block) = evaluated_block(facts) {
+            let route = Route::of(facts, Slice::for_addresses(facts));
+            for warp in 0..block.threads().div_ceil(WARP_LANES as u32) {
+                recorder.warp = warp;
+                recorder.seen.clear();
+                route.walk(&Warp::new(&facts.kernel, block, warp, 0), &mut recorder);
+            }
+        }
+        recorder.requests
+    }
+}
+
+struct Recorder<'a> {
+    kernel: &'a Kernel,
+    space: Space,
+    warp: u32,
+    seen: FxHashSet<(InstId, LaneSet, [u32; WARP_LANES])>,
+    requests: Requests,
+}
+
+impl Observer for Recorder<'_> {
+    fn observe(&mut self, at: InstId, state: &Executor) -> bool {
+        let inst = &self.kernel.insts[at];
+        if inst.unit != Unit::Memory {
+            return false;
+        }
+        let mut accesses = state.formulas.memory_accesses(at).iter();
+        let Some(access) = accesses.find(|it| state.space_of(it, inst.guard) == Some(self.space))
+        else {
+            return false;
+        };
+        let steps = state.run_steps(&access.code, inst.guard);
+        let address = state.input(access.address, inst.guard, &steps);
+        if !address.is_known() || address.pattern.contains(Basis::SCALED) {
+            self.requests.uncertain.insert(at);
+        }
+        // A side that no lane takes with these samples counts only if it is no matter of the thread's index.
+        let active = passing_lanes(state.path.lanes, &state.guard_value(inst.guard), true);
+        let is_never_reached =
+            state.path.detours > 0 && self.warp > 0 && self.requests.by_access.contains_key(&at);
+        if !address.is_known() || active == 0 || is_never_reached {
+            return false;
+        }
+        let request = Request {
+            kind: access.kind,
+            bytes: access.bytes,
+            active,
+            addresses: address.numbers(),
+            sources: None,
+        };
+        let is_new = self.seen.insert((at, active, request.addresses));
+        if is_new {
+            self.requests
+                .by_access
+                .entry(at)
+                .or_default()
+                .push((self.warp, request));
+        }
+        is_new && self.space == Space::Shared
+    }
+}
+
+/// Where the lanes of the first warp go different ways by their indices alone.
+#[derive(Default)]
+pub struct Splits {
+    /// For each branch that the whole warp comes to, the lanes that take it.
+    pub branches: BTreeMap<InstId, LaneSet>,
+    /// For each load of a constant, how many different indices the lanes have; `None` where data decides.
+    pub constants: BTreeMap<InstId, Option<u32>>,
+    /// Some exit compares a parameter with an index that all lanes share, or with one that they do not.
+    pub has_exit_by_warp: bool,
+    pub has_exit_by_lane: bool,
+}
+
+impl Splits {
+    pub fn of(facts: &Facts) -> Splits {
+        let mut search = SplitSearch {
+            kernel: &facts.kernel,
+            splits: Splits::default(),
+        };
+        if let Some(block) = evaluated_block(facts) {
+            let route = Route::of(facts, Slice::of(facts, Seeds::Duties));
+            route.walk(&Warp::new(&facts.kernel, block, 0, 0), &mut search);
+        }
+        search.splits
+    }
+}
+
+struct SplitSearch<'a> {
+    kernel: &'a Kernel,
+    splits: Splits,
+}
+
+impl Observer for SplitSearch<'_> {
+    fn observe(&mut self, at: InstId, state: &Executor) -> bool {
+        let inst = &self.kernel.insts[at];
+        if inst.flow.conditional && state.path.lanes == LaneSet::MAX && state.path.detours == 0 {
+            let condition = state.branch_condition(at);
+            if inst.flow.kind == FlowKind::Exit && condition.basis.contains(Basis::POSITION) {
+                let is_by_lane = condition.pattern.intersects(Basis::SAMPLES);
+                self.splits.has_exit_by_lane |= is_by_lane;
+                self.splits.has_exit_by_warp |=
+                    !is_by_lane && condition.basis.intersects(Basis::SAMPLES);
+            }
+            if condition.varies() && !condition.basis.intersects(Basis::SAMPLES | Basis::DATA) {
+                self.splits
+                    .branches
+                    .entry(at)
+                    .or_insert(condition.true_lanes());
+            }
+        } else if inst.unit == Unit::Memory
+            && let Some(Duty::LoadConstant { index }) = isa::duty(inst)
+        {
+            let index = state.input(index, inst.guard, &Default::default());
+            let numbers = index.numbers();
+            let different: BTreeSet<u32> =
+                lanes_in(state.path.lanes).map(|it| numbers[it]).collect();
+            if !index.is_known() || different.len() > 1 {
+                self.splits
+                    .constants
+                    .entry(at)
+                    .or_insert(index.is_known().then_some(different.len() as u32));
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,172 @@
+//! The prices of costs, against the estimate of the code with the cost really taken out.
+
+use cubinscope::estimate::{Given, Scenario};
+use cubinscope::rules::{Checked, FindingKind, Price};
+
+use super::{estimate, launched};
+use crate::support::{Folder, run};
+use crate::vendor;
+
+/// On an A100, with blocks of 256 threads. R0 has the thread's index, and R1 that times a stride.
+fn kernel(stride: &str, body: &[&str], times: usize, grid: u32) -> Checked {
+    let scaled = format!("[B0-----:R-:W-:-:S06] IMAD R1, R0, {stride}, RZ");
+    let start = ["[B------:R-:W0:-:S02] S2R R0, SR_TID.X", &scaled];
+    let lines = [&start[..], &body.repeat(times), &["EXIT"]].concat();
+    let lines: Vec<String> = lines.into_iter().map(String::from).collect();
+    launched("sm_80", &lines, grid, "256")
+}
+
+fn prices(kernel: &Checked, kind: FindingKind) -> Vec<Price> {
+    let findings = kernel.priced(&Given::default()).findings.into_iter();
+    findings
+        .filter(|it| it.kind() == kind)
+        .filter_map(|it| it.price)
+        .collect()
+}
+
+#[test]
+fn a_conflict_costs_what_the_code_without_it_saves() {
+    for adds in [0, 8, 24] {
+        let body = [&["LDS R2, [R1]"][..], &vec!["DADD R4, R6, R8"; adds]].concat();
+        let [slow, fast] = ["0x80", "0x4"].map(|stride| kernel(stride, &body, 40, 10_800));
+        let saved = 1.0 - estimate(&fast).cycles / estimate(&slow).cycles;
+        let [price] = prices(&slow, FindingKind::SharedBankConflict)[..] else {
+            panic!("{:?}", slow.findings)
+        };
+        assert!((price.saving - saved).abs() < 0.03, "{price:?} for {saved}");
+        assert!(!price.is_minor && price.scenario == Scenario::AsLaunched);
+    }
+}
+
+#[test]
+fn a_cost_that_another_unit_hides_is_minor() {
+    let body = [&["LDS R2, [R1]"][..], &["DADD R4, R6, R8"; 100]].concat();
+    let priced = kernel("0x80", &body, 4, 10_800).priced(&Given::default());
+    let conflict = priced
+        .findings
+        .iter()
+        .find(|it| it.kind() == FindingKind::SharedBankConflict);
+    assert!(conflict.is_some_and(|it| it.is_minor() && !priced.is_notable(it)));
+}
+
+#[test]
+fn the_grid_costs_the_share_of_the_multiprocessors_that_idle() {
+    let saving = |grid, kind| {
+        let found = prices(&kernel("0x4", &["DADD R4, R6, R8"], 6000, grid), kind);
+        found
+            .first()
+            .map_or(0, |it| (10.0 * it.saving).round() as u32)
+    };
+    assert_eq!(saving(54, FindingKind::FewBlocks), 5);
+    assert_eq!(saving(109, FindingKind::TailWave), 5);
+    assert_eq!(
+        saving(108, FindingKind::FewBlocks) + saving(216, FindingKind::TailWave),
+        0
+    );
+}
+
+#[test]
+fn a_stride_that_is_a_parameter_counts_only_where_the_code_shows_that_it_is_not_one() {
+    let is_minor = |column: &str| {
+        let body = [
+            "[B------:R-:W0:-:S02] S2R R2, SR_CTAID.X",
+            column,
+            "MOV R3, 0x4",
+            "IMAD.WIDE R2, R1, R3, c[0x0][0x168]",
+            "LDG.E R4, [R2.64]",
+        ];
+        let mut kernel = kernel("c[0x0][0x160]", &body, 1, 108).kernel.clone();
+        let param = |offset, size| cubinscope::model::Param { offset, size };
+        kernel.resources.params = vec![param(0x160, 4), param(0x168, 8)];
+        let checked = Checked::of(kernel);
+        let found = checked
+            .findings
+            .iter()
+            .find(|it| it.kind() == FindingKind::UncoalescedAccess);
+        found.unwrap().is_minor()
+    };
+    assert!(is_minor(
+        "[B0-----:R-:W-:-:S04] IMAD R1, R2, c[0x0][0x160], R1"
+    ));
+    assert!(!is_minor("[B0-----:R-:W-:-:S04] IADD3 R1, R1, R2, RZ"));
+}
+
+#[test]
+fn a_conflict_counts_where_nearly_every_length_of_a_row_has_it() {
+    let conflicts = |index: &[&str]| {
+        let body = [index, &["SHF.L.U32 R2, R2, 0x2, RZ", "LDS R3, [R2]"]].concat();
+        crate::support::found(
+            &kernel("0x1", &body, 1, 108),
+            FindingKind::SharedBankConflict,
+        )
+        .len()
+    };
+    let in_rows_of_16 = [
+        "SHF.R.U32.HI R2, RZ, 0x4, R0",
+        "LOP3.LUT R3, R0, 0xf, RZ, 0xc0, !PT",
+        "IMAD R2, R2, c[0x0][0x160], R3",
+    ];
+    assert_eq!(conflicts(&in_rows_of_16), 1);
+    assert_eq!(conflicts(&["IMAD R2, R0, c[0x0][0x160], RZ"]), 0);
+}
+
+#[test]
+fn a_kind_that_needs_a_grid_has_no_verdict_without_one() {
+    let check = |flags: &[&str]| {
+        let args = [
+            "check",
+            "tests/fixtures/costs.sm_86.cubin",
+            "-k",
+            "columns",
+            "--deny",
+            "few-blocks",
+        ];
+        run([&args, flags].concat()).code
+    };
+    assert_eq!(
+        [
+            check(&[]),
+            check(&["--grid", "4"]),
+            check(&["--grid", "8200"])
+        ],
+        [2, 1, 0]
+    );
+}
+
+const TEMPLATE: &str = "#include <cuda_fp16.h>
+template <int N> __device__ void add(float *sum, float value) {
+    atomicAdd(sum, value * N);
+}
+template <int N> __global__ void total(float *sum, const float *in) {
+    add<N>(sum, in[blockIdx.x * 256 + threadIdx.x]);
+}
+template __global__ void total<2>(float *, const float *);
+template __global__ void total<3>(float *, const float *);
+template __global__ void total<4>(float *, const float *);
+__global__ void copy(float4 *out, const float4 *in) {
+    out[blockIdx.x * 256 + threadIdx.x] = in[blockIdx.x * 256 + threadIdx.x];
+}
+";
+
+#[test]
+#[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
+fn a_finding_stands_once_on_the_authors_line_and_a_healthy_kernel_is_quiet() {
+    let folder = Folder::new();
+    let source = folder.write("k.cu", TEMPLATE);
+    let out = vendor::run(13, &["check", "--arch", "sm_86", &source])
+        .passed()
+        .out;
+    let [line] = out.lines().collect::<Vec<_>>()[..] else {
+        panic!("{out}")
+    };
+    assert!(
+        line.starts_with(&format!("{source}:3: contended-atomic")),
+        "{line}"
+    );
+    assert!(line.ends_with("in 3 instances]"), "{line}");
+    let overview = vendor::run(13, &["overview", "--arch", "sm_86", "-k", "copy", &source]).out;
+    assert!(
+        overview.contains("of DRAM's bandwidth; little is left to gain"),
+        "{overview}"
+    );
+}
