@@ -29,7 +29,7 @@ use self::values::copies;
 use self::values::lanes::layouts::{self, SharedArray};
 use self::values::lanes::{self, Lanes};
 use self::values::uniformity::Uniformity;
-use crate::model::{Caveat, InstId, Kernel, LoopId, SearchLimit};
+use crate::model::{Caveat, InstId, Kernel, LoopId, Profile, SearchLimit};
 
 /// Whether the compiler recorded a fact, or the code only suggests it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,18 @@ impl Deref for Analysis {
 
 impl Analysis {
     pub fn of(kernel: Kernel) -> Analysis {
+        Analysis::of_profiled(kernel, None)
+    }
+
+    /// A profile decides only which loop is the main one.
+    pub fn of_profiled(kernel: Kernel, profile: Option<&Profile>) -> Analysis {
         let mut facts = Facts::of(kernel);
+        if let Some(profile) = profile {
+            facts.structure.main_loop =
+                facts
+                    .structure
+                    .hottest_loop(&facts.cfg, &facts.loops, profile);
+        }
         let lanes = Lanes::of(&facts);
         let limits = lanes.limits.iter().copied().map(Caveat::Limit);
         facts.kernel.caveats.extend(limits);

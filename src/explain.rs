@@ -23,4 +23,6 @@ pub mod ptx;
 pub mod registers;
 pub mod roles;
 pub mod spills;
+pub mod timeline;
+pub mod verdict;
 pub mod waits;

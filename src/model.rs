@@ -2,6 +2,7 @@
 
 mod access;
 mod arithmetic;
+mod bottleneck;
 mod caveat;
 mod demangle;
 mod effect;
@@ -27,6 +28,7 @@ mod timing_class;
 
 pub use self::access::{Access, Hazard, Role};
 pub use self::arithmetic::{Arithmetic, Input, Op, Sign, Step, WARP_LANES};
+pub use self::bottleneck::{Bottleneck, Resource};
 pub use self::caveat::{Caveat, SearchLimit};
 pub use self::demangle::{base_name, demangle, short_name};
 pub use self::effect::{Effect, Space, Unit};
@@ -46,7 +48,7 @@ pub use self::pipe::{Mma, Pipe, PipeCycles, Work};
 pub use self::profile::{Heat, Profile, Traffic};
 pub use self::reg::{Reg, RegFile};
 pub use self::reg_set::RegSet;
-pub use self::resources::{Param, Resources};
+pub use self::resources::{Declared, Param, Resources};
 pub use self::scoreboard::{
     Control, Counter, CounterSet, Event, Issue, Queue, Scoreboard, Signal, Wait,
 };

@@ -16,6 +16,7 @@ mod event;
 mod frame_writer;
 mod input;
 pub mod keys;
+mod launch_rows;
 mod layout;
 mod lists;
 mod outline;

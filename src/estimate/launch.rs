@@ -68,7 +68,7 @@ pub struct Launch {
     /// The counts of the instructions are a report's.
     pub is_measured: bool,
     /// What each parameter that is not given is taken to be.
-    pub(super) sample: u32,
+    pub sample: u32,
 }
 
 /// One word of the kernel's parameters.

@@ -44,6 +44,10 @@ pub struct Usage {
     pub dram: f64,
     pub atomics: f64,
     pub dram_bytes: f64,
+    /// The bytes that its loads ask of each level.
+    pub read_from_l1: f64,
+    pub read_from_l2: f64,
+    pub read_from_dram: f64,
     /// From its issue to its result.
     pub latency: f64,
 }
@@ -233,6 +237,8 @@ impl<'a> Memory<'a> {
             } else {
                 wanted & !cached.in_l1
             };
+            self.usage[at].read_from_l1 += f64::from(wanted.count_ones() * SECTOR_BYTES);
+            self.usage[at].read_from_l2 += f64::from(missing.count_ones() * SECTOR_BYTES);
             if missing == 0 {
                 end = end.max(cached.ready);
                 continue;
@@ -262,6 +268,8 @@ impl<'a> Memory<'a> {
         /// What TMA takes over a plain load, by HPMLL/NVIDIA-Hopper-Benchmark.
         const TMA_LATENCY: f64 = 105.0;
         let sectors = f64::from(bytes / SECTOR_BYTES);
+        self.usage[at].read_from_l1 += f64::from(bytes);
+        self.usage[at].read_from_l2 += f64::from(bytes);
         self.fetch(
             at,
             start + TMA_LATENCY,
@@ -281,6 +289,7 @@ impl<'a> Memory<'a> {
     ) -> f64 {
         let mut ready = self.take_l2(at, start, sectors) + self.l2_latency;
         if new_bytes > 0 {
+            self.usage[at].read_from_dram += f64::from(new_bytes) * f64::from(dram_share);
             let load = ((self.dram_free - start) / self.dram_latency).clamp(0.0, 1.0);
             let from_dram = self.take_dram(at, start, f64::from(new_bytes) * f64::from(dram_share));
             // Blocks that share data mostly ask for it at about the same time, and then all wait for DRAM.

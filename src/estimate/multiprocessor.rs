@@ -1,6 +1,7 @@
 //! Runs the traces on one multiprocessor, an issue at a time, and notes why each warp waited.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -12,6 +13,7 @@ use super::model::Setup;
 use super::ops::{Gate, Kind, Ops, Reason};
 use super::requests::Detail;
 use super::scheduler::{Candidate, NEVER, Scheduler};
+use super::timeline::{Issue, Timeline};
 use super::trace::WarpTrace;
 use super::what_if::Relief;
 use crate::analysis::flow::cfg::Cfg;
@@ -57,6 +59,7 @@ pub struct Run {
     pub block_ends: Vec<u64>,
     /// The cycles for each instruction while the multiprocessor had all its blocks, where those were staggered.
     pub steady_pace: Option<f64>,
+    pub timeline: Arc<Timeline>,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +90,8 @@ struct Warp<'a> {
     /// The barrier that it has arrived at and not passed, and whether it may go on with arithmetic.
     waits_at: Option<(Ticket, bool)>,
     last_arrival: Option<Ticket>,
+    /// What its next instruction waits for longest.
+    waited_for: Reason,
     /// Until when its stall count holds it.
     free_at: u64,
 }
@@ -103,11 +108,11 @@ pub struct Multiprocessor<'a> {
     warps_per_block: usize,
     blocks: Vec<Barriers>,
     blocks_started: usize,
-    issued: u64,
+    issues: Vec<Issue>,
     /// The blocks that it starts with.
     first_wave: usize,
     /// When the last of those first issued, and how many instructions had by then.
-    full_from: (u64, u64),
+    full_from: (u64, usize),
     constants_free: u64,
     tensor_free: u64,
     run: Run,
@@ -133,7 +138,7 @@ impl<'a> Multiprocessor<'a> {
                 .take(slots)
                 .collect(),
             blocks_started: 0,
-            issued: 0,
+            issues: Vec::new(),
             first_wave: slots,
             full_from: (0, 0),
             constants_free: 0,
@@ -145,6 +150,7 @@ impl<'a> Multiprocessor<'a> {
                 tensor_work: FxHashMap::default(),
                 block_ends: Vec::new(),
                 steady_pace: None,
+                timeline: Arc::default(),
             },
         };
         for number in 0..this.warps.len() {
@@ -185,6 +191,7 @@ impl<'a> Multiprocessor<'a> {
             }
         }
         this.run.steady_pace = this.run.steady_pace.filter(|_| is_staggered);
+        this.run.timeline = Arc::new(Timeline(this.issues));
         this.run.usage = this.memory.usage;
         this.run.block_ends.sort_unstable();
         this.run
@@ -222,6 +229,7 @@ impl<'a> Multiprocessor<'a> {
                 stores_end: 0,
                 waits_at: None,
                 last_arrival: None,
+                waited_for: Reason::Wait,
                 free_at: time,
             }));
             self.prepare(number);
@@ -237,8 +245,15 @@ impl<'a> Multiprocessor<'a> {
         let op = &self.ops[warp.next];
         let stalls = &mut self.run.stalls[warp.next];
         let mut ready = warp.free_at;
+        let mut longest = (0, Reason::Wait);
+        let is_at_mbarrier = warp
+            .waits_at
+            .is_some_and(|(it, _)| matches!(it.key, Key::Mbarrier(_)));
         let mut wait_for = |Pending { end, reason }| {
             if end > ready {
+                if end - ready > longest.0 {
+                    longest = (end - ready, reason);
+                }
                 stalls[reason as usize] += (end - ready) as f32;
                 ready = end;
             }
@@ -291,6 +306,12 @@ impl<'a> Multiprocessor<'a> {
                 .copied()
                 .for_each(&mut wait_for);
         }
+        // A profile counts a wait at an mbarrier as one for memory, but it is for another warp or a copy.
+        warp.waited_for = if is_at_mbarrier {
+            Reason::Barrier
+        } else {
+            longest.1
+        };
         warp.is_left_out = op
             .relief
             .is_some_and(|it| it.leaves_out(warp.blocks_entered, number));
@@ -313,11 +334,19 @@ impl<'a> Multiprocessor<'a> {
         };
         let at = warp.next;
         let op = &self.ops[at];
-        self.charge_wait_for_scheduler(number, &warp, now);
+        let (ready, held_by) = self.charge_wait_for_scheduler(number, &warp, now);
         self.run.executed[at] += 1;
-        self.issued += 1;
+        self.issues.push(Issue {
+            at,
+            warp: number as u8,
+            free: warp.free_at as u32,
+            ready: ready as u32,
+            issued: now as u32,
+            waited_for: warp.waited_for,
+            held_by,
+        });
         if warp.block_number == self.first_wave as u64 && self.full_from.1 == 0 {
-            self.full_from = (now, self.issued);
+            self.full_from = (now, self.issues.len());
         }
         warp.free_at = now;
         if !warp.is_left_out {
@@ -341,7 +370,9 @@ impl<'a> Multiprocessor<'a> {
         }
     }
 
-    fn charge_wait_for_scheduler(&mut self, number: usize, warp: &Warp, now: u64) {
+    /// Gives when the warp was ready, and what has mostly held it since.
+    fn charge_wait_for_scheduler(&mut self, number: usize, warp: &Warp, now: u64) -> (u64, Reason) {
+        let mut longest = (Reason::NotSelected, 0.0);
         let scheduler = &self.schedulers[number % SCHEDULERS as usize];
         let position = number / SCHEDULERS as usize;
         let candidate = scheduler.candidates[position];
@@ -350,8 +381,12 @@ impl<'a> Multiprocessor<'a> {
             let shut_share = shut as f32 / (now - warp.last_issue) as f32;
             for (reason, cycles) in scheduler.reasons_for_wait(position, now, shut_share) {
                 self.run.stalls[warp.next][reason as usize] += cycles;
+                if cycles > longest.1 {
+                    longest = (reason, cycles);
+                }
             }
         }
+        (candidate.ready, longest.0)
     }
 
     /// Hands the instruction to its unit. Tells whether it has ended the phase of a barrier.
@@ -611,8 +646,9 @@ impl<'a> Multiprocessor<'a> {
         let end = barriers.last_exit;
         self.run.block_ends.push(end);
         let (since, issued_before) = self.full_from;
-        if self.blocks_started == self.traces.len() && self.issued > issued_before {
-            let pace = end.saturating_sub(since) as f64 / (self.issued - issued_before) as f64;
+        if self.blocks_started == self.traces.len() && self.issues.len() > issued_before {
+            let pace =
+                end.saturating_sub(since) as f64 / (self.issues.len() - issued_before) as f64;
             self.run.steady_pace.get_or_insert(pace);
         }
         self.start_block(warp.slot, end + NEW_BLOCK);

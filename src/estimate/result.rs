@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::launch::{Assumption, Launch};
-use super::totals::{Bottleneck, Unit};
+use super::timeline::Timeline;
 use super::trace::Work;
+use crate::model::{Bottleneck, Resource};
 use crate::model::{Caveat, InstId, Pipe, Profile};
 
 /// Why a kernel has no estimate.
@@ -41,11 +42,15 @@ pub struct Estimate {
     pub cycles: f64,
     pub bottleneck: Bottleneck,
     /// The share of the time for which each unit is busy on the busiest multiprocessor, the busiest first.
-    pub busy: Vec<(Unit, f64)>,
+    pub busy: Vec<(Resource, f64)>,
     pub flops: f64,
     /// What the pipe that does most of those could do in a second.
     pub peak_flops_per_s: f64,
     pub dram_bytes: f64,
+    /// Of the bytes that loads ask of each, where they ask for any.
+    pub l1_hit_rate: Option<f64>,
+    pub l2_hit_rate: Option<f64>,
+    pub timeline: Arc<Timeline>,
     /// `SAMPLES` samples in all, and the executed counts.
     pub profile: Arc<Profile>,
     pub guesses: Vec<Guess>,
@@ -56,7 +61,7 @@ impl Estimate {
     pub(super) fn has_mma(&self) -> bool {
         self.busy
             .iter()
-            .any(|&(unit, _)| unit == Unit::Pipe(Pipe::Mma))
+            .any(|&(unit, _)| unit == Resource::Pipe(Pipe::Mma))
     }
 
     pub fn ns(&self) -> f64 {

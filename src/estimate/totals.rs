@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use strum::{EnumCount, VariantArray};
 
 use super::launch::{Assumption, Launch};
+use super::memory::Usage;
 use super::model::Setup;
 use super::multiprocessor::Run;
 use super::ops::{Kind, Op, Reason};
@@ -15,57 +16,14 @@ use super::what_if::Relief;
 use crate::analysis::Analysis;
 use crate::isa;
 use crate::machine::SCHEDULERS;
-use crate::model::{Heat, InstId, Pipe, Profile, StallReason};
+use crate::model::{Bottleneck, Heat, InstId, Pipe, Profile, Resource, StallReason};
 
 /// The samples that an estimated profile has in all.
 pub const SAMPLES: u64 = 1_000_000;
-/// A unit is the bottleneck from this share of the time, and else the launch's overhead from this.
-const BUSY_FROM: f64 = 0.6;
-const OVERHEAD_FROM: f64 = 0.4;
 /// The cycles for which the first use of a line of constants holds up a multiprocessor. It is fitted.
 const COLD_CONSTANT: f64 = 550.0;
 /// A guess is named if so much of the time, or of the accesses, hangs on it.
 const GUESS_FROM: f64 = 0.1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Pipe(Pipe),
-    L1,
-    L2,
-    Dram,
-    Atomics,
-}
-
-impl Unit {
-    /// As the JSON spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Unit::Pipe(pipe) => pipe.name(),
-            Unit::L1 => "l1",
-            Unit::L2 => "l2",
-            Unit::Dram => "dram",
-            Unit::Atomics => "atomics",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bottleneck {
-    Unit(Unit),
-    Latency,
-    Launch,
-}
-
-impl Bottleneck {
-    pub fn name(self) -> &'static str {
-        match self {
-            Bottleneck::Unit(Unit::Pipe(Pipe::AluHeavy)) => Pipe::Alu.name(),
-            Bottleneck::Unit(unit) => unit.name(),
-            Bottleneck::Latency => "latency",
-            Bottleneck::Launch => "launch",
-        }
-    }
-}
 
 pub struct Totals<'a> {
     analysis: &'a Analysis,
@@ -194,11 +152,7 @@ impl<'a> Totals<'a> {
         for (_, share) in &mut busy {
             *share /= cycles;
         }
-        let bottleneck = match busy.first() {
-            Some(&(unit, share)) if share > BUSY_FROM => Bottleneck::Unit(unit),
-            _ if overhead / cycles > OVERHEAD_FROM => Bottleneck::Launch,
-            _ => Bottleneck::Latency,
-        };
+        let bottleneck = Bottleneck::of(&busy, overhead / cycles);
         // Only a multiprocessor's first blocks find the cache of constants cold.
         let first_share =
             (f64::from(launch.resident_blocks) / launch.blocks_on_busiest() as f64).min(1.0);
@@ -207,6 +161,11 @@ impl<'a> Totals<'a> {
                 COLD_CONSTANT * first_share * self.runs[at].min(1.0);
         }
         let all_warps = launch.grid.blocks() as f64 * f64::from(launch.warps_per_block());
+        let hit_rate = |bytes: fn(&Usage) -> [f64; 2]| {
+            let [asked, missed] =
+                [0, 1].map(|level| self.sum(|at| bytes(&self.run.usage[at])[level]));
+            (asked > 0.0).then(|| (1.0 - missed / asked).max(0.0))
+        };
         let (flops, flops_per_cycle) = self.flops();
         Estimate {
             cycles,
@@ -218,6 +177,9 @@ impl<'a> Totals<'a> {
                 * f64::from(launch.figures.clock_mhz)
                 * 1e6,
             dram_bytes: self.sum(|at| self.run.usage[at].dram_bytes) * all_warps,
+            l1_hit_rate: hit_rate(|it| [it.read_from_l1, it.read_from_l2]),
+            l2_hit_rate: hit_rate(|it| [it.read_from_l2, it.read_from_dram]),
+            timeline: self.run.timeline.clone(),
             profile: Arc::new(self.profile(&stalls, all_warps)),
             guesses: [
                 self.guesses(&stalls),
@@ -310,7 +272,7 @@ impl<'a> Totals<'a> {
     }
 
     /// The cycles for which each unit of the busiest multiprocessor is held.
-    pub(super) fn busy_cycles(&self) -> Vec<(Unit, f64)> {
+    pub(super) fn busy_cycles(&self) -> Vec<(Resource, f64)> {
         let usage = &self.run.usage;
         let mut by_pipe = [0.0; Pipe::COUNT];
         for (op, runs) in self.setup.ops.iter().zip(&self.runs) {
@@ -323,22 +285,22 @@ impl<'a> Totals<'a> {
         let pipes = Pipe::VARIANTS
             .iter()
             .filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared));
-        let mut busy: Vec<(Unit, f64)> = pipes
-            .map(|&it| (Unit::Pipe(it), by_pipe[it as usize]))
+        let mut busy: Vec<(Resource, f64)> = pipes
+            .map(|&it| (Resource::Pipe(it), by_pipe[it as usize]))
             .collect();
         // Shared memory and L1 are one unit, which is named for the larger part.
         let (shared, l1) = (self.sum(|at| usage[at].shared), self.sum(|at| usage[at].l1));
         busy.push((
             if shared > l1 {
-                Unit::Pipe(Pipe::Shared)
+                Resource::Pipe(Pipe::Shared)
             } else {
-                Unit::L1
+                Resource::L1
             },
             shared + l1,
         ));
-        busy.push((Unit::L2, self.sum(|at| usage[at].l2)));
-        busy.push((Unit::Dram, self.sum(|at| usage[at].dram)));
-        busy.push((Unit::Atomics, self.sum(|at| usage[at].atomics)));
+        busy.push((Resource::L2, self.sum(|at| usage[at].l2)));
+        busy.push((Resource::Dram, self.sum(|at| usage[at].dram)));
+        busy.push((Resource::Atomics, self.sum(|at| usage[at].atomics)));
         for (_, cycles) in &mut busy {
             *cycles *= self.warps_on_busiest();
         }

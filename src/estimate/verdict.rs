@@ -1,7 +1,7 @@
 //! Whether an edit has helped: the times of two builds for the same work.
 
 use super::result::{Estimate, Guess};
-use super::totals::Bottleneck;
+use crate::model::Bottleneck;
 
 /// A smaller difference is within what the model gets wrong.
 const CLEAR_FROM: f64 = 1.1;

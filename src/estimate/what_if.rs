@@ -9,8 +9,9 @@ use super::multiprocessor::{Multiprocessor, Run};
 use super::ops::{Gate, Kind, Op};
 use super::requests::{LINE_BYTES, Line};
 use super::sharing::Sharing;
-use super::totals::{Totals, Unit};
+use super::totals::Totals;
 use super::trace::Traces;
+use crate::model::Resource;
 use crate::model::{Grid, InstId, Pipe, PipeCycles};
 
 /// A change to what one instruction costs.
@@ -217,7 +218,7 @@ impl<'a> Baseline<'a> {
         let of_whole_chip = totals
             .busy_cycles()
             .into_iter()
-            .filter(|it| matches!(it.0, Unit::Dram | Unit::Atomics));
+            .filter(|it| matches!(it.0, Resource::Dram | Resource::Atomics));
         let least = of_whole_chip
             .map(|(_, cycles)| cycles)
             .fold(spread, f64::max);

@@ -3,6 +3,7 @@
 use super::findings::{self, Listed};
 use super::profile::blame::Cause;
 use super::profile::hot::Measured;
+use super::verdict::Performance;
 use crate::analysis::Analysis;
 use crate::model::{InstId, LoopId, StallGroup};
 use crate::rules::{Checked, Finding, FindingKind, Rank};
@@ -11,7 +12,7 @@ use crate::rules::{Checked, Finding, FindingKind, Rank};
 pub const WORST_COUNT: usize = 3;
 
 /// A cause with less than one part in this many of a launch's samples is not worth naming.
-const LEAST_PART: u64 = 100;
+const LEAST_PART: u64 = 20;
 
 #[derive(Clone, Debug)]
 pub enum Worst {
@@ -33,7 +34,11 @@ impl Worst {
 }
 
 /// Faults come first. Costs follow by their prices, and then the causes of a profile's samples.
-pub fn worst(analysis: &Checked, measured: Option<&Measured>) -> Vec<Worst> {
+pub fn worst(
+    analysis: &Checked,
+    measured: Option<&Measured>,
+    performance: &Performance,
+) -> Vec<Worst> {
     let sampled = measured.filter(|it| it.launch.samples.is_some_and(|samples| samples > 0));
     let ranked = findings::ranked(analysis, measured, Listed::Notable);
     let mut worst = Vec::new();
@@ -60,7 +65,7 @@ pub fn worst(analysis: &Checked, measured: Option<&Measured>) -> Vec<Worst> {
             of_its_kind,
         });
     }
-    if let Some(measured) = sampled {
+    if let Some(measured) = sampled.filter(|_| !performance.has_little_to_gain()) {
         let least = measured.launch.weight().div_ceil(LEAST_PART);
         for cause in &measured.blame.causes {
             if worst.len() == WORST_COUNT || cause.weight < least {

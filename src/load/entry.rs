@@ -8,12 +8,13 @@ use super::binary::nvidia::disassembly;
 use super::folder::configuration::Configuration;
 use super::hash::content_hash;
 use super::launch::Launch;
+use super::launch::edits::LaunchEdits;
 use super::listing::amd::index::Files;
 use super::listing::section::Section;
 use super::options::Options;
 use super::profile::code::ProfiledCode;
 use super::profile::recording::Recording;
-use crate::model::Target;
+use crate::model::{Declared, Target};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -26,6 +27,10 @@ pub struct Entry {
     pub launch: Launch,
     /// Tells the builds of a Triton kernel apart.
     pub configuration: Option<Configuration>,
+    /// Its parameters, where Triton's IR has them.
+    pub(super) declared: Vec<Declared>,
+    /// They win over all else that is said of its launch.
+    pub(super) edits: LaunchEdits,
     /// When its file was written, for a kernel in a folder.
     pub built: Option<SystemTime>,
     /// Equal where reading gives an equal kernel. The profile is no part of it.
@@ -75,6 +80,8 @@ impl Entry {
             registers: None,
             launch: Launch::default(),
             configuration: None,
+            declared: Vec::new(),
+            edits: LaunchEdits::default(),
             built: None,
             key,
             code_key: key,

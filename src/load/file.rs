@@ -8,6 +8,7 @@ use std::path::Path;
 use super::error::LoadError;
 use super::format::{Format, HEAD_BYTES};
 use super::hash::content_hash;
+use super::listing::text::decode_text;
 
 const GIB: u64 = 1 << 30;
 
@@ -39,6 +40,21 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, LoadError> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_within_limit(file, size)
+}
+
+/// The text of a source file that line info names. `None` where it is no plain file, or is too large for one.
+pub fn read_source(path: &Path) -> Option<String> {
+    const MAX_BYTES: u64 = 32 << 20;
+    path.metadata()
+        .ok()
+        .filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .ok()?
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    (bytes.len() as u64 <= MAX_BYTES).then(|| decode_text(bytes))
 }
 
 /// `stated_size` is 0 for a pipe, whose size is known only at its end.

@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod assignment;
 mod declaration;
+pub mod edits;
 mod expression;
 pub mod project;
 

@@ -1,5 +1,6 @@
 //! The list of an input's kernels, and how to pick from it.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -11,9 +12,10 @@ use super::binary::nvidia::cubin::Cubin;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
 use super::hash::content_hash;
+use super::launch::edits::LaunchEdits;
 use super::listing::amd::index::Index;
 use super::listing::section::Section;
-use crate::model::{Target, demangle};
+use crate::model::{Target, base_name, demangle};
 
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -45,6 +47,19 @@ impl Module {
             has_refused_words: false,
             warnings: Vec::new(),
         }
+    }
+
+    /// `edits` go by a kernel's name without template arguments.
+    pub fn with_edits(&self, edits: &BTreeMap<String, LaunchEdits>) -> Module {
+        let mut module = self.clone();
+        for entry in module.kernels.iter_mut().filter(|_| !edits.is_empty()) {
+            if let Some(edits) = edits.get(&base_name(&entry.name)) {
+                let entry = Arc::make_mut(entry);
+                entry.key = content_hash((entry.key, edits));
+                entry.edits = edits.clone();
+            }
+        }
+        module
     }
 
     /// Notes that some machine code could not be read.

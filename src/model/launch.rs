@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bottleneck::{Bottleneck, Resource};
 use super::launch_shape::Gpu;
 
 /// `None` is a figure that the profiler did not collect.
@@ -25,6 +26,23 @@ pub struct MeasuredLaunch {
     pub compute_throughput: Option<f64>,
     /// Per cent of the peak, on the busiest unit of the memory system.
     pub memory_throughput: Option<f64>,
+    /// The share of its peak at which each resource ran, the busiest first.
+    pub busy: Vec<(Resource, f64)>,
+    /// These are shares of 1.
+    pub l1_hit_rate: Option<f64>,
+    pub l2_hit_rate: Option<f64>,
+    pub dram_bytes_per_s: Option<f64>,
+}
+
+impl MeasuredLaunch {
+    /// `None` where the report has no counters for it.
+    pub fn bottleneck(&self) -> Option<Bottleneck> {
+        /// About what an empty launch takes under a profiler.
+        const OVERHEAD_NS: f64 = 2000.0;
+        self.busy.first()?;
+        let overhead = self.duration_ns.map_or(0.0, |it| OVERHEAD_NS / it as f64);
+        Some(Bottleneck::of(&self.busy, overhead))
+    }
 }
 
 /// The figures of one launch, or of several launches of a kernel together.

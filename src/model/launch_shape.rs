@@ -135,6 +135,8 @@ pub struct GpuFigures {
 pub struct Argument {
     /// Counted from 0, as in PTX.
     pub index: usize,
+    /// The bits of the double that was typed, where `value` holds those of a float.
+    pub float: Option<u64>,
     /// In bytes, within a struct.
     pub offset: u32,
     /// A float's bits.

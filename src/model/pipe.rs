@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray, Hash)]
 #[strum(serialize_all = "snake_case")]
 pub enum Pipe {
     /// The scheduler itself, which issues one instruction a cycle.

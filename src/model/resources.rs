@@ -43,11 +43,27 @@ pub struct Resources {
     pub literals: Vec<u8>,
     /// In order of declaration.
     pub params: Vec<Param>,
-    /// The parameters that Triton has not found to be multiples of 16, by position and name.
-    pub unhinted_params: Vec<(usize, String)>,
+    /// What the source or Triton's IR says of the first of those. Empty where neither is at hand.
+    pub declared: Vec<Declared>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Declared {
+    pub name: String,
+    pub is_pointer: bool,
+    /// Triton has not found it to be a multiple of 16.
+    pub lacks_hint: bool,
 }
 
 impl Resources {
+    /// The parameters that lack Triton's hint of divisibility, by position.
+    pub fn unhinted(&self) -> impl Iterator<Item = (usize, &Declared)> {
+        self.declared
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.lacks_hint)
+    }
+
     /// The parameter that holds a byte of constant bank 0, with its position.
     pub fn param_at(&self, offset: u32) -> Option<(usize, &Param)> {
         let mut params = self.params.iter().enumerate();

@@ -156,7 +156,8 @@ pub fn lines(subject: &Subject, limits: &Limits, listed: Listed) -> Vec<Line> {
             None => format!("{module}:{:#x}", kernel.insts[finding.at].addr),
         };
         let mut notes = vec![format!("{name} at {}", kernel.addr_text(finding.at))];
-        notes.extend(words::overview::weights(finding, subject.measured.as_ref()));
+        notes.extend(words::findings::price(finding));
+        notes.extend(words::overview::blamed(finding, subject.measured.as_ref()));
         let message = words::findings::message(analysis, finding);
         let text = format!(
             "{place}: {}: {message} [{}]",

@@ -4,6 +4,7 @@ use crate::analysis::Analysis;
 use crate::estimate::Estimate;
 use crate::explain::profile::blame::Cause;
 use crate::explain::profile::hot::Measured;
+use crate::explain::verdict::Performance;
 use crate::load::{Entry, Recording};
 use crate::words;
 use crate::words::kernel::labelled_name;
@@ -25,7 +26,13 @@ pub fn text(
     let mut notes = Vec::new();
     notes.extend(recording.and_then(launch_note));
     if let Some(estimate) = estimate {
-        notes.extend(words::estimate::summary(&analysis.kernel, estimate));
+        let performance = Performance::of(None, Some(estimate));
+        notes.extend(words::estimate::headline(&performance, None));
+        notes.extend(words::estimate::limit(&performance));
+        notes.extend(words::estimate::assumptions_sentence(
+            &analysis.kernel,
+            estimate,
+        ));
         notes.extend(main_stalls(&measured.launch).map(|it| format!("Estimated samples: {it}.")));
     } else if let (Some(samples), Some(stalls)) =
         (measured.launch.samples, main_stalls(&measured.launch))

@@ -13,7 +13,7 @@ use crate::isa;
 use crate::model::{BlockId, Control, IdRange, InstId, Kernel, Profile, demangle};
 use crate::words;
 use crate::words::kernel::{
-    block_exits, control_fields, kernel_notes, loop_title, spill_figure, subroutine_title,
+    block_exits, control_fields, kernel_notes, loop_title, spill_words, subroutine_title,
 };
 use crate::words::measured::{elsewhere_note, heat_words, launch_note};
 use crate::words::text::{count, printable_lines};
@@ -53,12 +53,17 @@ fn kernel_heading(subject: &Subject) -> Vec<String> {
     let analysis = &subject.analysis;
     let kernel = &analysis.kernel;
     let [live, needed] = pressure_figures(analysis, analysis.liveness.peak);
+    let needed = if needed == live {
+        String::new()
+    } else {
+        format!(" ({needed} needed)")
+    };
     let figures = format!(
-        "{module}  {}  {}  {} regs  peak {live} ({needed} needed)  spills {}",
+        "{module}  {}  {}  {} regs  peak {live}{needed}  {}",
         kernel.target,
         count(kernel.insts.len(), "instruction"),
         words::kernel::register_figure(&kernel.resources),
-        spill_figure(&Figures::of(analysis))
+        spill_words(&Figures::of(analysis))
     );
     let mut lines = vec![demangle(&kernel.name), figures];
     let mut notes = kernel_notes(analysis);

@@ -28,7 +28,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn new(module: &'a str, kernel: Kernel, profile: Option<Arc<Profile>>) -> Subject<'a> {
-        let analysis = Checked::of(kernel);
+        let analysis = Checked::of_profiled(kernel, profile.as_deref());
         Subject {
             module,
             recording: None,

@@ -11,7 +11,7 @@ use super::prices;
 use super::rule::{Outcome, Rank, Skipped};
 use crate::analysis::Analysis;
 use crate::estimate::{Baseline, Estimate, Given, Launch, Model, NoEstimate, Scenario};
-use crate::model::{Caveat, IdRange, InstId, Kernel};
+use crate::model::{Caveat, IdRange, InstId, Kernel, Profile};
 
 /// Under these, code is missing between the instructions that were read, and it may hold anything.
 const HINDER_EVERY_RULE: [Caveat; 4] = [
@@ -42,16 +42,20 @@ impl Deref for Checked {
 
 impl Checked {
     pub fn of(kernel: Kernel) -> Checked {
-        Checked::down_to(Rank::Leftover, kernel)
+        Checked::of_profiled(kernel, None)
+    }
+
+    pub fn of_profiled(kernel: Kernel, profile: Option<&Profile>) -> Checked {
+        Checked::down_to(Rank::Leftover, Analysis::of_profiled(kernel, profile))
     }
 
     /// Quicker, for a table of figures, which does not count the compiler's leftovers.
     pub fn without_leftovers(kernel: Kernel) -> Checked {
-        Checked::down_to(Rank::Cost, kernel)
+        Checked::down_to(Rank::Cost, Analysis::of(kernel))
     }
 
-    fn down_to(lowest: Rank, kernel: Kernel) -> Checked {
-        let analysis = Arc::new(Analysis::of(kernel));
+    fn down_to(lowest: Rank, analysis: Analysis) -> Checked {
+        let analysis = Arc::new(analysis);
         let mut checked = Checked {
             analysis: analysis.clone(),
             findings: Vec::new(),

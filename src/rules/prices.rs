@@ -8,8 +8,9 @@ use index_vec::IndexVec;
 use super::finding::{Detail, Finding, FindingKind, Price, Serialiser, Standing, WhatIf};
 use super::rule::Rank;
 use crate::analysis::Analysis;
-use crate::estimate::{Assumption, Baseline, Bottleneck, Estimate, Model, Relief, Scenario, Unit};
+use crate::estimate::{Assumption, Baseline, Estimate, Model, Relief, Scenario};
 use crate::model::InstId;
+use crate::model::{Bottleneck, Resource};
 
 /// A cost that would save less is minor.
 const COUNTS_FROM: f64 = 0.03;
@@ -219,6 +220,8 @@ fn other_scenario(finding: &Finding, estimate: &Estimate) -> Option<Scenario> {
         | Detail::FencedAtomic
         | Detail::CasLoop { .. }
         | Detail::GenericShared => Some(Scenario::FewBlocks),
-        _ => (estimate.bottleneck == Bottleneck::Unit(Unit::Dram)).then_some(Scenario::DataInL2),
+        _ => {
+            (estimate.bottleneck == Bottleneck::Busy(Resource::Dram)).then_some(Scenario::DataInL2)
+        }
     }
 }

@@ -15,6 +15,7 @@ use crate::explain::outline::Tree;
 use crate::explain::overview::{self, Worst};
 use crate::explain::profile::change::{MeasuredChange, Side};
 use crate::explain::profile::hot::Measured;
+use crate::explain::verdict::Performance;
 use crate::explain::{peak, ptx};
 use crate::load::Entry;
 use crate::model::{Extent, LoopId, Profile, short_name};
@@ -60,7 +61,11 @@ impl Analysed {
         analysis.work_out_all();
         let measured = profile.map(|it| Arc::new(Measured::of(&analysis, it)));
         Analysed {
-            worst: overview::worst(&analysis, measured.as_deref()),
+            worst: overview::worst(
+                &analysis,
+                measured.as_deref(),
+                &Performance::of(entry.recording.as_deref(), None),
+            ),
             measured,
             estimated: Arc::default(),
             short_name: short_name(&entry.name),
@@ -85,7 +90,11 @@ impl Analysed {
         debug_assert_eq!(entry.key, self.entry.key);
         let measured = profile.map(|it| Arc::new(Measured::of(&self.unpriced, it)));
         Analysed {
-            worst: overview::worst(&self.unpriced, measured.as_deref()),
+            worst: overview::worst(
+                &self.unpriced,
+                measured.as_deref(),
+                &Performance::of(entry.recording.as_deref(), None),
+            ),
             measured,
             entry,
             estimated: Arc::default(),
@@ -101,6 +110,13 @@ impl Analysed {
 
     pub fn worst(&self) -> &[Worst] {
         self.priced.get().map_or(&self.worst, |it| &it.worst)
+    }
+
+    pub fn performance(&self) -> Performance<'_> {
+        Performance::of(
+            self.entry.recording.as_deref(),
+            self.estimate().and_then(Result::ok),
+        )
     }
 
     pub fn is_priced(&self) -> bool {
@@ -126,7 +142,7 @@ impl Analysed {
     pub(super) fn work_out_prices(&self) -> Priced {
         let checked = self.unpriced.priced(&self.given());
         Priced {
-            worst: overview::worst(&checked, self.measured()),
+            worst: overview::worst(&checked, self.measured(), &self.performance()),
             checked,
         }
     }

@@ -39,6 +39,7 @@ impl Session {
                     kernel.estimated.get_or_init(|| estimated);
                 }
                 self.note_estimate_of_build();
+                self.start_pricing();
                 return Some(Update::Estimated);
             }
             Outcome::Priced(prices) => {
@@ -132,7 +133,8 @@ impl Session {
         if let Some(find) = &mut self.find {
             find.hits.retain(|_, hits| !hits.is_partial);
         }
-        let module = Arc::new(loaded.input);
+        let module = Arc::new(loaded.input.with_edits(&self.launch_edits));
+        self.as_loaded = Some(loaded.input);
         match self.accepted().cloned() {
             None => Some(self.on_first_build(module)),
             Some(accepted) if accepted.key() == module.key() => Some(self.on_same_build()),
@@ -175,7 +177,7 @@ impl Session {
     }
 
     /// Makes `module` the pending build, and follows the user's kernel into it.
-    fn on_new_build(&mut self, module: Arc<Module>, accepted: Arc<Module>) {
+    pub(super) fn on_new_build(&mut self, module: Arc<Module>, accepted: Arc<Module>) {
         if let ModuleState::Accepted { previous } = self.state.clone() {
             self.state = ModuleState::Pending {
                 accepted: accepted.clone(),
@@ -226,26 +228,41 @@ impl Session {
         Some(Update::Shown(shown))
     }
 
+    /// The kernel in view, and its baseline.
+    fn shown_where(&self, holds: fn(&Analysed) -> bool) -> Vec<Arc<Analysed>> {
+        let shown = self.in_view.iter().chain(&self.compared_with);
+        shown.filter(|it| holds(it)).cloned().collect()
+    }
+
     fn start_estimating(&mut self) {
-        let mut kernels: Vec<Arc<Analysed>> = self
-            .in_view
-            .iter()
-            .chain(&self.compared_with)
-            .cloned()
-            .collect();
-        kernels.retain(|kernel| !kernel.is_priced());
+        let kernels = self.shown_where(|it| it.estimate().is_none());
+        self.start_working_out(move || {
+            Outcome::Estimated(
+                kernels
+                    .into_iter()
+                    .map(|it| (it.clone(), it.work_out_estimate()))
+                    .collect(),
+            )
+        });
+    }
+
+    fn start_pricing(&mut self) {
+        let kernels = self.shown_where(|it| !it.is_priced());
+        self.start_working_out(move || {
+            Outcome::Priced(
+                kernels
+                    .into_iter()
+                    .map(|it| (it.clone(), it.work_out_prices()))
+                    .collect(),
+            )
+        });
+    }
+
+    fn start_working_out(&mut self, work: impl FnOnce() -> Outcome + Send + 'static) {
         let worker = self.worker.clone();
         self.jobs.estimate.start(move |cancel| {
-            let with_estimate =
-                |kernel: &Arc<Analysed>| (kernel.clone(), kernel.work_out_estimate());
-            if let Ok(estimates) =
-                cancel.interrupting(|| kernels.iter().map(with_estimate).collect())
-            {
-                worker.report(cancel, Outcome::Estimated(estimates));
-            }
-            let with_prices = |kernel: &Arc<Analysed>| (kernel.clone(), kernel.work_out_prices());
-            if let Ok(prices) = cancel.interrupting(|| kernels.iter().map(with_prices).collect()) {
-                worker.report(cancel, Outcome::Priced(prices));
+            if let Ok(outcome) = cancel.interrupting(work) {
+                worker.report(cancel, outcome);
             }
         });
     }
@@ -258,6 +275,7 @@ impl Session {
                 .filter(|it| it.key == kernel.entry.key && it.estimated_ns.is_none())
         {
             build.estimated_ns = kernel.estimate().and_then(|it| Some(it.ok()?.ns()));
+            build.rates = kernel.performance().rates();
             build.change = self
                 .compared_with
                 .as_ref()
@@ -299,6 +317,7 @@ impl Session {
             figures: kernel.figures.clone(),
             key: kernel.entry.key,
             estimated_ns: None,
+            rates: None,
             change: None,
         });
         if self.builds.len() > KEPT_BUILDS {

@@ -1,6 +1,6 @@
 //! The state of a session, and what its owner can ask of it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,7 +17,8 @@ use super::triggers::Triggers;
 use super::worker::{LoadRequest, OpenRequest, Worker};
 use crate::estimate::Change;
 use crate::explain::figures::Figures;
-use crate::load::{Entry, Module, Search};
+use crate::explain::verdict::Rates;
+use crate::load::{Entry, LaunchEdits, Module, Search};
 use crate::watch::Watcher;
 
 /// The figures of the kernel in view, as one build left them.
@@ -30,6 +31,7 @@ pub struct Build {
     /// Its `Entry::key`.
     pub(super) key: u64,
     pub estimated_ns: Option<f64>,
+    pub rates: Option<Rates>,
     /// Since its baseline.
     pub change: Option<Change>,
 }
@@ -81,6 +83,10 @@ pub struct Session {
 
     /// The kernels of the newest build that has been read.
     pub module: Option<Arc<Module>>,
+    /// The same without `launch_edits`.
+    pub(super) as_loaded: Option<Module>,
+    /// What the user has changed of each kernel's launch, by its name without template arguments.
+    pub launch_edits: BTreeMap<String, LaunchEdits>,
     pub(super) state: ModuleState,
     pub baseline: Option<Baseline>,
     /// The kernels of `Settings::baseline`.
@@ -119,6 +125,8 @@ impl Session {
             worker,
             started: Instant::now(),
             module: None,
+            as_loaded: None,
+            launch_edits: BTreeMap::new(),
             state: ModuleState::Empty,
             baseline: None,
             other: None,
@@ -265,6 +273,17 @@ impl Session {
             let shown = worker.open(request, cancel);
             worker.report(cancel, Outcome::Opened(shown));
         });
+    }
+
+    /// Shows a kernel with another launch, as if it were a new build. Nothing is read or compiled again.
+    pub fn edit_launch(&mut self, name: String, edits: LaunchEdits) {
+        self.launch_edits.insert(name, edits);
+        if let (Some(loaded), Some(accepted)) = (&self.as_loaded, self.accepted().cloned()) {
+            let module = Arc::new(loaded.with_edits(&self.launch_edits));
+            if module.key() != accepted.key() {
+                self.on_new_build(module, accepted);
+            }
+        }
     }
 
     /// Sets what kernels are compared with, and compares the kernel in view again. With `None`,

@@ -210,11 +210,21 @@ impl Worker {
             }));
         }
         let profile = self.with_loader(cancel, |loader| loader.profile(&entry))?;
-        if let Some(analysed) = known.iter().find(|it| it.entry.key == entry.key) {
+        let has_same_main_loop = |it: &Checked| {
+            let hottest = profile
+                .as_ref()
+                .map(|profile| it.structure.hottest_loop(&it.cfg, &it.loops, profile));
+            hottest == Some(it.structure.main_loop)
+        };
+        if let Some(analysed) = known
+            .iter()
+            .find(|it| it.entry.key == entry.key && has_same_main_loop(it.analysis()))
+        {
             return Ok(Arc::new(analysed.with_profile(entry, profile)));
         }
         let kernel = self.with_loader(cancel, |loader| loader.read(&entry))?;
-        Ok(Arc::new(Analysed::of(entry, Checked::of(kernel), profile)))
+        let checked = Checked::of_profiled(kernel, profile.as_deref());
+        Ok(Arc::new(Analysed::of(entry, checked, profile)))
     }
 }
 

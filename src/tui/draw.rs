@@ -21,6 +21,11 @@ pub fn draw(frame: &mut Frame, state: &State, layout: &Layout) {
         Body::Help(page) => page.draw(canvas),
         Body::Details(pane) => draw_text_pane(canvas, pane, "Details"),
         Body::KernelList(table) => table.draw(canvas, &state.picker, &state.session),
+        Body::Launch(pane) => {
+            if let Some(view) = &state.view {
+                pane.draw(canvas, view, &state.session);
+            }
+        }
         Body::Kernel { upper, lower } => {
             if let Some(view) = &state.view {
                 draw_upper(canvas, upper, view, state);
@@ -71,6 +76,10 @@ fn draw_lower(canvas: &mut Canvas, lower: &Lower) {
             canvas.join_dividers_to(pane.area);
         }
         Lower::Overview(pane) => pane.draw(canvas),
+        Lower::Timeline(pane) => {
+            pane.draw(canvas);
+            canvas.join_dividers_to(pane.area);
+        }
         Lower::List(pane) => {
             pane.draw(canvas);
             canvas.join_dividers_to(pane.area);

@@ -15,6 +15,7 @@ use super::panes::diff::DiffPane;
 use super::panes::header;
 use super::panes::help::HelpPage;
 use super::panes::kernels::KernelTable;
+use super::panes::launch::LaunchPane;
 use super::panes::list::ListPane;
 use super::panes::listing::{self, ListingPane};
 use super::panes::matrix::{self, MatrixPane};
@@ -23,10 +24,11 @@ use super::panes::overview::OverviewPane;
 use super::panes::prose::{self, Prose};
 use super::panes::source::SourcePane;
 use super::panes::strip::{self, Strip};
+use super::panes::timeline::TimelinePane;
 use super::search::{Pattern, Query};
 use super::state::{KernelScreen, Overlay, Page, PageKind, PromptKind, Screen, State};
 use super::view::View;
-use super::widths::{Needs, Widths};
+use super::widths::{self, Needs, Widths};
 
 /// All that one frame shows, beyond what can be read straight from the state.
 #[derive(Default)]
@@ -46,6 +48,7 @@ pub enum Body {
     Help(HelpPage),
     Details(TextPane),
     KernelList(KernelTable),
+    Launch(LaunchPane),
     Kernel {
         upper: Upper,
         lower: Lower,
@@ -75,6 +78,7 @@ pub enum Lower {
     Details(TextPane),
     Overview(OverviewPane),
     List(ListPane),
+    Timeline(TimelinePane),
 }
 
 /// A pane that holds nothing but sentences.
@@ -145,6 +149,17 @@ impl Layout {
                 self.areas.kernels = table.rows_area;
                 Body::KernelList(table)
             }
+            Screen::Kernel(KernelScreen::Launch) => {
+                let pane = |view| {
+                    Body::Launch(LaunchPane::new(
+                        area,
+                        view,
+                        &state.session,
+                        state.launch_row,
+                    ))
+                };
+                state.view.as_ref().map(pane).unwrap_or_default()
+            }
             Screen::Kernel(screen) => self
                 .kernel(area, state, screen, highlights)
                 .unwrap_or_default(),
@@ -173,18 +188,24 @@ impl Layout {
         highlights: &mut Highlights,
     ) -> Option<Body> {
         let overview = self.overview(area, state, screen);
+        let view = state.view.as_ref()?;
+        let is_free = self.fault.is_none() && overview.is_none() && view.list.is_none();
+        let timeline =
+            (state.panes.shows_timeline && is_free).then(|| TimelinePane::new(area, view));
         let lower_rows = if self.fault.is_some() {
             0
         } else if let Some(overview) = &overview {
             overview.area.height
-        } else if let Some(list) = &state.view.as_ref()?.list {
+        } else if let Some(timeline) = &timeline {
+            timeline.area.height
+        } else if let Some(list) = &view.list {
             rows_for_list(list, area.height)
         } else {
             rows_for_details(area.height)
         };
         let (upper_area, lower_area) = split_bottom(area, lower_rows);
         let upper = match screen {
-            KernelScreen::Panes => {
+            KernelScreen::Panes | KernelScreen::Launch => {
                 Upper::Panes(Box::new(self.panes(upper_area, state, highlights)?))
             }
             KernelScreen::Diff => {
@@ -197,6 +218,8 @@ impl Layout {
         let view = state.view.as_mut()?;
         let lower = if let Some(overview) = overview {
             Lower::Overview(overview)
+        } else if let Some(timeline) = timeline {
+            Lower::Timeline(timeline)
         } else if let Some(list) = &mut view.list {
             let pane = ListPane::new(lower_area, list, &view.kernel);
             self.areas.list = pane.rows_area;
@@ -238,14 +261,17 @@ impl Layout {
         highlights: &mut Highlights,
     ) -> Option<Panes> {
         let view = state.view.as_mut()?;
+        let is_stacked = widths::has_source_below(area, &state.panes);
+        let (area, source_area) = split_bottom(area, if is_stacked { area.height / 2 } else { 0 });
         scroll_listing(view, below_headings(area));
         let strip_width = strip::width(area.width, &view.kernel);
         let needs = Needs {
             listing: listing::least_width(view, state.panes.shows_pairs) + strip_width,
             matrix: matrix::full_width(view.analysis()),
         };
-        let widths = Widths::new(area.width, &state.panes, needs);
+        let widths = Widths::new(area.width, &state.panes, needs, is_stacked);
         let (side_area, rest) = split_left(area, widths.side);
+        let side_area = if is_stacked { source_area } else { side_area };
         let (listing_area, matrix_area) = split_left(rest, rest.width - widths.matrix);
         state.sources.follow_cursor(view, state.panes.side);
 

@@ -8,6 +8,7 @@ use super::details::block::loop_change_notes;
 use super::keys::Motion;
 use super::text::{Styled, styled};
 use super::totals::Totals;
+use crate::analysis::flow::cfg::Reach;
 use crate::explain::outline::{NodeId, NodeKind, Tree, is_landmark};
 use crate::model::{BlockId, InstId};
 use crate::session::{Analysed, Comparison};
@@ -36,21 +37,27 @@ pub struct Outline {
     chosen: Option<NodeId>,
 }
 
+fn totals_of(kernel: &Analysed, comparison: Option<&Comparison>) -> IndexVec<NodeId, Totals> {
+    let (tree, analysis) = (&kernel.outline, kernel.analysis());
+    let mut totals = index_vec![Totals::default(); tree.nodes.len()];
+    for (block, &leaf) in tree.leaf_of.iter_enumerated() {
+        let insts = analysis.cfg.blocks[block].insts;
+        totals[leaf].add(&Totals::of(kernel, comparison, insts));
+    }
+    for (id, node) in tree.nodes.iter_enumerated() {
+        if let Some(parent) = node.parent {
+            let own = totals[id].clone();
+            totals[parent].add(&own);
+        }
+    }
+    totals
+}
+
 impl Outline {
     pub fn new(kernel: Arc<Analysed>, comparison: Option<Arc<Comparison>>) -> Outline {
         let tree = &kernel.outline;
         let analysis = kernel.analysis();
-        let mut totals = index_vec![Totals::default(); tree.nodes.len()];
-        for (block, &leaf) in tree.leaf_of.iter_enumerated() {
-            let insts = analysis.cfg.blocks[block].insts;
-            totals[leaf].add(&Totals::of(&kernel, comparison.as_deref(), insts));
-        }
-        for (id, node) in tree.nodes.iter_enumerated() {
-            if let Some(parent) = node.parent {
-                let own = totals[id].clone();
-                totals[parent].add(&own);
-            }
-        }
+        let totals = totals_of(&kernel, comparison.as_deref());
         let roles = analysis.roles().all.iter();
         Outline {
             totals,
@@ -61,6 +68,11 @@ impl Outline {
             kernel,
             comparison,
         }
+    }
+
+    /// After an estimate or the prices have come.
+    pub fn count_again(&mut self) {
+        self.totals = totals_of(&self.kernel, self.comparison.as_deref());
     }
 
     fn tree(&self) -> &Tree {
@@ -141,6 +153,7 @@ impl Outline {
         }
 
         let tree = self.tree();
+        let blocks = &self.kernel.analysis().cfg.blocks;
         let mut rows: Vec<Row> = Vec::new();
         let mut depth = 0;
         let mut steps: Vec<Step> = tree.roots.iter().rev().copied().map(Step::Enter).collect();
@@ -152,6 +165,10 @@ impl Outline {
                 }
                 continue;
             };
+            if matches!(tree.nodes[node].kind, NodeKind::Block(id) if blocks[id].reach == Reach::Padding && id != BlockId::FIRST)
+            {
+                continue;
+            }
             let heading = if self.is_open[node] {
                 self.heading(node)
             } else {
@@ -211,7 +228,8 @@ impl Outline {
         self.rows
             .iter()
             .position(|row| row.node == node)
-            .unwrap_or(0)
+            // The padding has no row.
+            .unwrap_or(self.rows.len().saturating_sub(1))
     }
 
     /// Selects the node in a row, and returns where the cursor goes.

@@ -45,6 +45,8 @@ pub struct PaneSettings {
     /// A run of one opcode takes a single row.
     pub is_folded: bool,
     pub shows_pairs: bool,
+    /// In place of the cursor's details.
+    pub shows_timeline: bool,
     pub pair_filter: PairFilter,
     pub columns: ColumnMode,
 }

@@ -1,18 +1,14 @@
 //! Reads and colours source files and PTX, off the UI thread.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use crate::load::decode_text;
+use crate::load::read_source;
 use crate::process::Cancel;
 use crate::theme::syntax::{Highlighter, Spans};
-
-const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Where the text of a file comes from.
 pub enum TextOrigin {
@@ -127,7 +123,7 @@ impl Reader {
             (TextOrigin::Disk, Some(text)) => Some(split_lines(text)),
             (TextOrigin::Disk, None) => self.find(name).and_then(|path| {
                 saved = path.metadata().and_then(|file| file.modified()).ok();
-                Some(split_lines(&decode_text(read_within_limit(&path)?)))
+                Some(split_lines(&read_source(&path)?))
             }),
         };
         let send = |file| {
@@ -182,8 +178,7 @@ impl Reader {
 }
 
 fn is_readable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)
+    path.metadata().is_ok_and(|file| file.is_file())
 }
 
 fn split_lines(text: &str) -> Arc<Vec<String>> {
@@ -202,12 +197,4 @@ fn highlight(lines: &[String], grammar: &str, job: &Cancel) -> Vec<Spans> {
         spans.push(highlighter.line(line));
     }
     spans
-}
-
-/// A file may hold more than its stated size, as those under /proc do.
-fn read_within_limit(path: &Path) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let file = File::open(path).ok()?;
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).ok()?;
-    (bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes)
 }

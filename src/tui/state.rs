@@ -11,6 +11,7 @@ use super::search::Query;
 use super::source_files::SourceFiles;
 use super::sources::Sources;
 use super::view::View;
+use crate::load::Field;
 use crate::session::{Input, Session, Settings};
 
 /// What fills the space between the header and the footer.
@@ -28,6 +29,8 @@ pub enum KernelScreen {
     Panes,
     /// The baseline beside the current build.
     Diff,
+    /// The settings of the launch, and how it does as a whole.
+    Launch,
 }
 
 /// What lies over the screen, and takes the keys until it is closed.
@@ -66,6 +69,7 @@ pub enum PromptKind {
     Filter,
     /// A regular expression to find in all kernels.
     Find,
+    Launch(Field),
 }
 
 /// What the explorer has to tell the user.
@@ -88,6 +92,8 @@ pub struct State {
     /// The user has asked for a kernel of the list.
     pub has_picked: bool,
     pub panes: PaneSettings,
+    /// The selected row on the screen of the launch.
+    pub launch_row: usize,
     pub sources: Sources,
     /// What was last searched for.
     pub search: Option<Query>,
@@ -127,6 +133,7 @@ impl State {
             view: None,
             has_picked: false,
             panes: PaneSettings::default(),
+            launch_row: 0,
             sources: Sources::new(files, binary),
             search: None,
             notices: Notices::default(),

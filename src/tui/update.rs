@@ -5,5 +5,6 @@ pub mod find;
 pub mod frames;
 pub mod kernel;
 pub mod kernel_list;
+pub mod launch;
 pub mod messages;
 pub mod navigate;

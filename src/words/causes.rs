@@ -1,15 +1,16 @@
 //! The sentence that tells of one cause of a profile's samples.
 
+use super::kernel::role_title;
 use super::measured::{share, wasteful_traffic, whole_launch};
-use super::text::count;
 use crate::analysis::Analysis;
-use crate::explain::movement;
+use crate::analysis::schedule::scoreboard::links;
 use crate::explain::profile::blame::{Cause, Relation};
 use crate::explain::profile::hot::Measured;
+use crate::isa::{self, BarrierUse};
 use crate::model::StallReason;
-use crate::model::{Awaited, Event, Heat, InstId, Kernel, StallGroup};
+use crate::model::{Awaited, Event, Heat, Inst, InstId, Kernel, StallGroup, Unit};
 
-/// `31% of all samples wait for the LDG at k.cu:42, which could move up 14 places`
+/// `31% of all samples wait for the LDG at k.cu:42`
 pub fn sentence(analysis: &Analysis, measured: &Measured, cause: &Cause) -> String {
     let share = share(cause.weight, measured.launch.weight());
     let about = if cause.split_weight > 0 { "about " } else { "" };
@@ -24,23 +25,20 @@ pub fn predicate(analysis: &Analysis, measured: &Measured, cause: &Cause) -> Str
         return format!("are at {subject}");
     };
     let mut words = match (cause.relation, reason.awaits()) {
-        (Relation::Own, _) => format!("are at {subject}: {}", meaning(reason)),
+        (Relation::Own, _) => format!(
+            "are at {subject}: {}",
+            meaning_at(analysis, cause.insts[0], reason)
+        ),
         (_, Some(Awaited::Barrier | Awaited::Fence)) => format!("wait at {subject}"),
         (_, Some(Awaited::LastStores)) => format!("wait at the exit for {subject}"),
         (Relation::WaitedFor(Event::SourcesRead), _) => {
             format!("wait to reuse a source register of {subject}")
         }
-        (Relation::WaitedFor(Event::Done), _) => {
-            format!("wait for {subject}{}", room_to_move(analysis, cause))
-        }
+        (Relation::WaitedFor(Event::Done), _) => awaited(analysis, cause, &subject),
     };
     let may_be_due_to_traffic = !matches!(reason.group(), StallGroup::Other | StallGroup::Ready);
     if may_be_due_to_traffic && let Some(traffic) = traffic(analysis, measured, cause) {
         words += &format!("; {traffic}");
-    }
-    if cause.split_weight > 0 {
-        let split = share(cause.split_weight, cause.weight);
-        words += &format!(" ({split} of this is split with other causes)");
     }
     words
 }
@@ -82,16 +80,20 @@ fn subject(analysis: &Analysis, cause: &Cause) -> String {
     format!("{insts} {place}")
 }
 
-/// `, which could move up 14 places`; empty where it cannot move.
-fn room_to_move(analysis: &Analysis, cause: &Cause) -> String {
-    let places = movement::room_above(analysis, cause.insts[0]).places;
-    let which = match cause.insts.len() {
-        1 => "which",
-        _ => "of which the costliest",
-    };
-    match places {
-        0 => String::new(),
-        _ => format!(", {which} could move up {}", count(places, "place")),
+/// An arrival stands for the role that makes it.
+fn awaited(analysis: &Analysis, cause: &Cause, subject: &str) -> String {
+    let at = cause.insts[0];
+    let role = analysis.roles().position_of(analysis.cfg.block_of(at));
+    let title = role.map(|it| role_title(analysis, &analysis.roles().all[it]));
+    match (isa::barrier_use(&analysis.kernel.insts[at]), title) {
+        (Some(BarrierUse::Copy), _) => format!("wait at an mbarrier for the data of {subject}"),
+        (Some(BarrierUse::Arrive), Some(title)) => format!(
+            "wait at an mbarrier for the role that does {title}, which arrives with {subject}"
+        ),
+        (Some(BarrierUse::Arrive), None) => {
+            format!("wait at an mbarrier for other warps, which arrive with {subject}")
+        }
+        _ => format!("wait for {subject}"),
     }
 }
 
@@ -104,9 +106,41 @@ fn traffic(analysis: &Analysis, measured: &Measured, cause: &Cause) -> Option<St
     wasteful_traffic(&heat)
 }
 
+/// A profiler has one name for waits on several units, and the code tells which it is.
+pub fn meaning_at(analysis: &Analysis, at: InstId, reason: StallReason) -> &'static str {
+    let waits_for_mmas = |it: InstId| isa::is_mma(&analysis.kernel.insts[it]);
+    if reason.group() == StallGroup::Synchronising
+        && links::producers(analysis, at)
+            .iter()
+            .any(|it| waits_for_mmas(it.op))
+    {
+        return "waiting for the warpgroup's MMAs to end";
+    }
+    if matches!(
+        reason.awaits(),
+        Some(Awaited::LongOperation | Awaited::ShortOperation)
+    ) {
+        let insts = &analysis.kernel.insts;
+        let producers = links::producers(analysis, at);
+        let all_are = |holds: fn(&Inst) -> bool| {
+            !producers.is_empty() && producers.iter().all(|it| holds(&insts[it.op]))
+        };
+        if all_are(|it| it.unit == Unit::Double) {
+            return "waiting for the few units that this chip has for doubles";
+        } else if all_are(|it| isa::barrier_use(it).is_some())
+            || isa::barrier_use(&insts[at]) == Some(BarrierUse::Wait)
+        {
+            return "waiting at an mbarrier, for a copy or for other warps";
+        }
+    }
+    meaning(reason)
+}
+
 pub fn meaning(reason: StallReason) -> &'static str {
     match reason.name() {
-        "long_scoreboard" => "waiting for global, local or texture memory",
+        "long_scoreboard" => {
+            "waiting for global, local or texture memory, an mbarrier, or slow doubles"
+        }
         "short_scoreboard" => {
             "waiting for shared memory, a special function or another unit of variable latency"
         }

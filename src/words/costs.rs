@@ -1,7 +1,7 @@
 //! The sentences of the costs whose remedy depends on their pattern.
 
 use super::lanes;
-use super::text::list;
+use super::text::{capitalised, list};
 use crate::analysis::Analysis;
 use crate::analysis::registers::occupancy::registers_named;
 use crate::analysis::values::lanes::layouts::{Fix, Layout, Remedy};
@@ -11,7 +11,7 @@ use crate::model::{InstId, Kernel};
 use crate::rules::{Coalescing, Function, OnStack, Serialiser};
 
 fn waste(analysis: &Analysis, prediction: &Prediction, memory: Memory) -> String {
-    let mut message = lanes::cost(prediction, memory);
+    let mut message = lanes::cost(&analysis.kernel, prediction, memory);
     let mut samples = prediction.pattern;
     // The length of a block of one row changes nothing within a warp.
     if analysis
@@ -25,10 +25,9 @@ fn waste(analysis: &Analysis, prediction: &Prediction, memory: Memory) -> String
         message += ", and about as many for nearly all values of the parameters";
         samples -= Basis::SAMPLES;
     }
-    let assumed = analysis
-        .lanes
-        .block
-        .map_or(Vec::new(), |block| lanes::samples_in(samples, block));
+    let assumed = analysis.lanes.block.map_or(Vec::new(), |block| {
+        lanes::samples_in(&analysis.kernel, samples, block)
+    });
     if !assumed.is_empty() {
         message += &format!(", assuming that {}", assumed.join(" and "));
     }
@@ -62,6 +61,7 @@ pub fn bank_conflict(analysis: &Analysis, at: InstId, prediction: &Prediction) -
         Some((Remedy::Proved(fixes), element_bytes)) => {
             let ways: Vec<String> = fixes
                 .iter()
+                .rev()
                 .map(|it| fix(analysis, it, element_bytes))
                 .collect();
             let outcome = match fixes[0].left {
@@ -69,8 +69,8 @@ pub fn bank_conflict(analysis: &Analysis, at: InstId, prediction: &Prediction) -
                 left => format!("{:.0}% of the excess is left", (100.0 * left).ceil()),
             };
             format!(
-                "In all accesses to this array of {element_bytes}-byte elements, {}; then {outcome}",
-                ways.join(", or ")
+                "{}, in all accesses to this array of {element_bytes}-byte elements; then {outcome}",
+                capitalised(&ways.join(", or "))
             )
         }
         Some((Remedy::NeitherHelps, _)) => {
@@ -205,10 +205,10 @@ pub fn narrow(
         .lanes
         .at(at, Memory::Global)
         .map_or(Basis::empty(), |it| it.basis | it.lane_basis);
-    let unhinted = analysis.kernel.resources.unhinted_params.iter();
+    let unhinted = analysis.kernel.resources.unhinted();
     let names: Vec<String> = unhinted
         .filter(|it| basis.contains(Basis::parameter(it.0)))
-        .map(|it| format!("`{}`", it.1))
+        .map(|it| it.1.name.clone())
         .collect();
     if names.is_empty() {
         return format!("{what}. {advice}");

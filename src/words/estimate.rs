@@ -2,8 +2,11 @@
 
 use super::bounds::pipe_words;
 use super::caveats;
+use super::measured::duration;
 use super::text::{count, list};
-use crate::estimate::{Assumption, Bottleneck, Change, Estimate, Guess, NoEstimate, Unit, Verdict};
+use crate::estimate::{Assumption, Change, Estimate, Guess, NoEstimate, Verdict};
+use crate::explain::verdict::Performance;
+use crate::model::{Bottleneck, Resource};
 use crate::model::{Kernel, Pipe};
 
 /// `2.6 ms`, with the two digits that an estimate is good for.
@@ -15,7 +18,7 @@ pub fn time(ns: f64) -> String {
     format!("{} {unit}", two_digits(value))
 }
 
-fn two_digits(value: f64) -> String {
+pub fn two_digits(value: f64) -> String {
     let exponent = value.max(1e-3).log10().floor() as i32 - 1;
     let step = 10_f64.powi(exponent);
     format!(
@@ -25,28 +28,43 @@ fn two_digits(value: f64) -> String {
     )
 }
 
-/// `about 2.6 ms on the RTX 4060`
-pub fn headline(estimate: &Estimate) -> String {
-    format!(
-        "about {} on the {}",
-        time(estimate.ns()),
-        estimate.launch.gpu_name.as_str()
-    )
+/// `2.7 ms measured, about 2.6 ms estimated, on the RTX 4060, 8.1x as fast as before; 0.83 of 15 TFLOP/s.`
+pub fn headline(performance: &Performance, change: Option<&Change>) -> Option<String> {
+    let measured = performance
+        .measured_ns
+        .map(|it| format!("{} measured", duration(it)));
+    let mut text = match (measured, performance.estimate) {
+        (None, None) => return None,
+        (Some(measured), None) => measured,
+        (Some(measured), Some(it)) => format!("{measured}, about {} estimated,", time(it.ns())),
+        (None, Some(it)) => format!("Estimated: about {}", time(it.ns())),
+    };
+    let gpu = performance
+        .estimate
+        .map(|it| it.launch.gpu_name)
+        .or(performance.measured.and_then(|it| Some(it.gpu?.name)));
+    if let Some(gpu) = gpu {
+        text += &format!(" on the {gpu}");
+    }
+    if let Some(change) = change.filter(|_| performance.measured_ns.is_none()) {
+        text += &format!(", {}", verdict(change));
+    }
+    Some([vec![text], throughputs(performance)].concat().join("; ") + ".")
 }
 
 /// `0.83 of 15 TFLOP/s` and `210 of 272 GB/s`, where the kernel does any such work.
-pub fn throughputs(estimate: &Estimate) -> Vec<String> {
+pub fn throughputs(performance: &Performance) -> Vec<String> {
     let mut phrases = Vec::new();
-    if estimate.flops > 0.0 && estimate.peak_flops_per_s > 0.0 {
-        let [achieved, peak] = [
-            estimate.flops / estimate.ns() / 1e3,
-            estimate.peak_flops_per_s / 1e12,
-        ]
-        .map(two_digits);
+    let (Some(estimate), Some(rates)) = (performance.estimate, performance.rates()) else {
+        return phrases;
+    };
+    if rates.flops_per_s > 0.0 && estimate.peak_flops_per_s > 0.0 {
+        let [achieved, peak] =
+            [rates.flops_per_s, estimate.peak_flops_per_s].map(|it| two_digits(it / 1e12));
         phrases.push(format!("{achieved} of {peak} TFLOP/s"));
     }
-    if estimate.dram_bytes > 0.0 {
-        let achieved = two_digits(estimate.dram_bytes / estimate.ns());
+    if rates.dram_bytes_per_s > 0.0 {
+        let achieved = two_digits(rates.dram_bytes_per_s / 1e9);
         phrases.push(format!(
             "{achieved} of {} GB/s",
             estimate.launch.figures.dram_gb_per_s
@@ -55,53 +73,99 @@ pub fn throughputs(estimate: &Estimate) -> Vec<String> {
     phrases
 }
 
-fn unit_words(unit: Unit) -> &'static str {
-    match unit {
-        Unit::Pipe(Pipe::Issue) => "instruction issue",
-        Unit::Pipe(pipe) => pipe_words(pipe),
-        Unit::L1 => "the L1 cache",
-        Unit::L2 => "the L2 cache",
-        Unit::Dram => "DRAM",
-        Unit::Atomics => "atomics on a few addresses",
+fn resource_words(resource: Resource) -> &'static str {
+    match resource {
+        Resource::Pipe(Pipe::Issue) => "instruction issue",
+        Resource::Pipe(pipe) => pipe_words(pipe),
+        Resource::L1 => "L1",
+        Resource::L2 => "L2",
+        Resource::Dram => "DRAM",
+        Resource::Atomics => "atomics on a few addresses",
     }
 }
 
-/// `Limited by L1, at 97% of what it can do.`
-pub fn limit(estimate: &Estimate) -> String {
-    let launch = &estimate.launch;
-    let (unit, share) = estimate.busy.first().map_or(("", 0.0), |&(unit, share)| {
-        (unit_words(unit), 100.0 * share)
-    });
-    let mut text = match estimate.bottleneck {
-        Bottleneck::Unit(_) => format!("Limited by {unit}, at {share:.0}% of capacity"),
+/// `Limited by L1, at 97% of its peak.`
+pub fn limit(performance: &Performance) -> Option<String> {
+    let limit = performance.limit()?;
+    let &(resource, share) = limit.busy.first()?;
+    let about = if limit.is_measured { "" } else { "~" };
+    let share = performance
+        .near_peak()
+        .filter(|it| it.0 == Resource::Dram)
+        .map_or(share, |it| it.1);
+    let (resource, share) = (
+        resource_words(resource),
+        format!("{about}{:.0}%", 100.0 * share),
+    );
+    let mut text = match limit.bottleneck {
+        Bottleneck::Busy(_) => format!("Limited by {resource}, at {share} of its peak"),
         Bottleneck::Launch => "Limited by the overhead of the launch".into(),
         Bottleneck::Latency => {
-            format!("Limited by latency: the busiest unit is {unit}, at {share:.0}%")
+            format!("Limited by latency: nothing is busier than {resource}, at {share}")
         }
     };
-    let multiprocessors = u64::from(launch.figures.multiprocessors);
-    if launch.grid.blocks() < multiprocessors {
-        text += &format!(
-            "; the grid has {} for {multiprocessors} multiprocessors",
-            count(launch.grid.blocks(), "block")
-        );
-    } else if estimate.bottleneck == Bottleneck::Latency && launch.grid.blocks() < launch.wave() {
-        text += &format!(
-            "; the grid has {} blocks, where {} would fit at once",
+    if let Some(launch) = performance
+        .estimate
+        .map(|it| &it.launch)
+        .filter(|it| it.has_stated_grid())
+    {
+        let (blocks, multiprocessors) = (
             launch.grid.blocks(),
-            launch.wave()
+            u64::from(launch.figures.multiprocessors),
         );
+        if blocks < multiprocessors {
+            text += &format!(
+                "; the grid has {} for {multiprocessors} multiprocessors",
+                count(blocks, "block")
+            );
+        } else if limit.bottleneck == Bottleneck::Latency && blocks < launch.wave() {
+            text += &format!(
+                "; the grid has {blocks} blocks, where {} would fit at once",
+                launch.wave()
+            );
+        } else if limit.bottleneck == Bottleneck::Latency {
+            text += &format!(", with {}% occupancy", launch.occupancy());
+        }
     }
-    text + "."
+    Some(text + ".")
 }
 
-/// `dram 85%, l2 40%, issue 22%`
-pub fn busy_units(estimate: &Estimate) -> String {
-    let notable = estimate.busy.iter().filter(|&&(_, share)| share >= 0.05);
-    let figures: Vec<String> = notable
-        .map(|(unit, share)| format!("{} {:.0}%", unit.name(), 100.0 * share))
-        .collect();
-    figures.join(", ")
+/// `It runs at 92% of DRAM's bandwidth; little is left to gain.`
+pub fn little_to_gain(performance: &Performance) -> Option<String> {
+    let limit = performance.limit()?;
+    if limit.bottleneck == Bottleneck::Launch {
+        return Some("It is too short for its code to matter. Fuse it with another kernel, or launch it in a graph.".into());
+    }
+    let (resource, share) = performance.near_peak()?;
+    let about = if limit.is_measured { "" } else { "~" };
+    let peak = if resource == Resource::Dram {
+        "DRAM's bandwidth"
+    } else {
+        "the peak FLOP/s"
+    };
+    Some(format!(
+        "It runs at {about}{:.0}% of {peak}; little is left to gain.",
+        100.0 * share
+    ))
+}
+
+/// What eases a limit where no single instruction is at fault.
+pub fn usual_remedy(performance: &Performance) -> Option<&'static str> {
+    Some(match performance.limit()?.bottleneck {
+        Bottleneck::Busy(Resource::L1 | Resource::Pipe(Pipe::Shared | Pipe::Lsu)) => {
+            "To load less, give each thread several results, so that it uses a loaded value again from a register."
+        }
+        Bottleneck::Busy(Resource::L2 | Resource::Dram) => {
+            "To move fewer bytes, use larger tiles or narrower types, or fuse kernels."
+        }
+        Bottleneck::Busy(Resource::Pipe(Pipe::Issue | Pipe::Alu | Pipe::AluHeavy)) => {
+            "To issue less, take index arithmetic and tests out of the loop, or give each thread more results."
+        }
+        Bottleneck::Latency => {
+            "To hide latency, keep more loads in flight in each thread, or more warps resident."
+        }
+        Bottleneck::Busy(_) | Bottleneck::Launch => return None,
+    })
 }
 
 /// A clause for each assumption and each guess.
@@ -122,6 +186,14 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
             }
         });
     }
+    clauses.extend(guesses(kernel, estimate));
+    clauses
+}
+
+/// What the estimate takes for granted that no launch could tell it.
+pub fn guesses(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
+    let launch = &estimate.launch;
+    let mut clauses = Vec::new();
     for guess in &estimate.guesses {
         clauses.push(match *guess {
             Guess::Branch(at) => format!(
@@ -155,19 +227,8 @@ pub fn assumptions(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
     clauses
 }
 
-/// The time with the throughputs, what limits it, and what it assumes.
-pub fn summary(kernel: &Kernel, estimate: &Estimate) -> Vec<String> {
-    let figures = [vec![headline(estimate)], throughputs(estimate)].concat();
-    let mut sentences = vec![
-        format!("Estimated: {}.", figures.join("; ")),
-        limit(estimate),
-    ];
-    sentences.extend(assumptions_sentence(kernel, estimate));
-    sentences
-}
-
 /// `The estimate assumes that the grid is 64x64 blocks (--grid).`
-fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<String> {
+pub fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<String> {
     let clauses = assumptions(kernel, estimate);
     (!clauses.is_empty()).then(|| format!("The estimate assumes that {}.", list(&clauses)))
 }

@@ -1,7 +1,7 @@
 //! Puts each kind of finding into words.
 
 use super::costs;
-use super::text::count;
+use super::text::{capitalised, count};
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::spills::SpillKind;
@@ -11,7 +11,7 @@ use crate::explain::spills::{self, Lifetime, Origin};
 use crate::isa;
 use crate::machine::Cause;
 use crate::model::{Hazard, InstId, Kernel, Reg, RegSet, WARP_LANES, short_name};
-use crate::rules::{Clobber, Detail, Finding, Shortfall};
+use crate::rules::{Clobber, Detail, Finding, FindingKind, Shortfall};
 
 /// A spill's message names this many partners, and counts the rest.
 const LISTED_PARTNERS: usize = 3;
@@ -167,12 +167,31 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
     }
 }
 
+/// A message's first sentence says what was found, and the rest what removes it.
+pub fn what_and_fix(analysis: &Analysis, finding: &Finding) -> (String, Option<String>) {
+    let message = message(analysis, finding);
+    match message.split_once(". ") {
+        Some((what, fix)) => (what.into(), Some(fix.into())),
+        None => (message, None),
+    }
+}
+
+/// `Swap the roles of threadIdx.x and threadIdx.y. Lanes are 4,096 bytes apart`
+pub fn fix_first(analysis: &Analysis, finding: &Finding) -> String {
+    match what_and_fix(analysis, finding) {
+        (what, Some(fix)) => format!("{fix}. {}", capitalised(&what)),
+        (what, None) => what,
+    }
+}
+
 /// `saves ~31%`, with what that is for. `None` for a finding with no price.
 pub fn price(finding: &Finding) -> Option<String> {
     let price = finding.price?;
     let mut text = format!("saves {}", saving(price.saving));
-    if price.findings > 1 {
-        text += &format!(" with {} more like it", price.findings - 1);
+    if price.findings > 1 && finding.kind() != FindingKind::Spill {
+        text += &format!(" on {} lines", price.findings);
+    } else if price.findings > 1 {
+        text += " with all spills";
     }
     text += match price.scenario {
         Scenario::AsLaunched => "",

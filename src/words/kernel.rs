@@ -176,6 +176,23 @@ pub fn spill_figure(figures: &Figures) -> String {
     }
 }
 
+/// `spills 152 B, reloads 76 B`
+pub fn spill_words(figures: &Figures) -> String {
+    match figures.spills {
+        None => "spills ?".into(),
+        Some(spills) if spills.store_bytes + spills.load_bytes == 0 => {
+            format!("spills {}", spill_figure(figures))
+        }
+        Some(spills) => {
+            let about = if spills.is_inferred { "~" } else { "" };
+            format!(
+                "spills {about}{} B, reloads {about}{} B",
+                spills.store_bytes, spills.load_bytes
+            )
+        }
+    }
+}
+
 /// `Occupancy 33%: 16 of 48 warps in 2 blocks, limited by registers; 50% at 80 registers.`
 pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
     let now = &occupancy.now;

@@ -4,13 +4,18 @@ use crate::analysis::Analysis;
 use crate::analysis::values::lanes::pattern::Pattern;
 use crate::analysis::values::lanes::{Basis, Memory, Moment, Prediction, Reach, SAMPLE, Samples};
 use crate::isa;
-use crate::model::{BlockShape, InstId, Reg, Space, WARP_LANES};
+use crate::model::{BlockShape, InstId, Kernel, Reg, Space, WARP_LANES};
 
 /// A clause for each memory that an instruction is predicted to use.
 pub fn costs(analysis: &Analysis, at: InstId) -> Vec<String> {
     let mut clauses = Vec::new();
     for memory in [Memory::Global, Memory::Shared] {
-        clauses.extend(analysis.lanes.at(at, memory).map(|it| cost(it, memory)));
+        clauses.extend(
+            analysis
+                .lanes
+                .at(at, memory)
+                .map(|it| cost(&analysis.kernel, it, memory)),
+        );
     }
     clauses
 }
@@ -23,7 +28,7 @@ pub fn assumptions(analysis: &Analysis, at: InstId) -> Vec<String> {
         let (Some(prediction), Some(block)) = (lanes.at(at, memory), lanes.block) else {
             continue;
         };
-        for clause in assumed_by(prediction, block) {
+        for clause in assumed_by(&analysis.kernel, prediction, block) {
             if !clauses.contains(&clause) {
                 clauses.push(clause);
             }
@@ -91,15 +96,25 @@ pub fn register(analysis: &Analysis, samples: &Samples, at: InstId, reg: Reg) ->
             )
         }
     } else {
-        pattern_words(Pattern::of(&sample.numbers, active), sample.pattern, "")
+        pattern_words(
+            &analysis.kernel,
+            Pattern::of(&sample.numbers, active),
+            sample.pattern,
+            "",
+        )
     };
-    let assumed = assuming(&samples_in(sample.pattern, block));
+    let assumed = assuming(&samples_in(&analysis.kernel, sample.pattern, block));
     Some(format!("In the first warp, {how}{assumed}."))
 }
 
 /// `lanes are 4,096 bytes apart`, with `unit` as ` bytes`.
-fn pattern_words(pattern: Pattern, basis: Basis, unit: &str) -> String {
-    let apart = |gap: i32| format!("{}{unit} apart", distance(gap.unsigned_abs(), basis));
+fn pattern_words(kernel: &Kernel, pattern: Pattern, basis: Basis, unit: &str) -> String {
+    let apart = |gap: i32| {
+        format!(
+            "{}{unit} apart",
+            distance(kernel, gap.unsigned_abs(), basis)
+        )
+    };
     match pattern {
         Pattern::OneLane => "one lane takes part".into(),
         Pattern::Stride(0) => "all lanes agree".into(),
@@ -128,7 +143,7 @@ fn pattern_words(pattern: Pattern, basis: Basis, unit: &str) -> String {
 }
 
 /// `4,096`, or `4 * parameter 3` where the number comes from multiplying by the sample of that alone.
-fn distance(number: u32, basis: Basis) -> String {
+fn distance(kernel: &Kernel, number: u32, basis: Basis) -> String {
     let sampled = basis & Basis::SAMPLES;
     let factor = number / SAMPLE;
     let is_multiple = number.is_multiple_of(SAMPLE) && (1..SAMPLE).contains(&factor);
@@ -137,9 +152,19 @@ fn distance(number: u32, basis: Basis) -> String {
         && let Some(index) = sampled.parameters().next()
         && sampled == Basis::parameter(index)
     {
-        return format!("{factor} * parameter {index}");
+        return format!("{factor} * {}", parameter(kernel, index));
     }
     with_commas(number)
+}
+
+/// `width`, or where its name is not known, `parameter 3`.
+pub fn parameter(kernel: &Kernel, index: usize) -> String {
+    let declared = kernel
+        .resources
+        .declared
+        .get(index)
+        .filter(|it| !it.name.is_empty());
+    declared.map_or_else(|| format!("parameter {index}"), |it| it.name.clone())
 }
 
 fn with_commas(number: u32) -> String {
@@ -155,8 +180,13 @@ fn figure(mean: f64) -> String {
 }
 
 /// `lanes are 4,096 bytes apart: 32 sectors a request, where 4 would do`
-pub fn cost(prediction: &Prediction, memory: Memory) -> String {
-    let mut pattern = pattern_words(prediction.lane_pattern(), prediction.pattern, " bytes");
+pub fn cost(kernel: &Kernel, prediction: &Prediction, memory: Memory) -> String {
+    let mut pattern = pattern_words(
+        kernel,
+        prediction.lane_pattern(),
+        prediction.pattern,
+        " bytes",
+    );
     if prediction.example.extra_source_lines() > 0 {
         pattern += ", and lanes that write together read different cache lines";
     }
@@ -175,8 +205,8 @@ pub fn cost(prediction: &Prediction, memory: Memory) -> String {
 }
 
 /// A clause for each thing that the figures take for granted.
-fn assumed_by(prediction: &Prediction, block: BlockShape) -> Vec<String> {
-    let mut clauses = samples_in(prediction.pattern | prediction.lane_basis, block);
+fn assumed_by(kernel: &Kernel, prediction: &Prediction, block: BlockShape) -> Vec<String> {
+    let mut clauses = samples_in(kernel, prediction.pattern | prediction.lane_basis, block);
     if (prediction.basis - prediction.pattern).intersects(Basis::SAMPLES | Basis::DATA) {
         clauses.push("its base is aligned".into());
     }
@@ -187,13 +217,13 @@ fn assumed_by(prediction: &Prediction, block: BlockShape) -> Vec<String> {
 }
 
 /// A clause for each sample in a basis.
-pub fn samples_in(basis: Basis, block: BlockShape) -> Vec<String> {
+pub fn samples_in(kernel: &Kernel, basis: Basis, block: BlockShape) -> Vec<String> {
     let mut clauses = Vec::new();
     if basis.contains(Basis::BLOCK_SHAPE) {
         clauses.push(format!("a block is {block} threads"));
     }
     for index in basis.parameters() {
-        clauses.push(format!("parameter {index} is {SAMPLE}"));
+        clauses.push(format!("{} is {SAMPLE}", parameter(kernel, index)));
     }
     if basis.contains(Basis::FIELD) {
         clauses.push(format!("each field of the parameters is {SAMPLE}"));

@@ -2,26 +2,38 @@
 
 use super::kernel::{debug_note, loop_place};
 use super::measured::{share, whole_launch};
-use super::text::count;
+use super::text::{capitalised, count};
 use super::{bounds, causes, caveats, findings};
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::tensor_memory::{ALL_COLUMNS, TensorMemory};
-use crate::estimate::{Bottleneck, Estimate, Unit};
 use crate::explain::findings::measured_cost;
 use crate::explain::overview::{self, Worst};
 use crate::explain::peak::{self, groups};
 use crate::explain::profile::hot::Measured;
-use crate::model::Pipe;
+use crate::explain::verdict::Performance;
 use crate::rules::{Checked, Finding, FindingKind, Rank};
 
-/// `Main loop at gemm.cu:31: at least 512 cycles an iteration, bound by the tensor cores.`
-pub fn main_loop(analysis: &Analysis, measured: Option<&Measured>, shift: FrameShift) -> String {
-    if !analysis.kernel.is_decoded() {
-        return "The main loop is not known, since some words could not be decoded.".into();
+/// `Limited by L1, at 97% of its peak. Main loop at gemm.cu:31.` With no limit, the loop's bound stands for it.
+pub fn limit_and_main_loop(
+    analysis: &Analysis,
+    measured: Option<&Measured>,
+    performance: &Performance,
+    shift: FrameShift,
+) -> String {
+    match super::estimate::limit(performance) {
+        Some(limit) if analysis.structure.main_loop.is_none() => limit,
+        Some(limit) => format!("{limit} {}.", main_loop(analysis, measured, shift)),
+        None if !analysis.kernel.is_decoded() => {
+            "The main loop is not known, since some words could not be decoded.".into()
+        }
+        None => main_loop(analysis, measured, shift) + &bound_of_main_loop(analysis, shift),
     }
+}
+
+fn main_loop(analysis: &Analysis, measured: Option<&Measured>, shift: FrameShift) -> String {
     let Some(id) = analysis.structure.main_loop else {
-        return "No loop does work.".into();
+        return "No loop does work".into();
     };
     let mut text = format!("Main loop at {}", loop_place(analysis, id, shift));
     if let Some(measured) = measured.filter(|it| it.launch.weight() > 0) {
@@ -31,10 +43,20 @@ pub fn main_loop(analysis: &Analysis, measured: Option<&Measured>, shift: FrameS
     if analysis.kernel.sources.is_empty() {
         text += " (no line info)";
     }
-    match bounds::headline(analysis, id) {
-        Some(headline) => text += &format!(": {headline}."),
-        None => text += ". The rates of this chip's pipes are not known.",
-    }
+    text
+}
+
+/// `: at least 512 cycles an iteration, bound by the tensor cores.`
+fn bound_of_main_loop(analysis: &Analysis, shift: FrameShift) -> String {
+    let mut text = match analysis
+        .structure
+        .main_loop
+        .map(|id| bounds::headline(analysis, id))
+    {
+        None => ".".into(),
+        Some(Some(headline)) => format!(": {headline}."),
+        Some(None) => ". The rates of this chip's pipes are not known.".to_string(),
+    };
     if let Some(other) = overview::slower_loop_of_role(analysis)
         && let Some(headline) = bounds::headline(analysis, other)
     {
@@ -109,29 +131,34 @@ fn found(
     if of_its_kind > 1 && !is_all_spills {
         place += &format!(", and {} more", of_its_kind - 1);
     }
-    let weights = weights(finding, measured).join("; ");
-    if !weights.is_empty() {
-        place += &format!(" ({weights})");
-    }
-    let message = if is_all_spills {
-        where_spills_lie(analysis)
-    } else {
-        findings::message(analysis, finding)
+    let kind = finding.kind().name();
+    let (what, fix) = match findings::what_and_fix(analysis, finding) {
+        _ if is_all_spills => (
+            where_spills_lie(analysis),
+            Some("Keep fewer values live, or allow more registers".into()),
+        ),
+        parts => parts,
     };
-    format!("{}{place}: {message}.", finding.kind().name())
+    let blamed = blamed(finding, measured).map_or(String::new(), |it| format!("; {it}"));
+    match (findings::price(finding), fix) {
+        (Some(price), Some(fix)) => format!(
+            "{}{place}: {fix}. {kind}: {what}{blamed}.",
+            capitalised(&price)
+        ),
+        (Some(price), None) => format!("{}{place}: {kind}: {what}{blamed}.", capitalised(&price)),
+        (None, Some(fix)) => format!("{kind}{place}: {what}{blamed}. {fix}."),
+        (None, None) => format!("{kind}{place}: {what}{blamed}."),
+    }
 }
 
-/// A finding's price, and the share of a profile that it is to blame for.
-pub fn weights(finding: &Finding, measured: Option<&Measured>) -> Vec<String> {
-    let measured = measured.filter(|_| !finding.kind().is_of_launch());
-    let blamed = measured.map(|it| {
-        format!(
-            "{} of {}",
-            share(measured_cost(it, finding), it.launch.weight()),
-            whole_launch(it)
-        )
-    });
-    findings::price(finding).into_iter().chain(blamed).collect()
+/// The share of a profile that a finding is to blame for.
+pub fn blamed(finding: &Finding, measured: Option<&Measured>) -> Option<String> {
+    let measured = measured.filter(|_| !finding.kind().is_of_launch())?;
+    Some(format!(
+        "{} of {}",
+        share(measured_cost(measured, finding), measured.launch.weight()),
+        whole_launch(measured)
+    ))
 }
 
 /// `14 stores and reloads, 7 of them in the main loop`
@@ -157,48 +184,31 @@ fn where_spills_lie(analysis: &Analysis) -> String {
 }
 
 /// What stands in place of the costs where there are none.
-pub fn no_costs(checked: &Checked, estimate: Option<&Estimate>) -> String {
+pub fn no_costs(checked: &Checked, performance: &Performance) -> String {
     if let Some(note) = debug_note(checked) {
         return note;
     }
-    if let Some(peak) = estimate.and_then(near_peak) {
-        return format!("By the estimate it runs at {peak}; little is left to gain.");
+    if let Some(sentence) = super::estimate::little_to_gain(performance) {
+        return sentence;
     }
+    let advice =
+        super::estimate::usual_remedy(performance).map_or(String::new(), |it| format!(" {it}"));
     let minor = checked.findings.iter().filter(|it| it.is_minor()).count();
     match caveats::unchecked_notes(checked, &[Rank::Cost]).join(" ") {
         _ if !checked.kernel.is_decoded() => {
             "Costs are not known, since some words could not be decoded.".into()
         }
         unchecked if minor > 0 => format!(
-            "No cost counts; the leftovers have {}. {unchecked}",
+            "No cost counts; the leftovers have {}.{advice} {unchecked}",
             count(minor, "minor one")
         )
         .trim_end()
         .into(),
         unchecked if unchecked.is_empty() => {
-            "No spill, wasteful access or other cost was found in the code.".into()
+            format!("No spill, wasteful access or other cost was found in the code.{advice}")
         }
-        unchecked => format!("No cost was found. {unchecked}"),
+        unchecked => format!("No cost was found.{advice} {unchecked}"),
     }
-}
-
-/// `92% of DRAM's bandwidth`, for a unit whose work no tuning can take away.
-fn near_peak(estimate: &Estimate) -> Option<String> {
-    const NEAR_FROM: f64 = 0.8;
-    let (share, what) = match estimate.bottleneck {
-        Bottleneck::Unit(Unit::Dram) => (
-            estimate.dram_bytes / estimate.ns() / f64::from(estimate.launch.figures.dram_gb_per_s),
-            "DRAM's bandwidth",
-        ),
-        Bottleneck::Unit(Unit::Pipe(
-            Pipe::Mma | Pipe::Fma | Pipe::Fp16 | Pipe::Fp64 | Pipe::Issue,
-        )) => (
-            1e9 * estimate.flops / estimate.ns() / estimate.peak_flops_per_s,
-            "the peak FLOP/s",
-        ),
-        _ => return None,
-    };
-    (share >= NEAR_FROM).then(|| format!("{:.0}% of {what}", 100.0 * share))
 }
 
 /// `256 of 512 columns`

@@ -65,3 +65,14 @@ pub fn list<S: Borrow<str>>(items: &[S]) -> String {
         [others @ .., last] => format!("{} and {}", others.join(", "), last.borrow()),
     }
 }
+
+/// With its first letter in upper case.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}

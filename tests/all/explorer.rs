@@ -7,4 +7,5 @@ pub mod orientation;
 pub mod report_screens;
 pub mod screens;
 pub mod terminal;
+pub mod tuning;
 pub mod watching;

@@ -178,6 +178,9 @@ const SPELLINGS: [&str; 8] = [
 /// `model` prints the names of registers. These are also parts of mnemonics.
 const REGISTER_FILES: [&str; 3] = ["CC", "UP", "UR"];
 
+/// Words of the screen that are also parts of mnemonics.
+const HARDWARE: [&str; 2] = ["GPU", "L2"];
+
 /// Every mnemonic of the fixtures, and every register range or constant bank up to its bracket.
 fn assembly_words() -> BTreeSet<String> {
     let mut amd = Vec::new();
@@ -230,7 +233,9 @@ fn looks_into_text(files: &[SourceFile], words: &BTreeSet<String>) -> BTreeSet<S
         }
         for string in &file.strings {
             let names_register = module == "model/reg" && REGISTER_FILES.contains(&string.as_str());
-            if is_assembly(string, words) && !names_register {
+            let names_hardware =
+                ["tui", "words"].contains(&top) && HARDWARE.contains(&string.as_str());
+            if is_assembly(string, words) && !names_register && !names_hardware {
                 found.insert(format!("{module} has {string:?}"));
             }
         }

@@ -9,7 +9,7 @@ use super::cfg::{Cfg, Reach};
 use super::loops::Loops;
 use super::wait_loops;
 use crate::isa;
-use crate::model::{BlockId, Kernel, LoopId};
+use crate::model::{BlockId, Kernel, LoopId, Profile};
 
 const ASSUMED_TRIPS: f64 = 8.0;
 /// A short loop that fetches a tile often lies inside the one that computes with it, and runs only a few
@@ -57,6 +57,7 @@ pub struct LoopBody {
 pub struct Structure {
     pub bodies: IndexVec<LoopId, LoopBody>,
     /// The innermost loop that holds most of the kernel's estimated work, or its MMAs if it has any.
+    /// With a profile, it is the hottest.
     pub main_loop: Option<LoopId>,
 }
 
@@ -160,6 +161,45 @@ impl Structure {
     /// In the loop's own blocks, or in a loop inside it.
     pub fn has_mma(&self, id: LoopId) -> bool {
         self.bodies[id].work.mmas > 0.0
+    }
+
+    /// The innermost working loop that has most of what the hottest outermost one has. `None` where none ran.
+    pub fn hottest_loop(&self, cfg: &Cfg, loops: &Loops, profile: &Profile) -> Option<LoopId> {
+        /// With fewer samples, the executed instructions tell more.
+        const ENOUGH_SAMPLES: u64 = 200;
+        let by_samples = profile.total_of(profile.inst_ids()).samples >= Some(ENOUGH_SAMPLES);
+        let mut weights = index_vec![0_u64; loops.all.len()];
+        for (id, block) in cfg
+            .blocks
+            .iter_enumerated()
+            .filter(|&(id, _)| loops.innermost(id).is_some())
+        {
+            let heat = profile.total_of(block.insts);
+            let weight = if by_samples {
+                heat.samples
+            } else {
+                heat.executed.or(heat.samples)
+            };
+            for around in loops.around(id).filter(|_| !heat.never_ran()) {
+                weights[around] = weights[around].saturating_add(weight.unwrap_or(0));
+            }
+        }
+        let hottest_in = |parent: Option<LoopId>| {
+            let inside = loops
+                .all
+                .indices()
+                .filter(|&id| loops.all[id].parent == parent && self.is_working(id));
+            inside
+                .filter(|&id| weights[id] > 0)
+                .max_by_key(|&id| weights[id])
+        };
+        let mut main = hottest_in(None)?;
+        while let Some(inner) =
+            hottest_in(Some(main)).filter(|&id| weights[id] >= weights[main] / 2)
+        {
+            main = inner;
+        }
+        Some(main)
     }
 
     /// Takes the heaviest of some loops, and goes inwards for as long as one loop holds most of an iteration.

@@ -4,9 +4,10 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
 use crate::analysis::schedule::scoreboard::links::{self, Link};
+use crate::isa::{self, BarrierUse};
 use crate::model::{
     Awaited, CounterSet, Effect, Event, FlowKind, IdRange, Inst, InstId, Profile, Space, Stall,
-    Unit,
+    StallGroup, Unit,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +53,44 @@ pub fn of_stall(
         Some(Awaited::Fence) => Vec::from_iter(fence_just_before(analysis, waiter)),
         Some(Awaited::LastStores) => last_stores(analysis, profile, waiter),
     };
-    divide(stall.samples, &suspects)
+    // With no producer, the samples of a wait on an mbarrier may stand one place late.
+    let above = waiter.previous().filter(|_| suspects.is_empty());
+    let waits = suspects.iter().map(|it| it.at).chain([waiter]).chain(above);
+    let is_a_wait =
+        stall.reason.awaits().is_some() || stall.reason.group() == StallGroup::Synchronising;
+    let late = waits
+        .filter(|_| is_a_wait)
+        .map(|at| signallers(analysis, profile, at))
+        .find(|it| !it.is_empty());
+    divide(stall.samples, &late.unwrap_or(suspects))
+}
+
+/// What ends a wait on an mbarrier: the copies that it counts or, with none, the arrivals.
+fn signallers(analysis: &Analysis, profile: &Profile, wait: InstId) -> Vec<Suspect> {
+    let usage = |at: InstId| isa::barrier_use(&analysis.kernel.insts[at]);
+    if usage(wait) != Some(BarrierUse::Wait) {
+        return Vec::new();
+    }
+    let signals = analysis
+        .mbarriers()
+        .waited_on_by(wait)
+        .into_iter()
+        .flat_map(|it| &it.signals);
+    let mut signals: Vec<InstId> = signals
+        .copied()
+        .filter(|&at| !profile.at(at).never_ran())
+        .collect();
+    if signals
+        .iter()
+        .any(|&at| usage(at) == Some(BarrierUse::Copy))
+    {
+        signals.retain(|&at| usage(at) == Some(BarrierUse::Copy));
+    }
+    let suspect = |at: InstId| Suspect {
+        odds: profile.at(at).executed.unwrap_or(1).max(1),
+        ..Suspect::sole(at)
+    };
+    signals.into_iter().map(suspect).collect()
 }
 
 /// Each suspect takes its part of what is left, so rounding loses nothing.

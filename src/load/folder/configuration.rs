@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::load::hash::content_hash;
 use crate::load::listing::text::{before, leading_number};
+use crate::model::Declared;
 
 /// Triton tests each pointer and integer for this.
 const USUAL_DIVISOR: u32 = 16;
@@ -19,7 +20,6 @@ pub struct Configuration {
     pub tile: Vec<u32>,
     /// Whatever else tells builds apart, each as it is shown: types, layouts, hints and options.
     pub variant: Vec<String>,
-    pub unhinted: Vec<(usize, String)>,
 }
 
 impl Configuration {
@@ -79,20 +79,17 @@ fn arguments_in(ir: &str) -> impl Iterator<Item = (&str, &str)> {
     arguments.filter_map(|it| it.split_once(": "))
 }
 
-/// The pointers and integers that have no hint of divisibility, by position and name.
-pub fn unhinted_in(ir: &str) -> Vec<(usize, String)> {
-    let lacks_hint = |rest: &str| {
-        ["!tt.ptr<", "i32", "i64"]
-            .iter()
-            .any(|it| rest.starts_with(it))
-            && !rest.contains("tt.divisibility")
+pub fn declared_in(ir: &str) -> Vec<Declared> {
+    let declared = |(name, rest): (&str, &str)| {
+        let is_pointer = rest.starts_with("!tt.ptr<");
+        Declared {
+            name: name.into(),
+            is_pointer,
+            lacks_hint: (is_pointer || rest.starts_with("i32") || rest.starts_with("i64"))
+                && !rest.contains("tt.divisibility"),
+        }
     };
-    let unhinted = arguments_in(ir)
-        .enumerate()
-        .filter(|(_, (_, rest))| lacks_hint(rest));
-    unhinted
-        .map(|(position, (name, _))| (position, name.into()))
-        .collect()
+    arguments_in(ir).map(declared).collect()
 }
 
 /// The types of a kernel's pointers, and the arguments that Triton has not found to be multiples of 16.

@@ -8,11 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::configuration::{self, Configuration};
-use crate::load::file::read_bytes;
+use crate::load::file::read_source;
 use crate::load::launch::Launch;
-use crate::load::listing::text::decode_text;
 use crate::load::module::Module;
-use crate::model::BlockShape;
+use crate::model::{BlockShape, Declared};
 
 const DEFAULT_WARP_SIZE: u32 = 32;
 
@@ -52,7 +51,7 @@ struct Sidecar {
 impl Sidecar {
     /// `None` also for a file of that name which is not Triton's.
     fn read(path: &Path) -> Option<Sidecar> {
-        serde_json::from_str(&read_text(path)?).ok()
+        serde_json::from_str(&read_source(path)?).ok()
     }
 
     fn stated_warp_size(&self) -> Option<u32> {
@@ -86,34 +85,27 @@ impl Sidecar {
         })
     }
 
-    fn configuration(&self, binary: &Path) -> Configuration {
-        let ttir = read_text(&binary.with_extension("ttir"));
+    fn configuration(&self, binary: &Path) -> (Configuration, Vec<Declared>) {
+        let ttir = read_source(&binary.with_extension("ttir"));
         // Gluon starts one stage later, with layouts that its author has chosen.
         let is_gluon = ttir.is_none();
         let ir = ttir
-            .or_else(|| read_text(&binary.with_extension("ttgir")))
+            .or_else(|| read_source(&binary.with_extension("ttgir")))
             .unwrap_or_default();
         let mut variant =
             Vec::from_iter(is_gluon.then(|| configuration::layouts_in(&ir)).flatten());
         variant.extend(self.options());
         variant.extend(configuration::signature_in(&ir));
-        Configuration {
+        let configuration = Configuration {
             warps: self.num_warps,
             stages: self.num_stages,
             ctas: self.num_ctas.unwrap_or(1),
             max_registers: self.maxnreg,
             tile: configuration::tile_in(&ir),
             variant,
-            unhinted: configuration::unhinted_in(&ir),
-        }
+        };
+        (configuration, configuration::declared_in(&ir))
     }
-}
-
-fn read_text(path: &Path) -> Option<String> {
-    if !path.is_file() {
-        return None;
-    }
-    Some(decode_text(read_bytes(path).ok()?))
 }
 
 /// Gives the kernels of `binary` the launch that its sidecar states, where it has one.
@@ -127,10 +119,11 @@ pub fn apply(mut module: Module, binary: &Path, depends_on: &mut Vec<PathBuf>) -
     };
     depends_on.push(path);
     let launch = sidecar.launch();
-    let configuration = sidecar.configuration(binary);
+    let (configuration, declared) = sidecar.configuration(binary);
     for entry in &mut module.kernels {
         let entry = Arc::make_mut(entry);
         entry.set_launch(launch);
+        entry.declared.clone_from(&declared);
         entry.configuration = Some(configuration.clone());
     }
     module

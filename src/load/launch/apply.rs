@@ -1,4 +1,4 @@
-//! Gives a kernel its launch: by the flags, else by the project file, else by a report or Triton's metadata.
+//! Gives a kernel its launch: by the edits in the explorer, else by the flags, else by the project file, else by a report or Triton's metadata.
 
 use super::Launch;
 use super::assignment::{Assignment, Number};
@@ -9,7 +9,8 @@ use crate::load::options::Options;
 use crate::model::Kernel;
 
 pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<(), LoadError> {
-    let declaration = Declaration::of(kernel, &options.compiler_flags);
+    let declaration = Declaration::of(kernel, &entry.declared, &options.compiler_flags);
+    let edited = entry.edits.assignments();
     let table = options
         .project
         .as_ref()
@@ -18,6 +19,7 @@ pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<()
         .iter()
         .flat_map(|it| &it.params)
         .chain(&options.arguments)
+        .chain(&edited)
         .collect();
     let mut arguments = Vec::new();
     for assignment in &assignments {
@@ -46,12 +48,15 @@ pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<()
 
     let resources = &mut kernel.resources;
     resources.arguments = arguments;
-    if let Some(configuration) = &entry.configuration {
-        resources
-            .unhinted_params
-            .clone_from(&configuration.unhinted);
+    if !entry.declared.is_empty() || declaration.parameters().len() == resources.params.len() {
+        resources.declared = declaration.parameters().to_vec();
     }
-    for launch in [entry.launch, from_project, options.launch] {
+    for launch in [
+        entry.launch,
+        from_project,
+        options.launch,
+        entry.edits.launch(),
+    ] {
         if let Some(block) = launch.block {
             resources.block_shape = Some(block);
             resources.block_size = Some(block.threads());

@@ -75,6 +75,10 @@ impl Assignment {
         Ok(index.map(|index| Argument {
             index,
             offset: self.offset,
+            float: match self.value {
+                Number::Float(float) => Some(float.to_bits()),
+                Number::Integer(_) => None,
+            },
             value: match self.value {
                 Number::Integer(integer) => integer,
                 Number::Float(float) if is_double(index) => float.to_bits() as i64,

@@ -2,36 +2,43 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
 use super::expression::{self, is_in_name};
 use crate::load::error::LoadError;
-use crate::load::file::read_bytes;
-use crate::load::listing::text::decode_text;
-use crate::model::{Kernel, base_name, demangle};
+use crate::load::file::read_source;
+use crate::model::{Declared, Kernel, base_name, demangle};
 
 /// A constant may be defined by others, to this depth.
 const DEEPEST_DEFINITION: usize = 4;
+
+static COMMENTS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"//[^\n]*|(?s:/\*.*?\*/)").ok());
 
 pub struct Declaration<'a> {
     symbol: String,
     file: Option<Arc<str>>,
     compiler_flags: &'a [String],
-    /// It is read only when a name is asked for.
+    /// Those of a Triton kernel, which has no such source.
+    from_ir: &'a [Declared],
     source: OnceCell<Option<Source>>,
 }
 
 struct Source {
     /// Without comments.
     text: String,
-    parameters: Vec<String>,
+    parameters: Vec<Declared>,
     template_parameters: Vec<String>,
 }
 
 impl<'a> Declaration<'a> {
-    pub fn of(kernel: &Kernel, compiler_flags: &'a [String]) -> Declaration<'a> {
+    pub fn of(
+        kernel: &Kernel,
+        from_ir: &'a [Declared],
+        compiler_flags: &'a [String],
+    ) -> Declaration<'a> {
         Declaration {
             symbol: kernel.name.clone(),
             file: kernel
@@ -39,6 +46,7 @@ impl<'a> Declaration<'a> {
                 .first()
                 .and_then(|chain| Some(chain.last()?.file.clone())),
             compiler_flags,
+            from_ir,
             source: OnceCell::new(),
         }
     }
@@ -49,14 +57,22 @@ impl<'a> Declaration<'a> {
             .as_ref()
     }
 
+    /// Empty where they are not known.
+    pub fn parameters(&self) -> &[Declared] {
+        match self.from_ir {
+            [] => self.source().map_or(&[], |it| &it.parameters),
+            from_ir => from_ir,
+        }
+    }
+
     pub fn position_of(&self, name: &str) -> Result<Option<usize>, LoadError> {
-        let source = self.source().ok_or_else(|| {
-            LoadError::Launch(format!(
+        if self.from_ir.is_empty() && self.source().is_none() {
+            return Err(LoadError::Launch(format!(
                 "the parameter `{name}` cannot be placed, since the source of {} was not found; build with -lineinfo, or give its position",
                 base_name(&self.symbol)
-            ))
-        })?;
-        Ok(source.parameters.iter().position(|it| it == name))
+            )));
+        }
+        Ok(self.parameters().iter().position(|it| it.name == name))
     }
 
     /// A template argument, a `-D` flag, or a `#define` or a constant of the source that is defined once.
@@ -121,15 +137,34 @@ impl<'a> Declaration<'a> {
 
 impl Source {
     fn read(path: &Path, symbol: &str) -> Option<Source> {
-        let bytes = path.is_file().then(|| read_bytes(path).ok())??;
-        let comments = Regex::new(r"//[^\n]*|(?s:/\*.*?\*/)").ok()?;
-        let text = comments.replace_all(&decode_text(bytes), " ").into_owned();
-        let name = regex::escape(base_name(symbol).rsplit("::").next()?);
-        let pattern =
-            format!(r"(?:\btemplate\s*<([^;{{}}]*?))?\b__global__\b[^;{{}}]*?\b{name}\s*\(");
-        let found = Regex::new(&pattern).ok()?.captures(&text)?;
-        let parameters = names(&text[found.get(0)?.end()..]);
-        let template_parameters = found.get(1).map_or(Vec::new(), |it| names(it.as_str()));
+        let text = COMMENTS
+            .as_ref()?
+            .replace_all(&read_source(path)?, " ")
+            .into_owned();
+        let base = base_name(symbol);
+        let name = base.rsplit("::").next()?;
+        let (head, list) = text.match_indices(name).find_map(|(start, _)| {
+            let (before, after) = (&text[..start], &text[start + name.len()..]);
+            let head = before.rsplit([';', '{', '}']).next()?;
+            let list = after.trim_start().strip_prefix('(')?;
+            (!before.ends_with(is_in_name) && head.contains("__global__")).then_some((head, list))
+        })?;
+        let declared = |item: &str| Declared {
+            name: name_in(item),
+            is_pointer: item.contains(['*', '[']),
+            lacks_hint: false,
+        };
+        let parameters = items(list)
+            .into_iter()
+            .filter(|it| !it.trim().is_empty())
+            .map(declared)
+            .collect();
+        let template = head
+            .rsplit_once("template")
+            .and_then(|(_, it)| it.trim_start().strip_prefix('<'));
+        let template_parameters = template.map_or(Vec::new(), |it| {
+            items(it).into_iter().map(name_in).collect()
+        });
         Some(Source {
             parameters,
             template_parameters,
@@ -159,15 +194,17 @@ fn items(text: &str) -> Vec<&str> {
     items
 }
 
-/// The name that each item of a list of parameters declares.
-fn names(text: &str) -> Vec<String> {
-    let name = |item: &str| {
-        let declared = item.split(['=', '[']).next().unwrap_or(item).trim_end();
-        declared
-            .rsplit(|it| !is_in_name(it))
-            .next()
-            .unwrap_or_default()
-            .to_string()
-    };
-    items(text).into_iter().map(name).collect()
+/// The name that an item of a list of parameters declares.
+fn name_in(item: &str) -> String {
+    // The name of a pointer to an array stands in brackets.
+    let declared = item
+        .split(['=', '['])
+        .next()
+        .unwrap_or(item)
+        .trim_end_matches([')', ' ', '\t', '\r', '\n']);
+    declared
+        .rsplit(|it| !is_in_name(it))
+        .next()
+        .unwrap_or_default()
+        .into()
 }

@@ -12,8 +12,6 @@ use crate::load::error::LoadError;
 use crate::machine::GpuRow;
 use crate::model::{BlockShape, Gpu, Grid, base_name, demangle};
 
-const FILE_NAME: &str = "cubinscope.toml";
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
@@ -45,6 +43,7 @@ enum Size {
 
 #[derive(Debug)]
 pub struct Project {
+    pub path: PathBuf,
     pub gpu: Option<Gpu>,
     tables: Vec<Table>,
 }
@@ -53,7 +52,7 @@ pub struct Project {
 #[derive(Debug)]
 pub struct Table {
     path: PathBuf,
-    name: String,
+    pub name: String,
     pub params: Vec<Assignment>,
     block: Option<Vec<Size>>,
     grid: Option<Vec<Size>>,
@@ -61,13 +60,15 @@ pub struct Table {
 }
 
 impl Project {
+    pub const FILE_NAME: &str = "cubinscope.toml";
+
     /// The nearest one at or above the input, or else the working folder.
     pub fn find(input: &Path) -> Result<Option<Project>, ConfigError> {
         let starts = [input, Path::new(".")].map(|it| path::absolute(it).unwrap_or_default());
         let mut candidates = starts
             .iter()
             .flat_map(|it| it.ancestors())
-            .map(|it| it.join(FILE_NAME));
+            .map(|it| it.join(Project::FILE_NAME));
         let Some(path) = candidates.find(|it| it.is_file()) else {
             return Ok(None);
         };
@@ -108,6 +109,7 @@ impl Project {
             });
         }
         Ok(Project {
+            path: path.into(),
             gpu: file.gpu.map(find_gpu).transpose()?.map(GpuRow::gpu),
             tables,
         })

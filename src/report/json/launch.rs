@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::load::{Part, Recording};
-use crate::model::MeasuredLaunch;
+use crate::model::{Bottleneck, MeasuredLaunch};
 
 /// For a line that stands for all the launches of a kernel. It has no field without a report.
 #[derive(Serialize)]
@@ -63,6 +63,7 @@ struct Launch<'a> {
     achieved_occupancy: Option<f64>,
     compute_throughput: Option<f64>,
     memory_throughput: Option<f64>,
+    limit: Option<&'static str>,
 }
 
 impl<'a> Launch<'a> {
@@ -77,6 +78,7 @@ impl<'a> Launch<'a> {
             achieved_occupancy: launch.achieved_occupancy,
             compute_throughput: launch.compute_throughput,
             memory_throughput: launch.memory_throughput,
+            limit: launch.bottleneck().map(Bottleneck::name),
         }
     }
 }

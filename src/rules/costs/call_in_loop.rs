@@ -54,7 +54,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             .callee()
             .is_some_and(|it| isa::is_compilers_routine(kernel, it));
         let is_named = isa::callee_name(kernel, inst).is_some_and(|name| {
-            !name.starts_with(".L") && !OF_RUNTIME.iter().any(|it| name.starts_with(it))
+            !name.starts_with('.') && !OF_RUNTIME.iter().any(|it| name.starts_with(it))
         });
         is_named && !is_compilers && context.working_loop_of(at).is_some()
     };

@@ -55,6 +55,8 @@ struct Run {
     guard: Option<(Reg, bool)>,
     bytes: u32,
     wide_bytes: u32,
+    /// The lanes are so far apart that a wide access would not be coalesced either.
+    has_gaps: bool,
     /// The first register of the address, since all pointers have the same sample.
     base: Option<Reg>,
     /// Where the first lane's wide access would start.
@@ -74,10 +76,9 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
                     cycles: CYCLES_PER_REQUEST * (1.0 - 1.0 / f64::from(wider_by)),
                     detail: (
                         run,
-                        if position == 0 {
-                            Relief::Coalesced { wider_by }
-                        } else {
-                            Relief::Removed
+                        match position {
+                            0 => (!run.has_gaps).then_some(Relief::Coalesced { wider_by }),
+                            _ => Some(Relief::Removed),
                         },
                     ),
                 });
@@ -101,7 +102,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
                 .unwrap_or(0);
             let finding = context
                 .cost(&group, detail)
-                .with_changes(group.iter().map(|it| (it.at, it.detail.1)))
+                .with_changes(group.iter().filter_map(|it| Some((it.at, it.detail.1?))))
                 .with_cause(first_part);
             outcome.findings.push(if is_shared {
                 finding.tentative()
@@ -177,6 +178,7 @@ fn run_of(
         },
         bytes: request.bytes,
         wide_bytes,
+        has_gaps: !is_shared && stride.unsigned_abs() > wide_bytes,
         base: operand.base.and_then(|term| term.register.reg()),
         start: address - address % wide_bytes,
     };
@@ -187,9 +189,9 @@ fn run_of(
 /// cache line. Triton picks the width itself, so there any access that a missing hint keeps narrow counts.
 fn thin_streams(context: &Context) -> Vec<Finding> {
     let analysis = context.analysis;
-    let unhinted = analysis.kernel.resources.unhinted_params.iter();
+    let unhinted = analysis.kernel.resources.unhinted();
     let unhinted: Basis = unhinted
-        .map(|&(position, _)| Basis::parameter(position))
+        .map(|(position, _)| Basis::parameter(position))
         .collect();
     let mut items = Vec::new();
     for (at, memory, prediction) in analysis.lanes.all() {

@@ -171,8 +171,8 @@ fn describe_finding(analysis: &Analysis, finding: &Finding) -> Styled {
     } else {
         Role::Warning
     };
-    let message = words::findings::message(analysis, finding);
-    let price = words::findings::price(finding).map_or(String::new(), |it| format!(" ({it})"));
+    let message = words::findings::fix_first(analysis, finding);
+    let price = words::findings::price(finding).map_or(String::new(), |it| format!(", {it}"));
     styled(
         role,
         format!("{}{price}: {message}.", finding.kind().name()),

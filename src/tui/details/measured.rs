@@ -2,9 +2,10 @@
 
 use crate::analysis::Analysis;
 use crate::explain::profile::hot::{Measured, Total};
-use crate::model::{Heat, InstId};
+use crate::model::{Heat, InstId, StallReason};
 use crate::theme::Role;
 use crate::tui::text::{Styled, stall_symbol, styled};
+use crate::words::causes::{meaning, meaning_at};
 use crate::words::measured::{
     executions, main_stalls, share, traffic, wasteful_traffic, whole_launch,
 };
@@ -34,7 +35,9 @@ pub fn of_instruction(analysis: &Analysis, measured: &Measured, at: InstId) -> V
         ));
     }
     sentences.extend(waits_for_it(measured, at));
-    sentences.extend(explained_stalls(heat));
+    sentences.extend(explained_stalls(heat, |reason| {
+        meaning_at(analysis, at, reason)
+    }));
     sentences
 }
 
@@ -49,7 +52,9 @@ fn label(measured: &Measured) -> &'static str {
 /// `31% of all samples wait for it.`
 fn waits_for_it(measured: &Measured, at: InstId) -> Option<Styled> {
     let charge = measured.blame.charges[at];
-    if charge.waited_for == 0 {
+    if charge.waited_for == 0
+        || (charge.is_split && charge.waited_for < measured.launch.weight() / 100)
+    {
         return None;
     }
     let share = share(charge.waited_for, measured.launch.weight());
@@ -63,7 +68,7 @@ fn waits_for_it(measured: &Measured, at: InstId) -> Option<Styled> {
 }
 
 /// A line for each main reason, after its symbol in the bars.
-fn explained_stalls(heat: &Heat) -> Vec<Styled> {
+fn explained_stalls(heat: &Heat, meaning: impl Fn(StallReason) -> &'static str) -> Vec<Styled> {
     let mut sentences = Vec::new();
     for stall in heat.stalls.main() {
         let symbol = stall_symbol(stall.reason.group());
@@ -72,7 +77,7 @@ fn explained_stalls(heat: &Heat) -> Vec<Styled> {
             symbol.shape,
             share(stall.samples, heat.stalls.total()),
             stall.reason.name(),
-            crate::words::causes::meaning(stall.reason)
+            meaning(stall.reason)
         );
         sentences.push(styled(symbol.role, text));
     }
@@ -99,5 +104,5 @@ pub fn of_part(total: &Total, measured: &Measured) -> String {
 
 /// The reasons of the whole launch, each with its explanation.
 pub fn of_launch(measured: &Measured) -> Vec<Styled> {
-    explained_stalls(&measured.launch)
+    explained_stalls(&measured.launch, meaning)
 }

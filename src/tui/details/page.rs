@@ -71,17 +71,10 @@ fn of_kernel(view: &View) -> Vec<Styled> {
     let launches = view.kernel.entry.recording.as_deref().and_then(launch_note);
     sentences.extend(launches.map(|note| styled(Role::Text, note)));
     let estimated = match view.kernel.estimate() {
-        Some(Ok(estimate)) => {
-            let busy = format!(
-                "Estimated use of the units: {}.",
-                words::estimate::busy_units(estimate)
-            );
-            [
-                words::estimate::summary(&view.analysis().kernel, estimate),
-                vec![busy],
-            ]
-            .concat()
-        }
+        Some(Ok(estimate)) => Vec::from_iter(words::estimate::assumptions_sentence(
+            &view.analysis().kernel,
+            estimate,
+        )),
         Some(Err(why)) => vec![words::estimate::why_none(why)],
         None => Vec::new(),
     };

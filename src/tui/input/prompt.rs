@@ -10,7 +10,7 @@ use crate::tui::keys::{Action, Direction};
 use crate::tui::search::Query;
 use crate::tui::state::{Overlay, Prompt, PromptKind, Screen, State};
 use crate::tui::update::dispatch::act;
-use crate::tui::update::{find, navigate};
+use crate::tui::update::{find, launch, navigate};
 
 /// Several times the longest name of a CUTLASS kernel.
 const MAX_PASTED_CHARS: usize = 32_000;
@@ -90,6 +90,12 @@ fn submit(state: &mut State, areas: &Areas, prompt: Prompt) -> Option<Request> {
             // The line stays, to be corrected.
             if let Err(error) = find::submit(state, text) {
                 state.tell(error.problem);
+                state.overlay = Some(Overlay::Prompt(prompt));
+            }
+        }
+        PromptKind::Launch(field) => {
+            if let Err(problem) = launch::submit(state, field, text) {
+                state.tell(problem);
                 state.overlay = Some(Overlay::Prompt(prompt));
             }
         }

@@ -98,6 +98,8 @@ pub enum Action {
     Source,
     /// `Next` goes into inlined calls.
     Frame(Direction),
+    Launch,
+    Timeline,
     Lists,
     Leftovers,
     Details,

@@ -96,8 +96,10 @@ pub const GROUPS: &[Group] = &[
         bind("s", Action::Source, "source", "source, then PTX"),
         bind("+ =", Action::Frame(Next), "frame-in", "inlined callees, callers"),
         bind("-", Action::Frame(Previous), "frame-out", ""),
-        bind("L", Action::Lists, "lists", "loads, pairs, findings…"),
-        bind("x", Action::Leftovers, "leftovers", "the compiler's leftovers"),
+        bind("v", Action::Launch, "launch", "the launch; the timeline"),
+        bind("T", Action::Timeline, "timeline", ""),
+        bind("L", Action::Lists, "lists", "findings…; minor ones"),
+        bind("x", Action::Leftovers, "leftovers", ""),
         bind("i", Action::Details, "details", "all details, and caveats"),
     ] },
     Group { title: "Kernels and builds", bindings: &[

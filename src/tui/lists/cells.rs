@@ -6,6 +6,7 @@ use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::def_use::Location;
 use crate::analysis::schedule::scoreboard::links::Load;
 use crate::analysis::schedule::swaps::pairs::Pair;
+use crate::explain::findings::measured_cost;
 use crate::explain::movement;
 use crate::explain::peak::Value;
 use crate::explain::peak::groups::Group;
@@ -42,7 +43,10 @@ fn measured_cells(item: &Item, analysis: &Checked, measured: &Measured) -> Vec<S
     let cost_of = |at| share(measured.blame.cost_of(at), measured.launch.weight());
     match item {
         Item::Load(load) => vec![cost_of(load.at)],
-        Item::Finding(position) => vec![cost_of(analysis.findings[*position].at)],
+        Item::Finding(position) => vec![share(
+            measured_cost(measured, &analysis.findings[*position]),
+            measured.launch.weight(),
+        )],
         Item::Pair(pair) => {
             let executed = measured.profile.at(pair.first).executed;
             vec![or_unknown(executed.map(short_count))]
@@ -114,7 +118,7 @@ fn of_finding(finding: &Finding, analysis: &Analysis) -> Vec<String> {
             .map_or(String::new(), |it| words::findings::saving(it.saving)),
         analysis.kernel.addr_text(finding.at),
         finding.kind().name().into(),
-        words::findings::message(analysis, finding),
+        words::findings::fix_first(analysis, finding),
     ]
 }
 

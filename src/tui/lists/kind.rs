@@ -7,13 +7,13 @@ use crate::session::Analysed;
 /// In the order of the tabs, which show these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 pub enum ListKind {
-    Loads,
-    Pairs,
     Findings,
-    Peak,
-    Spills,
     /// The causes of a profile's samples.
     Hot,
+    Loads,
+    Pairs,
+    Peak,
+    Spills,
     /// Its instructions, as the profiler counted them.
     Counts,
     /// The findings that the other lists and the margin leave out.
@@ -72,8 +72,8 @@ impl ListKind {
 
     pub fn first_for(kernel: &Analysed) -> ListKind {
         match kernel.measured() {
-            Some(_) => ListKind::Hot,
-            None => ListKind::Loads,
+            Some(_) if kernel.analysis().notable_count() == 0 => ListKind::Hot,
+            _ => ListKind::Findings,
         }
     }
 
@@ -82,8 +82,9 @@ impl ListKind {
         let mut headings = self.own_headings();
         if kernel.measured().is_some() {
             match self {
-                ListKind::Loads | ListKind::Findings | ListKind::Leftovers => {
-                    headings.insert(0, column("cost", 6));
+                ListKind::Loads => headings.insert(0, column("cost", 6)),
+                ListKind::Findings | ListKind::Leftovers => {
+                    headings.insert(0, column("samples", 8))
                 }
                 ListKind::Pairs => headings.insert(0, column("runs", 7)),
                 _ => {}

@@ -5,6 +5,7 @@ use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::occupancy::Occupancy;
 use crate::explain::peak::groups;
 use crate::explain::peak::{self, Overhead};
+use crate::explain::verdict::Performance;
 use crate::report::hot::no_samples_note;
 use crate::rules::Rank;
 use crate::session::Analysed;
@@ -90,7 +91,10 @@ fn of_hot(kernel: &Analysed) -> Vec<String> {
         notes.push("A wait counts for what it waits for; ~ is a split estimate.".into());
     }
     if let Some(Ok(estimate)) = kernel.estimate().filter(|_| measured.is_estimate) {
-        notes.push(words::estimate::limit(estimate));
+        notes.extend(words::estimate::limit(&Performance::of(
+            None,
+            Some(estimate),
+        )));
     }
     if measured.is_estimate && kernel.entry.recording.is_some() {
         notes.push(NOTHING_COUNTED.into());

@@ -10,7 +10,7 @@ use crate::tui::canvas::RowWriter;
 use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
 use crate::words;
-use crate::words::kernel::{occupancy_figure, scalar_spills, spill_figure};
+use crate::words::kernel::{occupancy_figure, scalar_spills, spill_words};
 use crate::words::measured::duration;
 use crate::words::text::{count, or_unknown};
 
@@ -95,6 +95,9 @@ fn figure_groups(view: &View) -> Vec<Group> {
     let mut groups = Vec::from_iter(time_group(view));
     if groups.is_empty() {
         groups = estimate_groups(view);
+    } else if let Some(Ok(estimate)) = view.kernel.estimate() {
+        let text = format!("estimated ~{}", words::estimate::time(estimate.ns()));
+        groups.push(Group::plain(Priority::Throughput, Role::Dim, text));
     }
     groups.extend(register_groups(view, changes));
 
@@ -117,8 +120,8 @@ fn figure_groups(view: &View) -> Vec<Group> {
     if figures.spill_bytes() != Some(0) || changes.spill_bytes.difference().is_some() {
         groups.push(Group::figure(
             Priority::SpillsAndDebug,
-            "spills ",
-            spill_figure(figures),
+            "",
+            spill_words(figures),
             changes.spill_bytes,
             "",
         ));
@@ -259,7 +262,7 @@ fn estimate_groups(view: &View) -> Vec<Group> {
             causes.map(|it| Group::plain(Priority::OccupancyAndChangedSize, Role::Text, it)),
         );
     }
-    let throughputs = words::estimate::throughputs(estimate).into_iter();
+    let throughputs = words::estimate::throughputs(&view.kernel.performance()).into_iter();
     groups.extend(
         throughputs
             .map(|it| Group::plain(Priority::EstimatedThroughput, Role::Dim, format!("~{it}"))),
@@ -322,7 +325,7 @@ fn register_groups(view: &View, changes: FigureChanges) -> Vec<Group> {
     if let Some(slots @ 1..) = figures.spills.map(|spills| spills.slots) {
         after_peak += &format!(" + {}", count(slots, "slot"));
     }
-    if let Some(peak) = figures.peak {
+    if let Some(peak) = figures.peak.filter(|it| it.needed != it.live) {
         after_peak += &format!(" ({} needed)", peak.needed);
     }
     let peak = or_unknown(figures.peak_live());

@@ -3,6 +3,7 @@
 use ratatui::layout::{Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
+use crate::load::Field;
 use crate::theme::Role;
 use crate::tui::canvas::{Canvas, RowWriter};
 use crate::tui::keys::Direction::{Next, Previous};
@@ -82,6 +83,7 @@ const IN_LIST: &[Hint] = &[
     hint(&[Action::Follow], "go there, or unfold"),
     CLOSE,
 ];
+const IN_LAUNCH: &[Hint] = &[MOVE, hint(&[Action::Follow], "change, or save"), CLOSE];
 const IN_DIFF: &[Hint] = &[
     MOVE,
     hint(&[Action::Change(Previous), Action::Change(Next)], "change"),
@@ -129,15 +131,17 @@ const WITH_PAIRS: &[Hint] = &[
 ];
 const IN_PANES: &[Hint] = &[
     MOVE,
-    hint(&[Action::Pane(Next)], "pane"),
-    hint(&[Action::MainLoop], "main loop"),
-    hint(&[Action::Peak], "peak"),
+    hint(&[Action::MainLoop], "verdict"),
+    hint(&[Action::Launch], "launch"),
     hint(&[Action::Source], "source"),
+    hint(&[Action::Lists], "findings"),
+    hint(&[Action::Timeline], "timeline"),
+    hint(&[Action::Pane(Next)], "pane"),
+    hint(&[Action::Peak], "peak"),
     hint(&[Action::Kernels], "kernels"),
     hint(&[Action::Pairs], "pairs"),
     hint(&[Action::Search], "search"),
     hint(&[Action::Mark], "mark"),
-    hint(&[Action::Lists], "lists"),
     hint(&[Action::Frame(Next), Action::Frame(Previous)], "inlined"),
     hint(&[Action::Diff], "diff"),
     hint(SIDEWAYS, "register"),
@@ -148,7 +152,8 @@ const IN_PANES: &[Hint] = &[
 
 const WITH_PROFILE: &[Hint] = &[
     MOVE,
-    hint(&[Action::Lists], "hot list"),
+    hint(&[Action::Lists], "costs, hot"),
+    hint(&[Action::Launch], "launch"),
     hint(&[Action::Producer, Action::Waiter], "waits"),
     hint(&[Action::Source], "source"),
     hint(&[Action::Kernels], "launches"),
@@ -176,7 +181,9 @@ fn hints(state: &State) -> &'static [Hint] {
             IN_KERNEL_LIST
         };
     };
-    if view.list.is_some() {
+    if state.screen == Screen::Kernel(KernelScreen::Launch) {
+        IN_LAUNCH
+    } else if view.list.is_some() {
         IN_LIST
     } else if state.screen == Screen::Kernel(KernelScreen::Diff) {
         IN_DIFF
@@ -229,6 +236,9 @@ fn put_prompt(out: &mut RowWriter, prompt: &Prompt) -> Option<Position> {
     let label = match prompt.kind {
         PromptKind::Search => "search: ",
         PromptKind::GoTo => "go to: ",
+        PromptKind::Launch(Field::Gpu) => "GPU, such as rtx-4090: ",
+        PromptKind::Launch(Field::Grid | Field::Block) => "sizes, as X,Y,Z: ",
+        PromptKind::Launch(_) => "value: ",
         PromptKind::Filter => "filter: ",
         PromptKind::Find => "find in all kernels (regex): ",
     };

@@ -19,6 +19,7 @@ use crate::tui::text::{Styled, styled};
 use crate::tui::view::View;
 use crate::words::measured::launches_title;
 use crate::words::text::age;
+use crate::words::text::count;
 
 /// A lower screen has no header.
 const MIN_SCREEN_HEIGHT: u16 = 8;
@@ -143,19 +144,18 @@ fn put_changes(out: &mut RowWriter, comparison: &Comparison, new: &Checked, base
     );
     let against = format!("vs {baseline}");
     let words = format!("  {against}: {changes} ");
-    let mut marks = String::new();
-    for change in [
+    let kinds = [
         Change::Added,
         Change::Removed,
         Change::Changed,
         Change::Moved,
         Change::Control,
-    ] {
-        if counts.of(change) > 0 {
-            marks += &format!(" {}{}", change.mark(), counts.of(change));
-        }
-    }
-    let (role, room_for_names) = if marks.is_empty() {
+    ];
+    let brief = match kinds.map(|it| counts.of(it)).iter().sum() {
+        0 => String::new(),
+        all => format!(" {}", count(all, "change")),
+    };
+    let (role, room_for_names) = if brief.is_empty() {
         (Role::Dim, LEAST_ROOM_FOR_NAMES)
     } else {
         (Role::Warning, ROOM_FOR_NAMES)
@@ -163,7 +163,7 @@ fn put_changes(out: &mut RowWriter, comparison: &Comparison, new: &Checked, base
     if words.width() + room_for_names < out.room() {
         out.right(&words, role);
     } else {
-        out.right(&marks, role);
+        out.right(&brief, role);
         if against.width() + LEAST_ROOM_FOR_NAMES < out.room() {
             out.right(&format!("  {against}"), role);
         }

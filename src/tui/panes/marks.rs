@@ -81,3 +81,14 @@ pub fn change_role(change: Change) -> Role {
         _ => Role::Dim,
     }
 }
+
+/// Blank below a fiftieth of the most.
+pub fn shade(weight: u64, most: u64) -> char {
+    match (weight as f64 / most.max(1) as f64 * 100.0) as u32 {
+        0..2 => ' ',
+        2..20 => '░',
+        20..45 => '▒',
+        45..75 => '▓',
+        _ => '█',
+    }
+}

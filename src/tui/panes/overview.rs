@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::prose::{self, Prose};
+use crate::estimate::Estimate;
 use crate::explain::overview::Worst;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, split_bottom, split_left};
@@ -30,12 +31,12 @@ pub struct OverviewPane {
 }
 
 impl OverviewPane {
-    /// Takes up to a third of `body`, and more only to give each answer one row.
+    /// Takes up to two fifths of `body`, and more only to give each answer one row.
     pub fn new(body: Rect, view: &View, keymap: &Keymap) -> OverviewPane {
         let mut answers = answers(view, keymap);
         let widest_key = answers.iter().map(|answer| answer.key.width()).max();
         let key_width = widest_key.unwrap_or(0) as u16 + 2;
-        let mut spare_rows = (body.height / 3).saturating_sub(answers.len() as u16 + 1);
+        let mut spare_rows = (body.height * 2 / 5).saturating_sub(answers.len() as u16 + 1);
         for answer in &mut answers {
             let sentence = std::slice::from_ref(&answer.sentence);
             let wanted = prose::height(sentence, body.width.saturating_sub(key_width));
@@ -83,25 +84,21 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         sentence: styled(role, text),
         rows: 1,
     };
-    let main_loop = overview::main_loop(analysis, kernel.measured(), view.shift);
-    let registers = overview::registers(analysis, &kernel.peak_values, view.shift);
-    let mut answers = vec![
-        answer(keymap.key(Action::MainLoop), Role::Text, main_loop),
-        answer(keymap.key(Action::Peak), Role::Text, registers),
-    ];
-    if let Some(Ok(estimate)) = kernel.estimate().filter(|_| kernel.measured().is_none()) {
-        let basis = if estimate.is_guess() {
-            " It rests on assumptions."
-        } else {
-            ""
-        };
-        let text = format!(
-            "Estimated: {}. {}{basis}",
-            estimate::headline(estimate),
-            estimate::limit(estimate)
-        );
-        answers.insert(0, answer(keymap.key(Action::Details), Role::Text, text));
+    let performance = kernel.performance();
+    let change = view
+        .comparison
+        .as_ref()
+        .and_then(|it| kernel.change_since(&it.old));
+    let mut answers = Vec::new();
+    if let Some(mut headline) = estimate::headline(&performance, change.as_ref()) {
+        if performance.measured.is_none() && performance.estimate.is_some_and(Estimate::is_guess) {
+            headline += " It rests on assumptions.";
+        }
+        answers.push(answer(keymap.key(Action::Launch), Role::Title, headline));
     }
+    let limit =
+        overview::limit_and_main_loop(analysis, kernel.measured(), &performance, view.shift);
+    answers.push(answer(keymap.key(Action::MainLoop), Role::Text, limit));
     for (position, worst) in kernel.worst().iter().enumerate() {
         let role = match worst {
             Worst::Found { finding, .. } if finding.kind().is_fault() => Role::Fault,
@@ -114,8 +111,10 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         answers.push(answer(
             "",
             Role::Dim,
-            overview::no_costs(analysis, kernel.estimate().and_then(Result::ok)),
+            overview::no_costs(analysis, &performance),
         ));
     }
+    let registers = overview::registers(analysis, &kernel.peak_values, view.shift);
+    answers.push(answer(keymap.key(Action::Peak), Role::Text, registers));
     answers
 }

@@ -1,12 +1,15 @@
 //! The source or the PTX beside the machine code.
 
+use std::collections::BTreeMap;
+
 use ratatui::layout::Rect;
 
 use super::heat::HeatColumns;
-use super::marks::pressure_role;
+use super::marks::{finding_mark, pressure_role};
 use super::prose::Prose;
 use crate::explain::lines::{LineCounts, Scope};
 use crate::model::file_name;
+use crate::rules::Finding;
 use crate::session::Analysed;
 use crate::theme::Role;
 use crate::tui::areas::{below_headings, inside_border, rows_in_view, scrolled};
@@ -15,6 +18,7 @@ use crate::tui::pane_settings::Side;
 use crate::tui::sources::Sources;
 use crate::tui::text::styled;
 use crate::tui::view::View;
+use crate::words::findings::saving;
 use crate::words::kernel::live_figure;
 use crate::words::text::or_unknown;
 
@@ -22,7 +26,7 @@ const HEADINGS: &str = " insts peak line";
 const INSTS_WIDTH: usize = 6;
 const PEAK_WIDTH: usize = 5;
 /// The width that the rest of a row keeps before the heat grows.
-const WIDTH_BEFORE_HEAT: usize = 56;
+const WIDTH_BEFORE_HEAT: usize = 100;
 
 const NO_PTX: &str =
     "This input carries no PTX. Compile with -lineinfo, and open the cubin itself.";
@@ -89,6 +93,29 @@ impl SourcePane {
             .values()
             .map(|it| it.measured.heat.weight());
         let hottest = weights.max().unwrap_or(0);
+        // The costliest of each line.
+        let mut findings = BTreeMap::new();
+        for finding in view
+            .analysis()
+            .findings
+            .iter()
+            .filter(|it| view.analysis().is_notable(it))
+        {
+            let own_line = finding
+                .line
+                .as_ref()
+                .filter(|it| !is_ptx && it.file == shown.file)
+                .map(|it| it.line);
+            if let Some(line) = own_line
+                .or(shown.lines.line_of[finding.at])
+                .filter(|_| !finding.kind().is_of_launch())
+            {
+                let kept = findings.entry(line).or_insert(finding);
+                if finding.price.map(|it| it.saving) > kept.price.map(|it| it.saving) {
+                    *kept = finding;
+                }
+            }
+        }
         let rows_area = below_headings(self.area);
         for (row, position) in rows_in_view(sources.top, text.len(), rows_area).enumerate() {
             let out = &mut canvas.row(rows_area, row);
@@ -110,6 +137,9 @@ impl SourcePane {
             out.put(&format!("{number:5} "), Role::Dim);
             if is_ptx && let Some(counts) = counts {
                 put_written_registers(out, counts);
+            }
+            if let Some(finding) = findings.get(&number) {
+                put_finding(out, finding);
             }
             let never_ran = view.kernel.measured().is_some()
                 && counts.is_some_and(|counts| counts.measured.heat.never_ran());
@@ -149,6 +179,21 @@ fn put_scope(out: &mut RowWriter, scope: &Scope, kernel: &Analysed) {
             out.clipped(&call_sites, Role::Text);
         }
     }
+}
+
+/// ` ~31% uncoalesced-access`, or on a narrow row only its mark and its price.
+fn put_finding(out: &mut RowWriter, finding: &Finding) {
+    const ROOM_FOR_KIND: usize = 84;
+    let mark = finding_mark(Some(finding.kind()));
+    let price = finding
+        .price
+        .map_or(String::new(), |it| format!(" {}", saving(it.saving)));
+    let kind = if out.room() >= ROOM_FOR_KIND {
+        format!(" {}", finding.kind().name())
+    } else {
+        String::new()
+    };
+    out.right(&format!(" {}{price}{kind} ", mark.shape), mark.role);
 }
 
 fn put_counts(out: &mut RowWriter, counts: &LineCounts, kernel: &Analysed) {

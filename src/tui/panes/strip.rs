@@ -3,7 +3,7 @@
 
 use ratatui::layout::Rect;
 
-use super::marks::{finding_mark, put_pressure_bar};
+use super::marks::{finding_mark, put_pressure_bar, shade};
 use crate::model::{IdRange, InstId};
 use crate::session::Analysed;
 use crate::theme::Role;
@@ -87,10 +87,11 @@ impl Strip {
             }
             let cells = out.room().saturating_sub(1);
             put_pressure_bar(out, totals.peak, view.analysis().liveness.peak.live, cells);
-            out.put_symbol(if totals.has_changed {
-                symbol('~', Role::Warning)
-            } else {
-                finding_mark(totals.gravest_finding)
+            // Unlike the marks in the margin, these say nothing of the row beside them.
+            out.put_symbol(match totals.gravest_finding {
+                _ if totals.has_changed => symbol('·', Role::Accent),
+                None => Symbol::BLANK,
+                gravest => symbol('·', finding_mark(gravest).role),
             });
         }
     }
@@ -102,15 +103,4 @@ fn main_loop_extent(view: &View) -> Option<IdRange<InstId>> {
     let id = analysis.structure.main_loop?;
     let latch = &analysis.cfg.blocks[analysis.loops.all[id].latch];
     Some(IdRange::new(analysis.loop_start(id), latch.insts.end))
-}
-
-/// Blank below a fiftieth of the most.
-fn shade(weight: u64, most: u64) -> char {
-    match (weight as f64 / most.max(1) as f64 * 100.0) as u32 {
-        0..2 => ' ',
-        2..20 => '░',
-        20..45 => '▒',
-        45..75 => '▓',
-        _ => '█',
-    }
 }

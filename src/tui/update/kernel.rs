@@ -1,6 +1,6 @@
 //! What each action does while a kernel is on the screen.
 
-use super::{find, frames, navigate};
+use super::{find, frames, launch, navigate};
 use crate::explain::pairs::PairFilter;
 use crate::isa;
 use crate::model::{IdRange, InstId};
@@ -24,6 +24,14 @@ pub fn act(
     screen: KernelScreen,
     action: Action,
 ) -> Option<Request> {
+    if screen == KernelScreen::Launch {
+        let is_taken = launch::act(state, action);
+        return if is_taken {
+            None
+        } else {
+            act(state, areas, KernelScreen::Panes, action)
+        };
+    }
     let view = state.view.as_mut()?;
     view.shows_overview &= keeps_overview(action);
     let is_taken = act_on_list(view, &state.session, areas, action);
@@ -36,7 +44,7 @@ pub fn act(
     match action {
         Action::Move(motion) => match screen {
             KernelScreen::Diff => move_in_diff(view, areas, motion),
-            KernelScreen::Panes => move_in_pane(state, areas, focus, motion),
+            KernelScreen::Panes | KernelScreen::Launch => move_in_pane(state, areas, focus, motion),
         },
         Action::Pane(direction) => panes.focus = direction.cycle(focus),
         Action::Follow if focus == Pane::Side => {
@@ -78,6 +86,12 @@ pub fn act(
             panes.side = Direction::Next.cycle(panes.side);
             state.screen = Screen::Kernel(KernelScreen::Panes);
         }
+        Action::Launch => state.screen = Screen::Kernel(KernelScreen::Launch),
+        Action::Timeline => {
+            panes.shows_timeline = !panes.shows_timeline || view.list.take().is_some();
+            view.list = None;
+            state.screen = Screen::Kernel(KernelScreen::Panes);
+        }
         Action::Lists => {
             let kind = ListKind::first_for(&view.kernel);
             view.list = Some(List::new(kind, &view.kernel, &state.session, view.shift));
@@ -109,7 +123,7 @@ pub fn act(
         Action::Diff | Action::Change(_) if view.comparison.is_none() => tell_of_no_baseline(state),
         Action::Diff => {
             state.screen = Screen::Kernel(match screen {
-                KernelScreen::Panes => KernelScreen::Diff,
+                KernelScreen::Panes | KernelScreen::Launch => KernelScreen::Diff,
                 KernelScreen::Diff => KernelScreen::Panes,
             });
         }
@@ -133,7 +147,12 @@ pub fn act(
 fn keeps_overview(action: Action) -> bool {
     matches!(
         action,
-        Action::Frame(_) | Action::Source | Action::Columns | Action::Zoom | Action::Kernels
+        Action::Frame(_)
+            | Action::Source
+            | Action::Columns
+            | Action::Zoom
+            | Action::Kernels
+            | Action::Launch
     )
 }
 
@@ -257,6 +276,8 @@ fn cancel(state: &mut State) {
         state.search = None;
     } else if state.screen == Screen::Kernel(KernelScreen::Diff) {
         state.screen = Screen::Kernel(KernelScreen::Panes);
+    } else if state.panes.shows_timeline {
+        state.panes.shows_timeline = false;
     } else if state.panes.is_zoomed {
         state.panes.is_zoomed = false;
     } else if state.panes.side != Side::Outline {

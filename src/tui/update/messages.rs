@@ -28,6 +28,7 @@ fn show_estimate(state: &mut State) {
     state.sources.forget_counts();
     if let Some(view) = &mut state.view {
         view.strip.clear();
+        view.outline.count_again();
         view.details = Default::default();
         if let Some(list) = view.list.take() {
             view.list = Some(list.renewed(&view.kernel, &state.session, view.shift));
@@ -46,6 +47,7 @@ fn show_kernel(state: &mut State, shown: Shown) {
     // Either the user has opened this kernel, or it is a new build of the one that was open.
     let is_reload = shown.carry.is_some();
     let screen = match state.screen {
+        Screen::Kernel(KernelScreen::Launch) if is_reload => KernelScreen::Launch,
         _ if shown.comparison.is_none() => KernelScreen::Panes,
         Screen::KernelList { back_to } => back_to,
         Screen::Kernel(screen) => screen,

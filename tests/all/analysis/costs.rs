@@ -201,8 +201,8 @@ fn the_overview_is_printed_as_text() {
     );
 }
 
-/// The edits of docs/tuning.md, as the cost that each removes, its old text and its new.
-const WALK: [(&str, &str, &str); 4] = [
+/// Edits of the sample, as the cost that each removes, its old text and its new.
+const EDITS: [(&str, &str, &str); 4] = [
     ("double-precision", "score * 0.9", "score * 0.9f"),
     ("shared-bank-conflict", "own[256][32]", "own[256][33]"),
     (
@@ -215,8 +215,7 @@ const WALK: [(&str, &str, &str); 4] = [
 
 #[test]
 #[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
-fn the_manuals_walk_removes_the_costs_one_by_one() {
-    let manual = std::fs::read_to_string(in_repository("docs/tuning.md")).unwrap();
+fn each_edit_of_the_sample_removes_its_cost() {
     let mut source = std::fs::read_to_string(in_repository("assets/demo/demo.cu")).unwrap();
     let folder = Folder::new();
     let kinds_in = |source: &str| -> BTreeSet<String> {
@@ -238,10 +237,9 @@ fn the_manuals_walk_removes_the_costs_one_by_one() {
             .map(|(_, kind)| kind)
             .collect()
     };
-    let mut left: BTreeSet<String> = WALK.iter().map(|(kind, ..)| kind.to_string()).collect();
+    let mut left: BTreeSet<String> = EDITS.iter().map(|(kind, ..)| kind.to_string()).collect();
     assert_eq!(kinds_in(&source), left);
-    for (kind, old, new) in WALK {
-        assert!(manual.contains(old) && manual.contains(new), "{new}");
+    for (kind, old, new) in EDITS {
         source = source.replace(old, new);
         left.remove(kind);
         assert_eq!(kinds_in(&source), left);

@@ -170,3 +170,35 @@ fn a_finding_stands_once_on_the_authors_line_and_a_healthy_kernel_is_quiet() {
         "{overview}"
     );
 }
+
+#[test]
+#[ignore = "needs the CUDA tools of scripts/install-tools.sh"]
+fn the_manuals_walk_says_what_the_screen_does() {
+    let manual = include_str!("../../../docs/tuning.md");
+    let naive = include_str!("../../../docs/sgemm.cu");
+    let blocks = |language: &str| -> Vec<&str> {
+        let fence = format!("```{language}\n");
+        let starts = manual.split(&fence).skip(1);
+        starts.map(|it| it.split("```").next().unwrap()).collect()
+    };
+    let folder = Folder::new();
+    folder.write("cubinscope.toml", blocks("toml")[0]);
+    let head = naive.split("    const int row").next().unwrap();
+    let [coalesced, tiled] = [0, 1].map(|it| format!("{head}{}}}\n", blocks("cuda")[it]));
+    for (source, time, advice) in [
+        (
+            naive,
+            "530 ms",
+            "1. Saves ~86% at sgemm.cu:14: Swap the roles",
+        ),
+        (&coalesced, "69 ms", "repeated-load"),
+        (&tiled, "51 ms", "give each thread several results"),
+        (&tiled.replace("ROWS 1", "ROWS 8"), "20 ms", "No spill"),
+    ] {
+        let text = vendor::run(13, &["overview", &folder.write("sgemm.cu", source)]).out;
+        assert!(
+            manual.contains(time) && text.contains(time) && text.contains(advice),
+            "{text}"
+        );
+    }
+}

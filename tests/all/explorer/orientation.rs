@@ -148,7 +148,10 @@ fn roles_show_what_they_do_and_their_peak_against_their_budget() {
     assert!(row_with("role: MMAs, epilogue").contains("/216"));
     assert!(row_with("role: TMA loads").contains("/40"));
     // A wait is one row, named by the line that waits, although its code lies after the kernel's end.
-    let wait = format!("wait loop at {}", line("shared.full[stage].wait"));
+    let wait = format!(
+        "wait {}",
+        line("shared.full[stage].wait").replace("cu:", "…:")
+    );
     assert_eq!(text.matches(&wait).count(), 1, "{text}");
     assert!(text.find(&wait) < text.find("role: TMA loads"));
 }

@@ -10,7 +10,7 @@ use crate::support::{Folder, preferences, settings};
 const SMALL: (u16, u16) = (80, 24);
 const LARGE: (u16, u16) = (200, 50);
 
-fn open(report: Vec<u8>, size: (u16, u16)) -> Screen {
+pub fn open(report: Vec<u8>, size: (u16, u16)) -> Screen {
     let input = Input::Fixed {
         name: "r.ncu-rep".into(),
         bytes: report.into(),
@@ -41,7 +41,7 @@ fn repeats_open_together_or_singly() {
     assert!(!screen.text().contains("#2"));
     screen.press("G Enter").shows("the launch failed");
     screen
-        .press("F k Enter L Tab Tab Tab Tab Tab")
+        .press("F k Enter L Tab")
         .shows("profile with `ncu --set full`");
 }
 
@@ -51,7 +51,7 @@ fn a_kernel_opens_on_the_costliest_instruction_of_its_hottest_loop() {
     let report = with_module("").launch(&outside).bytes();
     open(report, LARGE)
         .is_at("LDG.E.CONSTANT R5")
-        .shows("15% of all samples wait for the LDG")
+        .shows("one's start; 15% of all samples")
         .press("Esc")
         .shows("15% of all samples wait for it");
 

@@ -272,7 +272,7 @@ fn a_reload_marks_what_changed_and_keeps_the_cursor() {
         folder.write("k.sass", DEMO);
         screen
             .press("r")
-            .shows("+1")
+            .shows("vs pinned")
             .press("L BackTab")
             .shows("Builds 3");
     }

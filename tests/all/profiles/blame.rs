@@ -98,8 +98,7 @@ fn loads_share_a_wait_by_how_often_each_came_before_it_and_that_is_said() {
     assert_eq!(costs_of(&measured), [100, 0, 0, 0, 900, 0]);
     assert_eq!(
         words::causes::sentence(&analysis, &measured, &measured.blame.causes[0]),
-        "about 90% of all samples wait for the LDG at 0040, which could move up 1 place \
-         (100% of this is split with other causes)"
+        "about 90% of all samples wait for the LDG at 0040"
     );
 }
 

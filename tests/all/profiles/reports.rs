@@ -46,7 +46,7 @@ fn each_launch_that_ran_gives_a_line_with_its_counters() {
         kernels[2]["launch"],
         json!({"index": 2, "block": [256, 1, 1], "grid": [8, 1, 1], "duration_ns": 50_000,
             "device": "Test GPU", "dynamic_shared_bytes": 40_000, "achieved_occupancy": 31.0,
-            "compute_throughput": 12.0, "memory_throughput": 88.0})
+            "compute_throughput": 12.0, "memory_throughput": 88.0, "limit": null})
     );
     let sum = instruction(&kernels[0], SECOND_SUM);
     assert_eq!(sum["text"], "@!P0 FADD R4, R4, R7");

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use prost::{DecodeError, Message};
+use strum::VariantArray;
 
 use super::blocks::undecodable;
 use super::messages::{self, Shape};
@@ -11,7 +12,7 @@ use super::metric_names::{Figure, MetricNames, Metrics};
 use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
 use crate::load::input::Input;
-use crate::model::{Gpu, GpuFigures, MeasuredLaunch, Name};
+use crate::model::{Gpu, GpuFigures, MeasuredLaunch, Name, Pipe, Resource};
 
 #[derive(Debug)]
 pub struct ReportedLaunch {
@@ -82,6 +83,10 @@ impl ReportedLaunch {
             achieved_occupancy: value(Figure::AchievedOccupancy)?.number(),
             compute_throughput: value(Figure::ComputeThroughput)?.number(),
             memory_throughput: value(Figure::MemoryThroughput)?.number(),
+            busy: busy(&metrics),
+            l1_hit_rate: share(&metrics, Figure::L1HitRate),
+            l2_hit_rate: share(&metrics, Figure::L2HitRate),
+            dram_bytes_per_s: number(&metrics, Figure::DramBytesPerSecond),
         };
         let mut function_addresses = Vec::new();
         for instance in metrics.figure(Figure::Functions)?.instances {
@@ -102,6 +107,50 @@ impl ReportedLaunch {
 fn number(metrics: &Metrics, figure: Figure) -> Option<f64> {
     let value = metrics.figure(figure).ok()?.value?;
     value.number().or(value.count().map(|it| it as f64))
+}
+
+fn share(metrics: &Metrics, figure: Figure) -> Option<f64> {
+    number(metrics, figure)
+        .filter(|it| it.is_finite())
+        .map(|percent| (percent / 100.0).clamp(0.0, 1.0))
+}
+
+fn busy(metrics: &Metrics) -> Vec<(Resource, f64)> {
+    let of = |resource: Resource| share(metrics, Figure::Busy(resource));
+    let pipes = Pipe::VARIANTS
+        .iter()
+        .filter(|it| !matches!(it, Pipe::Lsu | Pipe::Shared));
+    let resources = [Resource::Dram, Resource::L2]
+        .into_iter()
+        .chain(pipes.map(|&it| Resource::Pipe(it)));
+    let mut busy: Vec<(Resource, f64)> = resources.filter_map(|it| Some((it, of(it)?))).collect();
+    // L1, shared memory and the way to them are one resource. The profiler's figure for all of memory is that of
+    // its busiest part, so where it is above those of DRAM and L2, it is L1's.
+    let beyond_l1 = of(Resource::Dram)
+        .zip(of(Resource::L2))
+        .map(|(dram, l2)| dram.max(l2));
+    let by_elimination = share(metrics, Figure::MemoryThroughput)
+        .filter(|&it| beyond_l1.is_some_and(|other| it > other + 0.01));
+    let parts = [
+        of(Resource::L1),
+        of(Resource::Pipe(Pipe::Lsu)),
+        by_elimination,
+    ];
+    if let Some(whole) = parts.into_iter().flatten().reduce(f64::max) {
+        let is_mostly_shared = of(Resource::Pipe(Pipe::Shared))
+            .zip(of(Resource::L1))
+            .is_some_and(|(shared, all)| 2.0 * shared > all);
+        busy.push((
+            if is_mostly_shared {
+                Resource::Pipe(Pipe::Shared)
+            } else {
+                Resource::L1
+            },
+            whole,
+        ));
+    }
+    busy.sort_by(|one, other| other.1.total_cmp(&one.1));
+    busy
 }
 
 /// No GPU has a figure of 0, nor of a million in the units of `GpuFigures`.

@@ -5,7 +5,7 @@ use prost::bytes::Bytes;
 use rustc_hash::FxHashMap;
 
 use super::messages::{Metric, MetricName};
-use crate::model::StallReason;
+use crate::model::{Pipe, Resource, StallReason};
 
 /// A figure of a whole launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +29,11 @@ pub enum Figure {
     AchievedOccupancy,
     ComputeThroughput,
     MemoryThroughput,
+    /// In per cent of the peak.
+    Busy(Resource),
+    L1HitRate,
+    L2HitRate,
+    DramBytesPerSecond,
     /// Its instances are the addresses of the kernel and of the functions that it can call.
     Functions,
 }
@@ -78,7 +83,29 @@ fn figure_named(name: &str) -> Option<Figure> {
         "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed" => {
             Figure::MemoryThroughput
         }
-        _ => return None,
+        "l1tex__t_sector_hit_rate.pct" => Figure::L1HitRate,
+        "lts__t_sector_hit_rate.pct" => Figure::L2HitRate,
+        "dram__bytes.sum.per_second" => Figure::DramBytesPerSecond,
+        "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum.pct_of_peak_sustained_elapsed" => {
+            Figure::Busy(Resource::Pipe(Pipe::Shared))
+        }
+        _ => Figure::Busy(
+            match name.strip_suffix(".avg.pct_of_peak_sustained_elapsed")? {
+                "gpu__dram_throughput" | "dram__cycles_active" => Resource::Dram,
+                "lts__throughput" => Resource::L2,
+                "l1tex__data_pipe_lsu_wavefronts" => Resource::L1,
+                "sm__issue_active" => Resource::Pipe(Pipe::Issue),
+                "sm__inst_executed_pipe_lsu" => Resource::Pipe(Pipe::Lsu),
+                "sm__inst_executed_pipe_xu" => Resource::Pipe(Pipe::Sfu),
+                "sm__pipe_alu_cycles_active" => Resource::Pipe(Pipe::Alu),
+                "sm__pipe_fma_cycles_active" => Resource::Pipe(Pipe::Fma),
+                "sm__pipe_fmaheavy_cycles_active" => Resource::Pipe(Pipe::FmaHeavy),
+                "sm__pipe_fp16_cycles_active" => Resource::Pipe(Pipe::Fp16),
+                "sm__pipe_fp64_cycles_active" => Resource::Pipe(Pipe::Fp64),
+                "sm__pipe_tensor_cycles_active" => Resource::Pipe(Pipe::Mma),
+                _ => return None,
+            },
+        ),
     })
 }
 

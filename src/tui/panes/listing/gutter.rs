@@ -28,11 +28,13 @@ pub struct Gutter {
 impl Gutter {
     /// The fullest that leaves the instructions whole in a row of this width.
     pub fn within(width: u16, view: &View) -> Gutter {
+        /// In a row this wide, a long instruction is cut before the control codes go.
+        const WIDE_ROW: u16 = 78;
         let shows_pairs = view.details.movement.is_some();
         let room = usize::from(width).saturating_sub(view.widest_text.into());
         let spare_room = room.min(usize::from(width).saturating_sub(LEAST_TEXT));
         let mut gutter = Gutter::narrow(view);
-        if gutter.width(view, shows_pairs) > room {
+        if gutter.width(view, shows_pairs) > room && width < WIDE_ROW {
             if view.kernel.measured().is_none() {
                 gutter.heat = None;
             }

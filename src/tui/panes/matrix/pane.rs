@@ -110,6 +110,24 @@ impl MatrixPane {
                     // Uniform registers do not count towards the pressure, so they are the first to go.
                     let active = (active - RegFile::Uniform.regs()) | asked_for;
                     columns = columns::for_active_values(active, live, bundles);
+                    // Then the smallest values, and of those the least used, join the rest.
+                    let uses = |regs: RegSet| {
+                        self.rows
+                            .iter()
+                            .filter(|it| !((it.reads | it.writes) & regs).is_empty())
+                            .count()
+                    };
+                    let mut lesser =
+                        columns::for_values((active & RegSet::PRESSURE) - asked_for, bundles);
+                    lesser.retain(|it| (it.regs & asked_for).is_empty());
+                    lesser.sort_by_key(|it| std::cmp::Reverse((it.regs.len(), uses(it.regs))));
+                    let mut active = active;
+                    while !fits(&columns)
+                        && let Some(least) = lesser.pop()
+                    {
+                        active -= least.regs;
+                        columns = columns::for_active_values(active, live | least.regs, bundles);
+                    }
                 }
                 (columns, "values".into())
             }
