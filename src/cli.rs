@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod check;
 mod explore;
 mod kernels;
 mod manual;
@@ -59,7 +60,7 @@ fn describe(error: &anyhow::Error) -> String {
 fn run(cli: Cli) -> anyhow::Result<Answer> {
     process::clean_up_on_signals(crate::tui::terminal::restore_for_good)?;
     match cli.command.unwrap_or(Command::View(cli.view)) {
-        Command::Check(check) => return batch::check(&check),
+        Command::Check(args) => return check::run(&args),
         Command::Diff(diff) => return batch::diff(&diff),
         Command::Find(find) => return batch::find(&find),
         Command::View(view) => explore::run(view, &Config::load()?)?,

@@ -37,7 +37,7 @@ use self::input::Input;
 pub use self::launch::Launch;
 pub use self::launch::assignment::Assignment;
 pub use self::launch::edits::{Field, LaunchEdits};
-pub use self::launch::project::Project;
+pub use self::launch::project::{Limits, Project};
 pub use self::listing::text::decode_text;
 pub use self::module::Module;
 pub use self::options::{DecoderChoice, Options};

@@ -1,4 +1,4 @@
-//! Analyses as text, JSON and DOT.
+//! Analyses as text, JSON, DOT, Markdown and SARIF.
 
 pub mod batch;
 pub mod changes;
@@ -12,8 +12,10 @@ pub mod gpus;
 pub mod hot;
 pub mod json;
 pub mod listing;
+pub mod markdown;
 pub mod overview;
 pub mod pairing;
+pub mod sarif;
 pub mod subject;
 pub mod summary;
 pub mod unchecked;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::{self, Config, ConfigError};
 use crate::load::{Assignment, DecoderChoice, Launch, Options, Project, Tool};
@@ -154,6 +154,9 @@ pub struct Diff {
     /// Count renamed registers as changes
     #[arg(long)]
     pub exact: bool,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    pub format: DiffFormat,
     /// Print a line of JSON for each kernel
     #[arg(long)]
     pub json: bool,
@@ -169,12 +172,31 @@ pub struct Check {
     /// Fail on a kernel with more registers
     #[arg(long, value_name = "N")]
     pub max_registers: Option<u32>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    pub format: CheckFormat,
     /// Also print the compiler's leftovers, such as redundant copies
     #[arg(long)]
     pub leftovers: bool,
     /// Print a line of JSON for each kernel
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum DiffFormat {
+    #[default]
+    Text,
+    /// A comment for a pull request
+    Markdown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum CheckFormat {
+    #[default]
+    Text,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 #[derive(Debug, Args)]

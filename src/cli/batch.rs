@@ -7,22 +7,20 @@ use std::sync::Arc;
 use anyhow::{Context, bail, ensure};
 use rustc_hash::FxHashSet;
 
-use super::args::{Check, Diff, Find, Input};
+use super::args::{Diff, DiffFormat, Find, Input};
 use super::kernels::{self, Coverage, Launches, open, select, with_loader};
 use super::stderr::complain;
 use crate::estimate::Estimate;
 use crate::explain::findings::Listed;
 use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, LoadError, Loader, Module, Search};
-use crate::report::compare::{self, Form, Verdict};
+use crate::report::compare::{self, Form, Report, Style, Verdict};
 use crate::report::find::Detail;
 use crate::report::pairing::{self, Pairing};
 use crate::report::subject::Subject;
-use crate::report::unchecked::Unchecked;
 use crate::report::undecoded::Undecoded;
-use crate::report::{self, check, dot, json, listing};
+use crate::report::{self, dot, json, listing, markdown};
 use crate::rules::Checked;
-use crate::rules::{FindingKind, Rank};
 use crate::words::estimate::why_none;
 use crate::words::text::count;
 
@@ -138,7 +136,7 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
 }
 
 /// Analyses each chosen kernel for `digest`, and warns once of all the words that could not be decoded.
-fn for_each_subject<T: Send>(
+pub fn for_each_subject<T: Send>(
     input: &Input,
     launches: Launches,
     digest: impl Fn(&Entry, &mut Subject) -> Result<T, LoadError> + Sync,
@@ -159,85 +157,6 @@ fn warn_of(undecoded: &Undecoded, path: &Path, consequence: &str) {
     if let Some(warning) = undecoded.warning(consequence) {
         complain(&format!("warning: {}: {warning}", path.display()));
     }
-}
-
-/// What `check` has learnt of some kernels.
-#[derive(Default)]
-struct Checks {
-    breaks_limit: bool,
-    without_register_count: usize,
-    /// The gaps in the kinds that are denied, and in those that are only printed.
-    denied: Unchecked,
-    printed: Unchecked,
-}
-
-/// Prints the findings, and answers whether every kernel keeps the limits.
-pub fn check(args: &Check) -> anyhow::Result<Answer> {
-    let limits = check::Limits {
-        deny: args.deny.clone(),
-        max_registers: args.max_registers,
-    };
-    let is_denied = |kind| limits.deny.contains(&kind);
-    let is_listed = |kind: FindingKind| args.leftovers || kind.rank() != Rank::Leftover;
-    let digest = |entry: &Entry, subject: &mut Subject| {
-        subject.price();
-        let checked = &subject.analysis;
-        let violations = check::violations(checked, &limits);
-        let text = if args.json {
-            vec![check::Line::whole(json::check(
-                &entry.module,
-                checked,
-                &violations,
-            ))]
-        } else {
-            check::lines(subject, &limits, Listed::with_leftovers_if(args.leftovers))
-        };
-        // The JSON has every gap, and code that was not decoded has its own warning.
-        let needs_notes = !args.json && checked.kernel.is_decoded();
-        let checks = Checks {
-            breaks_limit: !violations.is_empty(),
-            without_register_count: check::has_no_register_count(checked).into(),
-            denied: Unchecked::of(checked, |kind, _| is_denied(kind)),
-            printed: Unchecked::of(checked, |kind, gap| {
-                needs_notes && is_listed(kind) && !is_denied(kind) && !gap.goes_without_saying()
-            }),
-        };
-        Ok((text, checks))
-    };
-    let mut all = Checks::default();
-    let mut merger = check::Merger::default();
-    let coverage = for_each_subject(&args.input, Launches::Grouped, digest, |(text, checks)| {
-        all.breaks_limit |= checks.breaks_limit;
-        all.without_register_count += checks.without_register_count;
-        all.denied.add(checks.denied);
-        all.printed.add(checks.printed);
-        print_for_verdict(merger.add(text))
-    });
-    print_for_verdict(merger.finish())?;
-    let coverage = coverage?;
-
-    let file = args.input.file.display();
-    for line in all.printed.lines() {
-        complain(&format!("note: {file}: {line}"));
-    }
-    for line in all.denied.lines() {
-        complain(&format!("{file}: --deny has no verdict: {line}"));
-    }
-    let lacks_registers = limits.max_registers.is_some() && all.without_register_count > 0;
-    if lacks_registers {
-        let kernels = count(all.without_register_count, "kernel");
-        complain(&format!(
-            "{file}: --max-registers has no verdict: the registers of {kernels} are not known"
-        ));
-    }
-    coverage.require_whole(&args.input.file)?;
-    Ok(if all.breaks_limit {
-        Answer::No
-    } else if lacks_registers || !all.denied.is_empty() {
-        Answer::Unknown
-    } else {
-        Answer::Yes
-    })
 }
 
 /// Prints the matches, and answers whether there is any.
@@ -296,18 +215,31 @@ pub fn diff(args: &Diff) -> anyhow::Result<Answer> {
             None => pair_by_name(&old, &new, &args.new.choice.kernel)?,
         };
         let form = Form {
-            json: args.json,
+            style: match args.format {
+                _ if args.json => Style::Json,
+                DiffFormat::Text => Style::Text,
+                DiffFormat::Markdown => Style::Markdown,
+            },
             exact: args.exact,
         };
         let undecoded = Undecoded::default();
-        let verdict = compare::run(loader, &pairings, form, &undecoded, print_for_verdict)
-            .with_context(|| {
+        let mut sections = Vec::new();
+        let sink = |report: Report| {
+            sections.extend(report.section);
+            print_for_verdict(report.text)
+        };
+        let verdict =
+            compare::run(loader, &pairings, form, &undecoded, sink).with_context(|| {
                 format!(
                     "comparing {} with {}",
                     args.old.display(),
                     args.new.file.display()
                 )
             })?;
+        if form.style == Style::Markdown {
+            let is_whole = old.is_whole() && new.is_whole();
+            print_for_verdict(markdown::comment(sections, pairings.len(), is_whole))?;
+        }
         warn_of(&undecoded, &args.new.file, "only their bits are compared");
         Coverage::of(&old).require_whole(&args.old)?;
         Coverage::of(&new).require_whole(&args.new.file)?;
@@ -369,7 +301,7 @@ fn print(text: String) -> anyhow::Result<()> {
 }
 
 /// The exit code of `check | head` is still wanted, so the work goes on after the reader has gone.
-fn print_for_verdict(text: String) -> anyhow::Result<()> {
+pub fn print_for_verdict(text: String) -> anyhow::Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => Ok(result?),

@@ -13,6 +13,7 @@ use super::entry::{Entry, Origin};
 use super::error::LoadError;
 use super::hash::content_hash;
 use super::launch::edits::LaunchEdits;
+use super::launch::project::Project;
 use super::listing::amd::index::Index;
 use super::listing::section::Section;
 use crate::model::{Target, base_name, demangle};
@@ -60,6 +61,18 @@ impl Module {
             }
         }
         module
+    }
+
+    /// Makes each kernel a new build where the project file has changed.
+    pub fn under(mut self, project: Option<&Project>) -> Module {
+        for (entry, project) in self
+            .kernels
+            .iter_mut()
+            .filter_map(|it| Some((it, project?)))
+        {
+            Arc::make_mut(entry).key = content_hash((entry.key, project.key));
+        }
+        self
     }
 
     /// Notes that some machine code could not be read.

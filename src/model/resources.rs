@@ -45,6 +45,8 @@ pub struct Resources {
     pub params: Vec<Param>,
     /// What the source or Triton's IR says of the first of those. Empty where neither is at hand.
     pub declared: Vec<Declared>,
+    /// The names of the kinds of finding that the project file allows.
+    pub allowed: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

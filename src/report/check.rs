@@ -4,20 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::subject::Subject;
 use crate::analysis::registers::occupancy::registers_named;
+use crate::explain::figures::Figures;
 use crate::explain::findings;
 use crate::explain::findings::Listed;
+use crate::load::Limits;
 use crate::model::{base_name, demangle, short_name};
 use crate::rules::{Checked, Detail};
 use crate::rules::{Finding, FindingKind};
 use crate::words;
 use crate::words::kernel::{debug_note, scalar_spills};
 use crate::words::text::{count, printable_lines};
-
-#[derive(Clone, Debug, Default)]
-pub struct Limits {
-    pub deny: Vec<FindingKind>,
-    pub max_registers: Option<u32>,
-}
 
 /// A sentence for each limit that the kernel breaks.
 pub fn violations(analysis: &Checked, limits: &Limits) -> Vec<String> {
@@ -49,6 +45,13 @@ pub fn violations(analysis: &Checked, limits: &Limits) -> Vec<String> {
         && let Some(violation) = register_violation(analysis, limit)
     {
         violations.push(violation);
+    }
+    if let Some(limit) = limits.max_spill_bytes
+        && let Some(bytes) = Figures::of(analysis).spill_bytes().filter(|&it| it > limit)
+    {
+        violations.push(format!(
+            "{bytes} bytes of spills and reloads, over the limit of {limit}"
+        ));
     }
     violations
 }
@@ -182,7 +185,11 @@ pub fn lines(subject: &Subject, limits: &Limits, listed: Listed) -> Vec<Line> {
 }
 
 /// Those that were asked for, and any others that fail the check.
-fn listed_findings<'a>(subject: &'a Subject, limits: &Limits, listed: Listed) -> Vec<&'a Finding> {
+pub fn listed_findings<'a>(
+    subject: &'a Subject,
+    limits: &Limits,
+    listed: Listed,
+) -> Vec<&'a Finding> {
     let analysis = &subject.analysis;
     let mut findings = findings::ranked(analysis, subject.measured.as_ref(), Listed::All);
     findings.retain(|it| {

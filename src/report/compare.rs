@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::comparison::Comparison;
 pub use super::comparison::Verdict;
+use super::markdown::Section;
 use super::pairing::Pairing;
 use super::subject::Subject;
 use super::undecoded::Undecoded;
@@ -19,9 +20,16 @@ use crate::words::kernel::labelled_name;
 /// Pairs whose disassembly and reports are held in memory at once.
 const PAIRS_PER_ROUND: usize = 64;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Text,
+    Json,
+    Markdown,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
-    pub json: bool,
+    pub style: Style,
     /// A change of registers alone counts as a difference.
     pub exact: bool,
 }
@@ -38,8 +46,10 @@ impl Form {
 }
 
 #[derive(Default)]
-struct Report {
-    text: String,
+pub struct Report {
+    pub text: String,
+    /// Markdown is printed only when all kernels are known.
+    pub section: Option<Section>,
     verdict: Verdict,
 }
 
@@ -49,7 +59,7 @@ pub fn run<E: From<LoadError>>(
     pairings: &[Pairing],
     form: Form,
     undecoded: &Undecoded,
-    mut sink: impl FnMut(String) -> Result<(), E>,
+    mut sink: impl FnMut(Report) -> Result<(), E>,
 ) -> Result<Verdict, E> {
     let mut verdict = Verdict::Same;
     for (position, round) in pairings.chunks(PAIRS_PER_ROUND).enumerate() {
@@ -82,7 +92,7 @@ pub fn run<E: From<LoadError>>(
         for report in reports {
             let report = report?;
             verdict = verdict.max(report.verdict);
-            sink(report.text)?;
+            sink(report)?;
         }
     }
     Ok(verdict)
@@ -140,13 +150,14 @@ fn build_name(entry: &Entry) -> String {
 
 fn report(entry: &Entry, comparison: Comparison, form: Form) -> Report {
     let least = form.least_change();
-    let text = if form.json {
-        json::diff(&entry.module, comparison, least)
-    } else {
-        changes::text(&build_name(entry), comparison, least)
-    };
-    Report {
-        text,
+    let mut report = Report {
         verdict: comparison.verdict(least),
+        ..Report::default()
+    };
+    match form.style {
+        Style::Json => report.text = json::diff(&entry.module, comparison, least),
+        Style::Text => report.text = changes::text(&build_name(entry), comparison, least),
+        Style::Markdown => report.section = Section::of(entry, comparison, least),
     }
+    report
 }

@@ -23,5 +23,6 @@ pub use self::diff::diff;
 pub use self::dump::dump;
 pub use self::find::find;
 pub use self::hot::hot;
+pub(super) use self::line::to_line;
 pub use self::overview::overview;
 pub use self::summary::summary;

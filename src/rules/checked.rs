@@ -153,6 +153,14 @@ impl Checked {
     /// design, so of its costs only the spills are.
     pub fn is_notable(&self, finding: &Finding) -> bool {
         match finding.kind().rank() {
+            _ if self
+                .kernel
+                .resources
+                .allowed
+                .contains(&finding.kind().name()) =>
+            {
+                false
+            }
             Rank::Fault => true,
             Rank::Cost if finding.is_minor() => false,
             Rank::Cost => self.debug_build.is_none() || finding.kind() == FindingKind::Spill,

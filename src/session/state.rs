@@ -18,7 +18,7 @@ use super::worker::{LoadRequest, OpenRequest, Worker};
 use crate::estimate::Change;
 use crate::explain::figures::Figures;
 use crate::explain::verdict::Rates;
-use crate::load::{Entry, LaunchEdits, Module, Search};
+use crate::load::{Entry, LaunchEdits, Module, Project, Search};
 use crate::watch::Watcher;
 
 /// The figures of the kernel in view, as one build left them.
@@ -147,6 +147,11 @@ impl Session {
 
     pub fn settings(&self) -> &Settings {
         &self.worker.settings
+    }
+
+    /// As it was last read.
+    pub fn project(&self) -> Option<Arc<Project>> {
+        self.worker.options().project.clone()
     }
 
     /// Whether the kernels come with the launches of a profiler's report.

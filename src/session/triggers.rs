@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::settings::{Input, Settings};
-use crate::load::{content_hash, read_bytes};
+use crate::load::{Project, content_hash, read_bytes};
 use crate::watch::FileChange;
 
 // A file is taken to be generated once it has changed during this many builds in a row, if:
@@ -148,6 +148,9 @@ impl Triggers {
         };
         // Editors and indexers keep their copies of sources in hidden files and folders.
         let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+        if path.ends_with(Project::FILE_NAME) {
+            return false;
+        }
         let mut below_roots = self
             .roots
             .iter()

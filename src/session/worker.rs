@@ -12,7 +12,7 @@ use super::message::{Loaded, Message, Outcome};
 use super::settings::{Input, Settings};
 use super::triggers::Edit;
 use crate::interrupt;
-use crate::load::{Cache, Entry, LoadError, Loader, Module};
+use crate::load::{Cache, Entry, LoadError, Loader, Module, Options, Project};
 use crate::process::{self, Cancel, Printed};
 use crate::rules::Checked;
 use crate::watch::Watcher;
@@ -40,6 +40,8 @@ pub struct OpenRequest {
 pub struct Worker {
     pub settings: Settings,
     pub cache: Cache,
+    /// Those of the settings, with the project file as it was last read.
+    options: Mutex<Arc<Options>>,
     send: Box<dyn Fn(Message) + Send + Sync>,
     /// Held while a build runs, since a cancelled build must be gone before the next one starts.
     build_lock: Mutex<()>,
@@ -50,6 +52,7 @@ pub struct Worker {
 impl Worker {
     pub fn new(settings: Settings, send: Box<dyn Fn(Message) + Send + Sync>) -> Worker {
         Worker {
+            options: Mutex::new(Arc::new(settings.options.clone())),
             settings,
             cache: Cache::default(),
             send,
@@ -69,6 +72,13 @@ impl Worker {
         }
         let mut paths = vec![input.clone()];
         paths.extend_from_slice(&self.settings.build_on);
+        paths.extend(
+            self.settings
+                .options
+                .project
+                .as_ref()
+                .map(|it| it.path.clone()),
+        );
         let worker = self.clone();
         Some(Watcher::start(paths, move |changes| {
             let changes = changes.into_iter();
@@ -88,11 +98,24 @@ impl Worker {
         });
     }
 
+    pub fn options(&self) -> Arc<Options> {
+        self.options.lock().clone()
+    }
+
+    fn read_project_again(&self) -> Result<(), LoadError> {
+        if let Some(project) = &self.settings.options.project {
+            let project =
+                Project::read(&project.path).map_err(|it| LoadError::Launch(it.to_string()))?;
+            Arc::make_mut(&mut self.options.lock()).project = Some(Arc::new(project));
+        }
+        Ok(())
+    }
+
     /// Lends `work` a loader whose progress goes to the session.
     pub fn with_loader<T>(&self, cancel: &Cancel, work: impl FnOnce(&Loader) -> T) -> T {
         let progress = |text| self.report(cancel, Outcome::Progress(text));
         work(&Loader {
-            options: &self.settings.options,
+            options: &self.options(),
             cache: &self.cache,
             cancel,
             progress: &progress,
@@ -105,6 +128,7 @@ impl Worker {
             self.build(command, request.watcher.as_ref(), cancel)?;
         }
         process::return_to_start_folder();
+        self.read_project_again()?;
         let started = SystemTime::now();
         self.with_loader(cancel, |loader| {
             let baseline = request.baseline.map(|path| open_baseline(loader, &path));
@@ -120,7 +144,7 @@ impl Worker {
                 watcher.add(&depends_on, started);
             }
             Ok(Loaded {
-                input: input?,
+                input: input?.under(loader.options.project.as_deref()),
                 baseline: baseline.transpose()?,
             })
         })

@@ -48,6 +48,10 @@ pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<()
 
     let resources = &mut kernel.resources;
     resources.arguments = arguments;
+    if let Some(project) = &options.project {
+        let allowed = project.limits_for(&entry.name).allow;
+        resources.allowed = allowed.iter().map(|it| it.name()).collect();
+    }
     if !entry.declared.is_empty() || declaration.parameters().len() == resources.params.len() {
         resources.declared = declaration.parameters().to_vec();
     }

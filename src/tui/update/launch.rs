@@ -49,7 +49,8 @@ pub fn submit(state: &mut State, field: Field, text: &str) -> Result<(), String>
 /// Gives what to tell the user.
 fn save(kernel: &Analysed, session: &Session) -> String {
     let settings = session.settings();
-    let project = settings.options.project.as_deref();
+    let project = session.project();
+    let project = project.as_deref();
     let folder = match &settings.input {
         Input::Path(path) if path.is_file() => path.parent().map(PathBuf::from),
         Input::Path(_) | Input::Fixed { .. } => None,
