@@ -25,7 +25,6 @@ mod tools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use self::binary::nvidia::cubin::Cubin;
 pub use self::cache::Cache;
 use self::context::Context;
 pub use self::entry::Entry;
@@ -75,11 +74,13 @@ impl Loader<'_> {
             )?;
             self.narrow(listed)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
-            let mut module = Module::empty(&name);
-            for cubin in tools::compile::cuda(&self.context(), path, depends_on)? {
-                module.append(Module::of_cubin(&name, Cubin::parse(cubin)?));
-            }
-            self.narrow(module)?
+            self.narrow(open::cuda_source(&self.context(), path, depends_on)?)?
+        } else if path
+            .extension()
+            .is_some_and(|it| it == "py" || it == "ipynb")
+        {
+            path.metadata()?;
+            return Err(LoadError::Script);
         } else {
             let own_file = path.is_file().then_some(path);
             let module = self.open_input(&name, Input::open(path)?, own_file, depends_on)?;

@@ -5,3 +5,4 @@ pub mod elf;
 pub mod host;
 pub mod nvidia;
 pub mod offloading;
+pub mod zip;

@@ -164,6 +164,19 @@ pub enum LoadError {
     Unclosed,
     #[error("leave -o out of the compiler's flags, since the cubin goes to a temporary file")]
     OutputFlag,
+    #[error("its ZIP archive cannot be read: {0}")]
+    Zip(#[from] zip::result::ZipError),
+    #[error("no member of this archive holds GPU machine code")]
+    EmptyZip,
+    #[error(
+        "a script is never run by opening it. To follow the kernels that it builds: cubinscope run -- python SCRIPT"
+    )]
+    Script,
+    #[error(
+        "it holds no kernels, since a template makes no code until it has an instance; launch it, or add a line \
+         such as `template __global__ void kernel<128>(float *);`"
+    )]
+    OnlyTemplates,
     #[error("it holds no kernels")]
     NoKernels,
     /// With the reason why a file was left out, if one was.

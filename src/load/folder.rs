@@ -244,9 +244,9 @@ fn holds_gpu_code(path: &Path) -> Result<bool, LoadError> {
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     match Format::of(&head) {
         Format::Cubin | Format::FatBinary | Format::CodeObject | Format::Bundle => Ok(true),
-        Format::ThinArchive => Ok(true),
+        Format::ThinArchive | Format::Hashed => Ok(true),
         Format::Host | Format::Archive => Ok(!DeviceSections::read(file)?.is_empty()),
-        Format::Report => Ok(false),
+        Format::Report | Format::Zip => Ok(false),
         Format::Text | Format::Zstandard => Ok(path
             .extension()
             .is_some_and(|own| EXTENSIONS.iter().any(|&it| own == it))),

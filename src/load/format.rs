@@ -19,11 +19,18 @@ pub enum Format {
     Report,
     /// Anything under Zstandard, which a compressed report is.
     Zstandard,
+    /// A wheel, a package of PyTorch's, or any other ZIP archive.
+    Zip,
+    /// An entry of CuPy's cache, which is a hash and then a binary.
+    Hashed,
     Text,
 }
 
+/// SHA-1, in hexadecimal.
+pub const HASH_BYTES: usize = 40;
+
 /// Enough to tell the format.
-pub const HEAD_BYTES: u64 = 24;
+pub const HEAD_BYTES: u64 = 64;
 
 pub const FAT_BINARY_MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
 pub const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -45,6 +52,10 @@ impl Format {
             Format::Report
         } else if bytes.starts_with(ZSTANDARD_MAGIC) {
             Format::Zstandard
+        } else if bytes.starts_with(b"PK\x03\x04") {
+            Format::Zip
+        } else if is_hashed(bytes) {
+            Format::Hashed
         } else if starts_like_elf(bytes) {
             Format::of_elf(bytes)
         } else {
@@ -57,6 +68,14 @@ impl Format {
         matches!(
             self,
             Format::Host | Format::Archive | Format::FatBinary | Format::Report
+        )
+    }
+
+    /// Whether it is a binary that needs no other file.
+    pub fn may_hold_machine_code(self) -> bool {
+        !matches!(
+            self,
+            Format::ThinArchive | Format::Report | Format::Zstandard | Format::Zip | Format::Text
         )
     }
 
@@ -75,6 +94,17 @@ impl Format {
             Format::Host
         }
     }
+}
+
+fn is_hashed(bytes: &[u8]) -> bool {
+    bytes
+        .split_at_checked(HASH_BYTES)
+        .is_some_and(|(hash, rest)| {
+            let is_binary = [&elf::ELFMAG, FAT_BINARY_MAGIC, BUNDLE_MAGIC]
+                .iter()
+                .any(|it| rest.starts_with(it));
+            is_binary && hash.iter().all(u8::is_ascii_hexdigit)
+        })
 }
 
 /// A file that is still being written may hold only part of the magic number.

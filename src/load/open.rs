@@ -8,10 +8,11 @@ use super::binary::host::{self, CudaSection, DeviceSections};
 use super::binary::nvidia::container;
 use super::binary::nvidia::cubin::Cubin;
 use super::binary::offloading;
+use super::binary::zip;
 use super::context::Context;
 use super::error::LoadError;
-use super::file::{display_name, read_bytes};
-use super::format::Format;
+use super::file::{display_name, read_bytes, read_source};
+use super::format::{Format, HASH_BYTES};
 use super::input::Input;
 use super::listing::amd;
 use super::listing::margins;
@@ -53,6 +54,11 @@ pub fn by_content(
         }
         Format::Report => profile::ncu::list::open(context, name, input),
         Format::Zstandard => profile::ncu::list::open_compressed(context, name, input),
+        Format::Zip => open_zip(context, name, input.into_bytes()?),
+        Format::Hashed => {
+            let binary = input.into_bytes()?.split_off(HASH_BYTES);
+            by_content(context, name, Input::Memory(binary), None, depends_on)
+        }
         Format::Text => open_text(
             context,
             name,
@@ -61,6 +67,30 @@ pub fn by_content(
             depends_on,
         ),
     }
+}
+
+/// Compiles a `.cu` file, and adds its headers to `depends_on`.
+pub fn cuda_source(
+    context: &Context,
+    path: &Path,
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Module, LoadError> {
+    let name = display_name(path);
+    let mut module = Module::empty(&name);
+    for cubin in compile::cuda(context, path, depends_on)? {
+        module.append(Module::of_cubin(&name, Cubin::parse(cubin)?));
+    }
+    let has_template = |file: &Path| {
+        let text = read_source(file).unwrap_or_default();
+        text.split([';', '{', '}'])
+            .any(|it| it.contains("template") && it.contains("__global__"))
+    };
+    if module.kernels.is_empty()
+        && (has_template(path) || depends_on.iter().any(|it| has_template(it)))
+    {
+        return Err(LoadError::OnlyTemplates);
+    }
+    Ok(module)
 }
 
 /// One binary can hold code from nvcc, from hipcc and from clang.
@@ -100,6 +130,26 @@ fn open_image(context: &Context, name: &str, image: &[u8]) -> Result<Module, Loa
         ),
         _ => Err(LoadError::NotMachineCode),
     }
+}
+
+fn open_zip(context: &Context, name: &str, archive: Vec<u8>) -> Result<Module, LoadError> {
+    let mut parts = Vec::new();
+    zip::for_each_binary(archive, |member, bytes| {
+        context.check_cancelled()?;
+        let member = format!("{name}({member})");
+        context.report(format!("reading {member}"));
+        match bytes
+            .and_then(|it| by_content(context, &member, Input::Memory(it), None, &mut Vec::new()))
+        {
+            Err(LoadError::CpuBinary) => {}
+            part => parts.push((member, part)),
+        }
+        Ok(())
+    })?;
+    if parts.is_empty() {
+        return Err(LoadError::EmptyZip);
+    }
+    Module::of_parts(name, parts)
 }
 
 /// Adds the members to `depends_on`.

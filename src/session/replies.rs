@@ -107,7 +107,9 @@ impl Session {
         let edit_can_mend = self.is_watching()
             && matches!(
                 error,
-                LoadError::BuildFailed { .. } | LoadError::EmptyFolder(_)
+                LoadError::BuildFailed { .. }
+                    | LoadError::EmptyFolder(_)
+                    | LoadError::OnlyTemplates
             );
         let is_first_try = self.module.is_none() && self.fault.is_none();
         if is_first_try && !edit_can_mend {
