@@ -17,10 +17,11 @@ use super::timeline::{Issue, Timeline};
 use super::trace::WarpTrace;
 use super::what_if::Relief;
 use crate::analysis::flow::cfg::Cfg;
+use crate::analysis::flow::loops::Loops;
 use crate::interrupt;
 use crate::isa::{After, Duty};
 use crate::machine::SCHEDULERS;
-use crate::model::{Counter, InstId};
+use crate::model::{Counter, InstId, LoopId};
 
 // In cycles. Those that name no source are fitted.
 const NEW_BLOCK: u64 = 150;
@@ -60,6 +61,9 @@ pub struct Run {
     /// The cycles for each instruction while the multiprocessor had all its blocks, where those were staggered.
     pub steady_pace: Option<f64>,
     pub timeline: Arc<Timeline>,
+    /// For the instructions of a loop that was cut very short, `executed` and `stalls` when the first warp left it.
+    /// After that, one block's epilogue slows the others, which in the real launch holds for few of their iterations.
+    pub before_epilogue: FxHashMap<InstId, (u32, [f32; Reason::COUNT])>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +102,9 @@ struct Warp<'a> {
 
 pub struct Multiprocessor<'a> {
     cfg: &'a Cfg,
+    loops: &'a Loops,
+    /// Until a warp leaves it.
+    shortened_loop: Option<LoopId>,
     ops: &'a Ops,
     /// The warps of each block that it gets.
     traces: &'a [Vec<WarpTrace>],
@@ -126,6 +133,8 @@ impl<'a> Multiprocessor<'a> {
         let warps_per_block = launch.warps_per_block() as usize;
         let mut this = Multiprocessor {
             cfg: &setup.code.analysis.cfg,
+            loops: &setup.code.analysis.loops,
+            shortened_loop: setup.traces.shortened_loop.filter(|_| slots > 1),
             ops,
             traces,
             memory: Memory::new(setup),
@@ -151,6 +160,7 @@ impl<'a> Multiprocessor<'a> {
                 block_ends: Vec::new(),
                 steady_pace: None,
                 timeline: Arc::default(),
+                before_epilogue: FxHashMap::default(),
             },
         };
         for number in 0..this.warps.len() {
@@ -615,6 +625,16 @@ impl<'a> Multiprocessor<'a> {
         let Some(&block) = warp.trace.blocks.get(warp.blocks_entered) else {
             return false;
         };
+        if let Some(id) = self.shortened_loop
+            && self
+                .loops
+                .contains(id, warp.trace.blocks[warp.blocks_entered - 1])
+            && !warp.trace.blocks[warp.blocks_entered..]
+                .iter()
+                .any(|&it| self.loops.contains(id, it))
+        {
+            self.note_end_of_loop(id);
+        }
         let insts = self.cfg.blocks[block].insts;
         let delay = match self.ops[at].kind {
             _ if warp.is_left_out => 0,
@@ -630,6 +650,17 @@ impl<'a> Multiprocessor<'a> {
             warp.trace.end_of(warp.blocks_entered - 1, insts),
         );
         true
+    }
+
+    fn note_end_of_loop(&mut self, id: LoopId) {
+        let Run {
+            executed, stalls, ..
+        } = &self.run;
+        let inside = executed
+            .indices()
+            .filter(|&at| executed[at] > 0 && self.loops.contains(id, self.cfg.block_of(at)));
+        self.run.before_epilogue = inside.map(|at| (at, (executed[at], stalls[at]))).collect();
+        self.shortened_loop = None;
     }
 
     fn exit(&mut self, number: usize, warp: &Warp, at: InstId) {

@@ -224,7 +224,21 @@ impl<'a> Totals<'a> {
                 stalls.iter().map(|it| f64::from(it[reason])).sum::<f64>() / count
             });
         }
+        // The earlier iterations find the caches colder, so they stand for all only if they were the quicker.
+        let mean =
+            |times: u32, stalls: &[f32]| f64::from(stalls.iter().sum::<f32>()) / f64::from(times);
+        let earlier = self.run.before_epilogue.iter();
+        let slowdown: f64 = earlier
+            .map(|(&at, (times, own))| {
+                self.runs[at] * (mean(executed[at], &stalls[at]) - mean(*times, own))
+            })
+            .sum();
         let of_inst = |(at, op): (InstId, &Op)| {
+            if let Some(&(times, stalls)) =
+                self.run.before_epilogue.get(&at).filter(|_| slowdown > 0.0)
+            {
+                return stalls.map(|it| f64::from(it) * self.runs[at] / f64::from(times));
+            }
             if executed[at] > 0 {
                 return stalls[at].map(|it| f64::from(it) * self.weight(at));
             }

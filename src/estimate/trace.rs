@@ -57,6 +57,8 @@ pub struct Traces {
     pub lines: Vec<Line>,
     /// The accesses whose addresses, and the copies and MMAs whose sizes, come from data.
     pub is_guessed: IndexVec<InstId, bool>,
+    /// The outermost loop of the main one, where only a few of many iterations are kept.
+    pub shortened_loop: Option<LoopId>,
     caps: IndexVec<LoopId, u32>,
 }
 
@@ -88,6 +90,7 @@ impl Traces {
             first_number: launch.grid.blocks().min(multiprocessors) / 2,
             lines: Vec::new(),
             is_guessed: index_vec![false; code.analysis.kernel.insts.len()],
+            shortened_loop: shortened_loop(code, counts, &caps),
             caps,
         };
         let mut tracer = Tracer::new(code, launch, counts, &traces.caps);
@@ -147,6 +150,21 @@ impl Traces {
         };
         tallies.iter_enumerated().map(scale).collect()
     }
+}
+
+fn shortened_loop(code: &Code, counts: &Counts, caps: &IndexVec<LoopId, u32>) -> Option<LoopId> {
+    const FEW_TRIPS: u32 = 16;
+    let analysis = code.analysis;
+    let main = analysis
+        .structure
+        .main_loop
+        .filter(|_| analysis.roles().all.is_empty())?;
+    let outermost = analysis
+        .loops
+        .around(analysis.loops.all[main].header)
+        .last()?;
+    (caps[outermost] <= FEW_TRIPS && counts.trips[outermost] >= f64::from(4 * caps[outermost]))
+        .then_some(outermost)
 }
 
 /// The instructions of one warp, with each loop cut to its cap.

@@ -202,3 +202,35 @@ fn the_manuals_walk_says_what_the_screen_does() {
         );
     }
 }
+
+#[test]
+fn an_epilogue_does_not_slow_the_iterations_that_are_not_simulated() {
+    let cycles = |stores: usize| {
+        let mut lines = vec![
+            "[B------:R-:W0:-:S02] S2R R0, SR_TID.X".to_string(),
+            "[B0-----:R-:W-:-:S06] IMAD.WIDE R8, R0, 0x400, RZ".into(),
+            "[B------:R-:W-:-:S06] MOV R5, RZ".into(),
+        ];
+        for _ in 0..10 {
+            lines.push("[B------:R-:W1:-:S02] LDS R2, [RZ]".into());
+            lines.extend(vec![
+                "[B-1----:R-:W-:-:S01] FFMA R3, R2, R2, R6".to_string();
+                100
+            ]);
+        }
+        let end = [
+            "BAR.SYNC 0x0",
+            "IADD3 R5, R5, 0x1, RZ",
+            "ISETP.LT.AND P0, PT, R5, 0x1000, PT",
+            "@P0 BRA 0x30",
+        ];
+        lines.extend(end.map(String::from));
+        lines.extend(
+            (0..stores).map(|it| format!("[B------:R-:W-:-:S01] STG.E [R8.64+{:#x}], R3", 4 * it)),
+        );
+        lines.push("EXIT".into());
+        estimate(&launched("sm_80", &lines, 216, "256")).cycles
+    };
+    let ratio = cycles(64) / cycles(1);
+    assert!((0.95..1.1).contains(&ratio), "{ratio}");
+}
