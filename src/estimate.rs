@@ -38,7 +38,7 @@ pub use self::ops::Reason;
 pub use self::result::{Estimate, Guess, NoEstimate};
 pub use self::timeline::{Issue, Timeline};
 pub use self::totals::{SAMPLES, Totals};
-pub use self::verdict::{Change, Verdict};
+pub use self::verdict::{Change, Digest, Verdict};
 use self::walk::Code;
 pub use self::what_if::{Baseline, Relief, Scenario};
 use crate::analysis::Analysis;

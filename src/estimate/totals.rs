@@ -137,7 +137,8 @@ impl<'a> Totals<'a> {
         innermost.map_or(1.0, |id| self.setup.counts.trips[id])
     }
 
-    fn runs(&self, at: InstId) -> f64 {
+    /// How often a warp runs an instruction.
+    pub fn runs(&self, at: InstId) -> f64 {
         self.runs[at]
     }
 

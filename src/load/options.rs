@@ -39,7 +39,7 @@ pub struct Options {
 
 impl Options {
     /// What source is compiled for, where the compiler's own flags do not say.
-    pub(super) fn arch_to_build(&self) -> Option<Target> {
+    pub fn arch_to_build(&self) -> Option<Target> {
         const NAMING_FLAGS: [&str; 5] = ["-arch", "--gpu-", "-gencode", "--generate-code", "-code"];
         let is_named = self
             .compiler_flags

@@ -34,7 +34,7 @@ impl FromStr for BlockShape {
 
     fn from_str(text: &str) -> Result<BlockShape, Self::Err> {
         let shape = sizes_in(text).and_then(BlockShape::new);
-        shape.ok_or("expected X, X,Y or X,Y,Z, with 1 to 1024 threads in all")
+        shape.ok_or("expected up to three sizes, such as 32,8, with 1 to 1024 threads in all")
     }
 }
 
@@ -79,7 +79,7 @@ impl FromStr for Grid {
     fn from_str(text: &str) -> Result<Grid, Self::Err> {
         let grid = sizes_in(text).and_then(Grid::new);
         grid.ok_or(
-            "expected X, X,Y or X,Y,Z, with X from 1 to 2147483647 and the others from 1 to 65535",
+            "expected up to three sizes, such as 32,8, with the first from 1 to 2147483647 and the others from 1 to 65535",
         )
     }
 }
@@ -90,10 +90,10 @@ impl fmt::Display for Grid {
     }
 }
 
-/// Reads `256`, `32,8` or `8,8,4`.
+/// Reads `256`, `32,8`, `32x8` or `8,8,4`.
 fn sizes_in(text: &str) -> Option<[u32; 3]> {
     let mut sizes = [1; 3];
-    for (axis, size) in text.split(',').enumerate() {
+    for (axis, size) in text.split([',', 'x']).enumerate() {
         *sizes.get_mut(axis)? = size.trim().parse().ok()?;
     }
     Some(sizes)

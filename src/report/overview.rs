@@ -11,7 +11,7 @@ use crate::words::caveats;
 use crate::words::estimate::{assumptions_sentence, headline, why_none};
 use crate::words::kernel::{labelled_name, occupancy_figure, register_figure, spill_words};
 use crate::words::measured::launch_note;
-use crate::words::overview::{cost, limit_and_main_loop, no_costs, registers};
+use crate::words::overview::{cost, limit_and_main_loop, no_costs, registers, remedy_beside};
 use crate::words::text::{count, printable_lines};
 
 /// One kernel, with a blank line after it.
@@ -33,6 +33,7 @@ pub fn text(entry: &Entry, subject: &mut Subject) -> String {
         let sentence = cost(analysis, measured, item, FrameShift::NONE);
         notes.push(format!("{}. {sentence}", position + 1));
     }
+    notes.extend(remedy_beside(&worst, &performance).map(String::from));
     if worst.is_empty() {
         notes.push(no_costs(analysis, &performance));
     }

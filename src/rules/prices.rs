@@ -146,6 +146,22 @@ pub fn set(
         }
         findings[positions[0]].price = Some(price);
     }
+    for finding in findings
+        .iter_mut()
+        .filter(|it| it.kind().rank() == Rank::Cost)
+    {
+        // A line often has several copies of its code, of which this launch runs only some.
+        let ran = finding
+            .related
+            .iter_mut()
+            .max_by(|one, other| totals.runs(**one).total_cmp(&totals.runs(**other)));
+        if let Some(ran) =
+            ran.filter(|it| totals.runs(finding.at) == 0.0 && totals.runs(**it) > 0.0)
+            && analysis.kernel.insts[finding.at].name() == analysis.kernel.insts[*ran].name()
+        {
+            std::mem::swap(&mut finding.at, ran);
+        }
+    }
     keep_best_remedy(findings);
     findings.retain(|it| it.standing != Standing::Tentative || !it.is_minor());
 }

@@ -11,7 +11,7 @@ use super::analysed::Analysed;
 use super::follow;
 use super::jobs::Jobs;
 use super::message::{Message, Outcome};
-use super::settings::Settings;
+use super::settings::{Input, Settings};
 use super::survey::{Find, Hits, MAX_QUEUE, Need, STAGES, Stage, Survey};
 use super::triggers::Triggers;
 use super::worker::{LoadRequest, OpenRequest, Worker};
@@ -280,9 +280,14 @@ impl Session {
         });
     }
 
-    /// Shows a kernel with another launch, as if it were a new build. Nothing is read or compiled again.
+    /// Shows a kernel with another launch, as if it were a new build. Source is compiled again only for another chip.
     pub fn edit_launch(&mut self, name: String, edits: LaunchEdits) {
+        let is_source = matches!(&self.settings().input, Input::Path(path) if path.extension().is_some_and(|it| it == "cu"));
+        let needs_build = is_source && self.worker.build_for(edits.launch().gpu);
         self.launch_edits.insert(name, edits);
+        if needs_build {
+            return self.start_loading(None);
+        }
         if let (Some(loaded), Some(accepted)) = (&self.as_loaded, self.accepted().cloned()) {
             let module = Arc::new(loaded.with_edits(&self.launch_edits));
             if module.key() != accepted.key() {

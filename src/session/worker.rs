@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
@@ -13,6 +13,7 @@ use super::settings::{Input, Settings};
 use super::triggers::Edit;
 use crate::interrupt;
 use crate::load::{Cache, Entry, LoadError, Loader, Module, Options, Project};
+use crate::model::Gpu;
 use crate::process::{self, Cancel, Printed};
 use crate::rules::Checked;
 use crate::watch::Watcher;
@@ -102,12 +103,29 @@ impl Worker {
         self.options.lock().clone()
     }
 
-    fn read_project_again(&self) -> Result<(), LoadError> {
-        if let Some(project) = &self.settings.options.project {
-            let project =
-                Project::read(&project.path).map_err(|it| LoadError::Launch(it.to_string()))?;
-            Arc::make_mut(&mut self.options.lock()).project = Some(Arc::new(project));
+    /// Tells whether source would now be compiled for another chip.
+    pub fn build_for(&self, gpu: Option<Gpu>) -> bool {
+        let mut options = self.options.lock();
+        let before = options.arch_to_build();
+        Arc::make_mut(&mut options).launch.gpu = gpu.or(self.settings.options.launch.gpu);
+        options.arch_to_build() != before
+    }
+
+    /// The explorer may have saved one where there was none.
+    fn read_project_again(&self, watcher: Option<&Watcher>) -> Result<(), LoadError> {
+        let project = match (&self.settings.options.project, &self.settings.input) {
+            (Some(project), _) => Project::read(&project.path).map(Some),
+            (None, Input::Path(input)) => Project::find(input),
+            (None, Input::Fixed { .. }) => return Ok(()),
+        };
+        let project = project.map_err(|it| LoadError::Launch(it.to_string()))?;
+        if let Some((watcher, project)) = watcher.zip(project.as_ref()) {
+            watcher.add(
+                std::slice::from_ref(&project.path),
+                SystemTime::now() + Duration::from_secs(1),
+            );
         }
+        Arc::make_mut(&mut self.options.lock()).project = project.map(Arc::new);
         Ok(())
     }
 
@@ -128,7 +146,7 @@ impl Worker {
             self.build(command, request.watcher.as_ref(), cancel)?;
         }
         process::return_to_start_folder();
-        self.read_project_again()?;
+        self.read_project_again(request.watcher.as_ref())?;
         let started = SystemTime::now();
         self.with_loader(cancel, |loader| {
             let baseline = request.baseline.map(|path| open_baseline(loader, &path));

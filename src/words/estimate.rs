@@ -244,7 +244,7 @@ pub fn why_none(why: NoEstimate) -> String {
         }
         NoEstimate::NotAKernel => "it is a function that a kernel calls".to_string(),
         NoEstimate::DoesNotFit => {
-            "a block of this size needs more than a multiprocessor has; check --block-size".into()
+            "the launch would fail: a block of this size needs more registers or shared memory than a multiprocessor has".into()
         }
         NoEstimate::WrongGpu => "the GPU is older than the chip that the code is for".into(),
     };
@@ -253,11 +253,16 @@ pub fn why_none(why: NoEstimate) -> String {
 
 /// `about 1.8x as fast`
 pub fn verdict(change: &Change) -> String {
-    match (change.verdict(), change.ratio) {
+    let text = match (change.verdict(), change.ratio) {
         (Verdict::Faster, Some(ratio)) => format!("about {}x as fast", two_digits(1.0 / ratio)),
         (Verdict::Slower, Some(ratio)) => format!("about {}x as slow", two_digits(ratio)),
         (_, Some(_)) => "no clear difference".into(),
         (_, None) => "not the same work, so no verdict".into(),
+    };
+    // Otherwise the two times would seem to say something else.
+    match change.work {
+        Some(work) if !(0.9..=1.1).contains(&work) => text + " for the same work",
+        _ => text,
     }
 }
 

@@ -142,7 +142,7 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
             percent: [before, after],
         } => format!(
             "with {fewer} registers in place of {now}, occupancy would rise from {before}% to {after}%. \
-             Ask for it in __launch_bounds__, and see that nothing spills"
+             Limit the registers to {fewer} with __launch_bounds__ or __maxnreg__, and see that nothing spills"
         ),
         Detail::SelfCopy { ref regs } => format!("copies {} onto itself", set_of(regs)),
         Detail::RedundantCopy {

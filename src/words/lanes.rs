@@ -223,7 +223,10 @@ pub fn samples_in(kernel: &Kernel, basis: Basis, block: BlockShape) -> Vec<Strin
         clauses.push(format!("a block is {block} threads"));
     }
     for index in basis.parameters() {
-        clauses.push(format!("{} is {SAMPLE}", parameter(kernel, index)));
+        clauses.push(format!(
+            "{} is a number such as {SAMPLE}",
+            parameter(kernel, index)
+        ));
     }
     if basis.contains(Basis::FIELD) {
         clauses.push(format!("each field of the parameters is {SAMPLE}"));

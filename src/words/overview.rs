@@ -183,6 +183,13 @@ fn where_spills_lie(analysis: &Analysis) -> String {
     }
 }
 
+/// Where a profile's causes are all that is listed, none of which says what to change.
+pub fn remedy_beside(worst: &[Worst], performance: &Performance) -> Option<&'static str> {
+    let has_only_causes =
+        !worst.is_empty() && worst.iter().all(|it| matches!(it, Worst::Measured(_)));
+    super::estimate::usual_remedy(performance).filter(|_| has_only_causes)
+}
+
 /// What stands in place of the costs where there are none.
 pub fn no_costs(checked: &Checked, performance: &Performance) -> String {
     if let Some(note) = debug_note(checked) {
@@ -199,7 +206,7 @@ pub fn no_costs(checked: &Checked, performance: &Performance) -> String {
             "Costs are not known, since some words could not be decoded.".into()
         }
         unchecked if minor > 0 => format!(
-            "No cost counts; the leftovers have {}.{advice} {unchecked}",
+            "No cost would save much; {} can be listed with the leftovers.{advice} {unchecked}",
             count(minor, "minor one")
         )
         .trim_end()

@@ -746,6 +746,7 @@ fn limits_count_accumulators_scalar_spills_and_reserved_registers() {
     let limits = Limits {
         deny: vec![FindingKind::Spill],
         max_registers: Some(40),
+        ..Limits::default()
     };
     assert_eq!(
         violations(&analysis, &limits),

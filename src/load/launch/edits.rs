@@ -61,7 +61,7 @@ impl LaunchEdits {
         Ok(())
     }
 
-    pub(super) fn launch(&self) -> Launch {
+    pub fn launch(&self) -> Launch {
         let text = |field| self.0.get(&field);
         Launch {
             gpu: text(Field::Gpu)

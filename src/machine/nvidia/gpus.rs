@@ -79,7 +79,8 @@ impl GpuRow {
     /// Case, spaces and dashes do not matter.
     pub fn named(name: &str) -> Option<&'static GpuRow> {
         let plain = |text: &str| text.to_ascii_lowercase().replace(['-', '_', ' '], "");
-        GPUS.iter().find(|row| plain(row.key) == plain(name))
+        let names = [plain(name), format!("rtx{}", plain(name))];
+        GPUS.iter().find(|row| names.contains(&plain(row.key)))
     }
 
     /// The commonest GPU with this chip, or else with the nearest one.

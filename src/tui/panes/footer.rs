@@ -131,7 +131,7 @@ const WITH_PAIRS: &[Hint] = &[
 ];
 const IN_PANES: &[Hint] = &[
     MOVE,
-    hint(&[Action::MainLoop], "verdict"),
+    hint(&[Action::MainLoop], "overview"),
     hint(&[Action::Launch], "launch"),
     hint(&[Action::Source], "source"),
     hint(&[Action::Lists], "findings"),

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::prose::{self, Prose};
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, NoEstimate};
 use crate::explain::overview::Worst;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, split_bottom, split_left};
@@ -96,6 +96,14 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         }
         answers.push(answer(keymap.key(Action::Launch), Role::Title, headline));
     }
+    let cannot_run = matches!(kernel.estimate(), Some(Err(NoEstimate::DoesNotFit)));
+    if cannot_run {
+        answers.push(answer(
+            keymap.key(Action::Launch),
+            Role::Fault,
+            estimate::why_none(NoEstimate::DoesNotFit),
+        ));
+    }
     let limit =
         overview::limit_and_main_loop(analysis, kernel.measured(), &performance, view.shift);
     answers.push(answer(keymap.key(Action::MainLoop), Role::Text, limit));
@@ -107,7 +115,10 @@ fn answers(view: &View, keymap: &Keymap) -> Vec<Answer> {
         let text = overview::cost(analysis, kernel.measured(), worst, view.shift);
         answers.push(answer(keymap.key(Action::Worst(position)), role, text));
     }
-    if kernel.worst().is_empty() {
+    if let Some(remedy) = overview::remedy_beside(kernel.worst(), &performance) {
+        answers.push(answer("", Role::Dim, remedy.into()));
+    }
+    if kernel.worst().is_empty() && !cannot_run {
         answers.push(answer(
             "",
             Role::Dim,

@@ -21,7 +21,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, performance: &Performance, session:
     canvas.titled_border(
         area,
         "Roofline",
-        "TFLOP/s by FLOP per byte of DRAM",
+        "TFLOP/s by FLOP per byte; ● is this build, 1 2… earlier ones",
         Focus::Elsewhere,
     );
     canvas.row(area, 0).put("├", Role::Border);

@@ -22,7 +22,7 @@ use crate::words::text::count;
 const SENTENCE_ROWS: u16 = 2;
 const MOST_PIPES: usize = 4;
 /// For a warp's number, and with roles for the start of a role's title too.
-const LABEL_WIDTH: usize = 11;
+const LABEL_WIDTH: usize = 13;
 const LABEL_WIDTH_WITH_ROLES: usize = 22;
 
 const LEGEND: [(StallGroup, &str); 6] = [
@@ -31,7 +31,7 @@ const LEGEND: [(StallGroup, &str); 6] = [
     (StallGroup::ShortScoreboard, "shared, SFU"),
     (StallGroup::Throttled, "pipe full"),
     (StallGroup::Synchronising, "barrier"),
-    (StallGroup::Other, "latency, its turn"),
+    (StallGroup::Other, "other waits"),
 ];
 
 struct Row {
@@ -300,7 +300,7 @@ fn pipe_rows(analysis: &Analysis, stretch: &Stretch, scale: &Scale) -> Vec<Row> 
         };
         let total: u32 = busy.iter().sum();
         let row = Row {
-            label: styled(Role::Dim, format!(" {}", pipe.name())),
+            label: styled(Role::Dim, format!(" {} busy", pipe.name())),
             cells: busy.iter().map(cell).collect(),
         };
         rows.extend((total > 0).then_some((total, row)));

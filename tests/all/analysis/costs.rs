@@ -107,7 +107,7 @@ fn a_flag_replaces_an_assumption() {
         let checked = check(&fixture("costs.sm_86.cubin"), &flags).passed().json();
         checked[0]["findings"].to_string()
     };
-    assert!(messages("columns", &[]).contains("parameter 2 is 1024"));
+    assert!(messages("columns", &[]).contains("parameter 2 is a number such as 1024"));
     let narrow = messages("columns", &["--param", "2=4", "--block-size", "64"]);
     assert!(
         narrow.contains("lanes are 16 bytes apart: 16 sectors"),
