@@ -7,6 +7,7 @@ mod explore;
 mod kernels;
 mod manual;
 mod stderr;
+mod sweep;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -64,6 +65,7 @@ fn run(cli: Cli) -> anyhow::Result<Answer> {
         Command::Diff(diff) => return batch::diff(&diff),
         Command::Find(find) => return batch::find(&find),
         Command::View(view) => explore::run(view, &Config::load()?)?,
+        Command::Sweep(args) => sweep::run(args, &Config::load()?)?,
         Command::Summary { input, json } => batch::summary(&input, json)?,
         Command::Overview { input, json } => batch::overview(&input, json)?,
         Command::Gpus => io::stdout().write_all(crate::report::gpus::table().as_bytes())?,

@@ -20,6 +20,7 @@ pub mod pairs;
 pub mod peak;
 pub mod profile;
 pub mod ptx;
+pub mod ranking;
 pub mod registers;
 pub mod roles;
 pub mod spills;

@@ -20,6 +20,7 @@ mod options;
 mod profile;
 mod read;
 mod search;
+mod sweep;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -42,6 +43,7 @@ pub use self::module::Module;
 pub use self::options::{DecoderChoice, Options};
 pub use self::profile::recording::{Part, Recording};
 pub use self::search::{BadRegex, Found, Search};
+pub use self::sweep::{Define, FailedBuild, Sweep};
 pub use self::tools::{Tool, ToolPaths};
 use crate::model::{Kernel, Profile};
 use crate::process::Cancel;
@@ -60,6 +62,16 @@ impl Loader<'_> {
     ///
     /// Adds to `depends_on` the other files that went into the result, even where it is an error.
     pub fn open(&self, path: &Path, depends_on: &mut Vec<PathBuf>) -> Result<Module, LoadError> {
+        self.open_growing(path, depends_on, &|_| {})
+    }
+
+    /// The same, where `grown` gets the builds of a sweep as they come.
+    pub fn open_growing(
+        &self,
+        path: &Path,
+        depends_on: &mut Vec<PathBuf>,
+        grown: &dyn Fn(Module),
+    ) -> Result<Module, LoadError> {
         let name = display_name(path);
         if let Some(profile) = &self.options.profile {
             depends_on.push(profile.clone());
@@ -73,6 +85,14 @@ impl Loader<'_> {
                 changed,
             )?;
             self.narrow(listed)?
+        } else if let Some(sweep) = &self.options.sweep {
+            self.narrow(sweep::build(
+                &self.context(),
+                path,
+                sweep,
+                depends_on,
+                grown,
+            )?)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
             self.narrow(open::cuda_source(&self.context(), path, depends_on)?)?
         } else if path

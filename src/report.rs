@@ -18,5 +18,6 @@ pub mod pairing;
 pub mod sarif;
 pub mod subject;
 pub mod summary;
+pub mod sweep;
 pub mod unchecked;
 pub mod undecoded;

@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::{self, Config, ConfigError};
-use crate::load::{Assignment, DecoderChoice, Launch, Options, Project, Tool};
+use crate::load::{Assignment, DecoderChoice, Define, Launch, Options, Project, Tool};
 use crate::machine::GpuRow;
 use crate::model::{BlockShape, Gpu, Grid, Target};
 use crate::rules::FindingKind;
@@ -79,6 +79,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Build each combination of some defines, or take the builds in a folder, and rank them by estimated time
+    Sweep(Sweep),
     /// Print what a kind of finding means, with an example and its fix; with no kind, list them all
     Explain {
         #[arg(value_parser = finding_kind())]
@@ -100,9 +102,6 @@ pub struct View {
     /// Explore the built-in sample, which needs no CUDA
     #[arg(long, conflicts_with_all = ["file", "build"])]
     pub demo: bool,
-    /// Do not reload when the file changes
-    #[arg(long)]
-    pub no_watch: bool,
     /// A shell command that makes FILE, run at the start and when a --build-on path changes
     #[arg(long, value_name = "COMMAND")]
     pub build: Option<String>,
@@ -112,6 +111,21 @@ pub struct View {
     /// Compare with this file, in place of the build before
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub look: Look,
+    #[command(flatten)]
+    pub choice: Choice,
+    /// Flags for nvcc or ptxas, where FILE is source
+    #[arg(last = true)]
+    pub compiler_flags: Vec<String>,
+}
+
+// The options of each command that starts the explorer.
+#[derive(Debug, Args)]
+pub struct Look {
+    /// Do not reload when the file changes
+    #[arg(long)]
+    pub no_watch: bool,
     /// Where to look for sources that have moved; may be repeated
     #[arg(long, value_name = "FOLDER")]
     pub source_dir: Vec<PathBuf>,
@@ -124,9 +138,26 @@ pub struct View {
     /// Draw with ASCII only
     #[arg(long)]
     pub ascii: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Sweep {
+    /// A .cu file, or a folder such as an autotuner's cache
+    pub file: PathBuf,
+    /// A define and the values to try; may be repeated
+    #[arg(short = 'D', long = "define", value_name = "NAME=V1,V2")]
+    pub defines: Vec<Define>,
+    /// Limits on a thread's registers to try
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(16..=255))]
+    pub max_registers: Vec<u32>,
+    /// Print a line of JSON for each build of each kernel
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub look: Look,
     #[command(flatten)]
     pub choice: Choice,
-    /// Flags for nvcc or ptxas, where FILE is source
+    /// Flags for nvcc
     #[arg(last = true)]
     pub compiler_flags: Vec<String>,
 }

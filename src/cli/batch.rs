@@ -296,7 +296,7 @@ fn pair_by_name(
     Ok(pairings)
 }
 
-fn print(text: String) -> anyhow::Result<()> {
+pub fn print(text: String) -> anyhow::Result<()> {
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-use super::args::View;
+use super::args::{Look, View};
 use crate::config::{self, Config, ConfigError};
 use crate::load::{self, LoadError};
 use crate::process;
@@ -30,14 +30,14 @@ fn demo_input() -> Input {
 }
 
 pub fn run(view: View, config: &Config) -> anyhow::Result<()> {
-    process::remember_start_folder();
-    let preferences = preferences(&view, config)?;
+    let mut preferences = preferences(&view.look, config)?;
+    preferences.built_in_source = view.demo.then_some(DEMO_SOURCE);
     ensure!(
         io::stdout().is_terminal(),
         "the explorer needs a terminal; `cubinscope dump FILE` prints the listing as text"
     );
     // A mistyped path would otherwise go unnoticed.
-    for path in view.build_on.iter().chain(&view.source_dir) {
+    for path in &view.build_on {
         path.metadata()
             .with_context(|| path.display().to_string())?;
     }
@@ -53,11 +53,17 @@ pub fn run(view: View, config: &Config) -> anyhow::Result<()> {
         )?,
         input: input(view.file).with_context(|| name.clone())?,
         patterns: view.choice.kernel,
-        watch: !view.no_watch,
+        watch: !view.look.no_watch,
         build: view.build,
         build_on: view.build_on,
         baseline: view.baseline,
     };
+    start(settings, preferences, name)
+}
+
+/// An error is blamed on `name`.
+pub fn start(settings: Settings, preferences: Preferences, name: String) -> anyhow::Result<()> {
+    process::remember_start_folder();
     tui::run(settings, preferences).map_err(|error| match error {
         LoadError::Within { path, error } => anyhow!(error).context(path.display().to_string()),
         error => anyhow!(error).context(name),
@@ -86,11 +92,15 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// The explorer's colours and keys. The command line overrides the config file.
-fn preferences(view: &View, config: &Config) -> anyhow::Result<Preferences> {
-    let depth = view.colours.unwrap_or_else(Depth::from_environment);
+pub fn preferences(look: &Look, config: &Config) -> anyhow::Result<Preferences> {
+    for path in &look.source_dir {
+        path.metadata()
+            .with_context(|| path.display().to_string())?;
+    }
+    let depth = look.colours.unwrap_or_else(Depth::from_environment);
     let theme_folder = config::folder().map(|folder| folder.join("themes"));
     let themes = Theme::all(theme_folder.as_deref(), depth)?;
-    let theme = match view.theme.as_ref().or(config.theme.as_ref()) {
+    let theme = match look.theme.as_ref().or(config.theme.as_ref()) {
         Some(name) => find_theme(&themes, name)?,
         None => 0,
     };
@@ -104,10 +114,10 @@ fn preferences(view: &View, config: &Config) -> anyhow::Result<Preferences> {
         keymap,
         themes,
         theme,
-        ascii: view.ascii || config.ascii || locale_is_ascii(),
+        ascii: look.ascii || config.ascii || locale_is_ascii(),
         mouse: config.mouse.unwrap_or(true),
-        source_folders: view.source_dir.clone(),
-        built_in_source: view.demo.then_some(DEMO_SOURCE),
+        source_folders: look.source_dir.clone(),
+        built_in_source: None,
     })
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use super::args::Input;
 use super::stderr::{clear_progress, complain, show_progress};
 use crate::config::Config;
-use crate::load::{Cache, Entry, LoadError, Loader, Module};
+use crate::load::{Cache, Entry, LoadError, Loader, Module, Options};
 use crate::process::Cancel;
 use crate::report::batch;
 
@@ -115,8 +115,12 @@ pub fn with_loader<T>(
     let options = input
         .choice
         .options(&input.file, &input.compiler_flags, &config)?;
+    lend_loader(&options, work)
+}
+
+pub fn lend_loader<T>(options: &Options, work: impl FnOnce(&Loader) -> T) -> T {
     work(&Loader {
-        options: &options,
+        options,
         cache: &Cache::default(),
         cancel: &Cancel::default(),
         progress: &show_progress,

@@ -33,7 +33,7 @@ pub struct Digest {
     pub is_guess: bool,
     pub grid: Grid,
     pub block: BlockShape,
-    gpu: &'static str,
+    pub gpu: &'static str,
     is_measured: bool,
     has_stated_grid: bool,
     misses_its_loop: bool,

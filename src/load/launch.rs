@@ -4,7 +4,7 @@ pub mod apply;
 pub mod assignment;
 mod declaration;
 pub mod edits;
-mod expression;
+pub(super) mod expression;
 pub mod project;
 
 use crate::model::{BlockShape, Gpu, Grid};

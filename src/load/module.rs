@@ -16,6 +16,7 @@ use super::launch::edits::LaunchEdits;
 use super::launch::project::Project;
 use super::listing::amd::index::Index;
 use super::listing::section::Section;
+use super::sweep::FailedBuild;
 use crate::model::{Target, base_name, demangle};
 
 #[derive(Clone, Debug)]
@@ -34,6 +35,8 @@ pub struct Module {
     pub has_refused_words: bool,
     /// What was left out, and why.
     pub warnings: Vec<String>,
+    /// Of a sweep.
+    pub failed_builds: Vec<FailedBuild>,
 }
 
 impl Module {
@@ -47,6 +50,7 @@ impl Module {
             lacks_code: false,
             has_refused_words: false,
             warnings: Vec::new(),
+            failed_builds: Vec::new(),
         }
     }
 
@@ -205,6 +209,9 @@ impl Module {
     /// equal, and kernels that are read from a file on demand lie at the same places in it.
     pub fn key(&self) -> u64 {
         let mut hasher = FxHasher::default();
+        self.failed_builds
+            .iter()
+            .for_each(|it| it.error.hash(&mut hasher));
         for entry in &self.kernels {
             let place = entry.in_cubin().and_then(|(cubin, _)| cubin.place_key());
             (entry.key, entry.recording_key(), place).hash(&mut hasher);
@@ -225,6 +232,12 @@ impl Module {
     pub fn targets(&self) -> Vec<Target> {
         let targets: BTreeSet<Target> = self.kernels.iter().map(|entry| entry.target).collect();
         targets.into_iter().collect()
+    }
+
+    /// False for a build in a folder that a later one of the same configuration has replaced.
+    pub fn is_newest(&self, entry: &Entry) -> bool {
+        let newest = self.kernels.iter().find(|it| it.is_build_of(entry));
+        entry.configuration.is_none() || newest.is_none_or(|it| it.key == entry.key)
     }
 
     /// In a folder, the build of a kernel that came before this one, with the same configuration.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::launch::Launch;
 use super::launch::assignment::Assignment;
 use super::launch::project::Project;
+use super::sweep::Sweep;
 use super::tools::ToolPaths;
 use crate::model::Target;
 
@@ -35,6 +36,8 @@ pub struct Options {
     pub compiler_flags: Vec<String>,
     /// A profiler's report or export to lay over the code.
     pub profile: Option<PathBuf>,
+    /// The builds of the input are to be ranked.
+    pub sweep: Option<Sweep>,
 }
 
 impl Options {

@@ -23,6 +23,6 @@ pub use self::diff::diff;
 pub use self::dump::dump;
 pub use self::find::find;
 pub use self::hot::hot;
-pub(super) use self::line::to_line;
-pub use self::overview::overview;
+pub(super) use self::line::{SCHEMA, identity, to_line};
+pub use self::overview::{overview, overview_fields};
 pub use self::summary::summary;

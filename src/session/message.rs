@@ -24,6 +24,8 @@ pub(super) enum Outcome {
     BuildEnded {
         has_succeeded: bool,
     },
+    /// The builds that the first sweep has made so far.
+    Grown(Module),
     Loaded(Result<Loaded, LoadError>),
     Opened(Result<Shown, LoadError>),
     Estimated(Vec<(Arc<Analysed>, Estimated)>),

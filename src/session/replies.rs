@@ -32,6 +32,7 @@ impl Session {
             Outcome::Surveyed(results) => {
                 self.jobs.survey = Job::Idle;
                 self.on_surveyed(results);
+                self.rank();
                 return Some(Update::Surveyed);
             }
             Outcome::Estimated(estimates) => {
@@ -48,6 +49,15 @@ impl Session {
                     kernel.priced.get_or_init(|| priced);
                 }
                 return Some(Update::Estimated);
+            }
+            // Until the pattern's kernel has been built, there is nothing to show.
+            Outcome::Grown(part) if part.select(&self.settings().patterns).is_err() => {}
+            Outcome::Grown(input) => {
+                self.is_growing = true;
+                return self.on_loaded(Loaded {
+                    input,
+                    baseline: None,
+                });
             }
             Outcome::Loaded(result) => {
                 self.jobs.load = Job::Idle;
@@ -76,7 +86,8 @@ impl Session {
     fn on_surveyed(&mut self, results: Vec<(u64, Learnt)>) {
         for (key, learnt) in results {
             match learnt {
-                Learnt::Figures(figures) => {
+                Learnt::Figures(figures, digest) => {
+                    self.digests.extend(digest.map(|it| (key, it)));
                     self.figures.insert(key, figures);
                 }
                 Learnt::Hits(hits) => {
@@ -155,7 +166,7 @@ impl Session {
             Ok(chosen) => chosen,
             Err(error) => return Update::Fatal(error),
         };
-        if let Some(first) = chosen.first() {
+        if let Some(first) = chosen.first().filter(|_| !self.is_sweep()) {
             let are_builds_of_one_kernel =
                 module.is_folder && chosen.iter().all(|entry| entry.name == first.name);
             if chosen.len() == 1 || are_builds_of_one_kernel {
@@ -214,7 +225,14 @@ impl Session {
             self.fault = Some(LoadError::CutShort.to_string());
             return None;
         }
-        if self.is_pending() || self.builds.is_empty() {
+        // A folder grows by other kernels and other configurations too.
+        let is_folder = self.module.as_ref().is_some_and(|it| it.is_folder);
+        let is_as_it_was = is_folder
+            && self
+                .in_view
+                .as_ref()
+                .is_some_and(|it| it.entry.key == kernel.entry.key);
+        if (self.is_pending() && !is_as_it_was) || self.builds.is_empty() {
             self.record_build(&kernel);
         }
         self.accept();
@@ -223,7 +241,10 @@ impl Session {
         }
         self.remember(&kernel);
         let figures = Some(kernel.figures.clone());
-        self.figures.insert(kernel.entry.key, figures);
+        // The survey also estimates a build that is to be ranked.
+        if kernel.entry.configuration.is_none() {
+            self.figures.insert(kernel.entry.key, figures);
+        }
         self.in_view = Some(kernel);
         self.compared_with = shown.comparison.as_ref().map(|it| it.old.clone());
         self.start_estimating();
@@ -302,11 +323,13 @@ impl Session {
         let kept_keys: FxHashSet<u64> = kept.iter().map(|entry| entry.key).collect();
         self.worker.cache.retain(&kept);
         self.figures.retain(|key, _| kept_keys.contains(key));
+        self.digests.retain(|key, _| kept_keys.contains(key));
         if let Some(find) = &mut self.find {
             find.hits.retain(|key, _| kept_keys.contains(key));
         }
 
         self.state = ModuleState::Accepted { previous };
+        self.rank();
     }
 
     /// Adds a row to the history of builds.

@@ -30,3 +30,18 @@ pub struct Settings {
     /// Another input to compare with.
     pub baseline: Option<PathBuf>,
 }
+
+impl Settings {
+    /// For all kernels of an input, which is neither watched nor built.
+    pub fn of(input: Input, options: Options) -> Settings {
+        Settings {
+            input,
+            options,
+            patterns: Vec::new(),
+            watch: false,
+            build: None,
+            build_on: Vec::new(),
+            baseline: None,
+        }
+    }
+}

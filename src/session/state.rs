@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysed::Analysed;
 use super::follow;
@@ -15,8 +15,9 @@ use super::settings::{Input, Settings};
 use super::survey::{Find, Hits, MAX_QUEUE, Need, STAGES, Stage, Survey};
 use super::triggers::Triggers;
 use super::worker::{LoadRequest, OpenRequest, Worker};
-use crate::estimate::Change;
+use crate::estimate::{Change, Digest};
 use crate::explain::figures::Figures;
+use crate::explain::ranking::{self, Standing};
 use crate::explain::verdict::Rates;
 use crate::load::{Entry, LaunchEdits, Module, Project, Search};
 use crate::watch::Watcher;
@@ -101,6 +102,12 @@ pub struct Session {
     pub(super) recent: VecDeque<Arc<Analysed>>,
     /// By `Entry::key`; `None` for a kernel that cannot be read.
     pub figures: FxHashMap<u64, Option<Figures>>,
+    /// By `Entry::key`, for the builds that have a configuration and an estimate.
+    pub(super) digests: FxHashMap<u64, Digest>,
+    /// The same for those that are ranked.
+    pub standings: FxHashMap<u64, Standing>,
+    /// The running load has given a part of the list, whose figures need not wait for the rest.
+    pub(super) is_growing: bool,
     /// The search through all kernels, if the user has started one.
     pub find: Option<Find>,
     /// That of the last survey that was started.
@@ -135,6 +142,9 @@ impl Session {
             wanted: None,
             recent: VecDeque::new(),
             figures: FxHashMap::default(),
+            digests: FxHashMap::default(),
+            standings: FxHashMap::default(),
+            is_growing: false,
             find: None,
             survey_stage: STAGES[0],
             builds: VecDeque::new(),
@@ -159,6 +169,35 @@ impl Session {
         self.module
             .as_ref()
             .is_some_and(|it| it.first_launch.is_some())
+    }
+
+    pub fn is_sweep(&self) -> bool {
+        self.settings().options.sweep.is_some()
+    }
+
+    /// Whether the list has builds to rank.
+    pub fn has_configurations(&self) -> bool {
+        let mut kernels = self.module.iter().flat_map(|it| &it.kernels);
+        kernels.any(|it| it.configuration.is_some() && !it.target.is_amd())
+    }
+
+    pub(super) fn rank(&mut self) {
+        let Some(module) = self.module.as_ref().filter(|_| !self.digests.is_empty()) else {
+            return;
+        };
+        // The newest build of each configuration comes first, and stands for it.
+        let mut seen = FxHashSet::default();
+        let newest = module
+            .kernels
+            .iter()
+            .filter(|it| seen.insert((&it.name, it.target, &it.configuration)));
+        let builds: Vec<_> = newest
+            .filter_map(|it| Some((&**it, Some(*self.digests.get(&it.key)?))))
+            .collect();
+        let standings = builds.iter().zip(ranking::standings(&builds));
+        self.standings = standings
+            .filter_map(|((entry, _), it)| Some((entry.key, it?)))
+            .collect();
     }
 
     pub fn is_watching(&self) -> bool {
@@ -247,7 +286,9 @@ impl Session {
             build,
             watcher: self.watcher.clone(),
             baseline,
+            wants_parts: self.module.is_none(),
         };
+        self.is_growing = false;
         let worker = self.worker.clone();
         self.jobs.load.start(move |cancel| {
             let loaded = worker.load(request, cancel);
@@ -337,7 +378,7 @@ impl Session {
     where
         Kernels: Iterator<Item = &'a Arc<Entry>>,
     {
-        if self.is_busy() {
+        if self.jobs.open.is_running() || (self.jobs.load.is_running() && !self.is_growing) {
             return;
         }
         for stage in STAGES {

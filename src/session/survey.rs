@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::estimate::{Digest, Estimate, Given};
 use crate::explain::figures::Figures;
 use crate::load::{Cache, Entry, Loader, Search};
 use crate::rules::Checked;
@@ -68,7 +69,7 @@ pub struct Hits {
 /// What a job has learnt of one kernel.
 pub enum Learnt {
     /// `None` for a kernel that cannot be read.
-    Figures(Option<Figures>),
+    Figures(Option<Figures>, Option<Digest>),
     Hits(Hits),
 }
 
@@ -138,8 +139,10 @@ impl Survey {
             let learnt = match &self.search {
                 Some(search) if is_prepared => Learnt::Hits(hits(&loader, entry, search)),
                 Some(_) => Learnt::Hits(Hits::UNREADABLE),
-                None if is_prepared => Learnt::Figures(figures(&loader, entry)),
-                None => Learnt::Figures(None),
+                None if is_prepared => {
+                    figures(&loader, entry).unwrap_or(Learnt::Figures(None, None))
+                }
+                None => Learnt::Figures(None, None),
             };
             results.push((entry.key, learnt));
         }
@@ -166,12 +169,22 @@ fn hits(loader: &Loader, entry: &Entry, search: &Search) -> Hits {
     }
 }
 
-fn figures(loader: &Loader, entry: &Entry) -> Option<Figures> {
+fn figures(loader: &Loader, entry: &Entry) -> Option<Learnt> {
     let kernel = loader.read(entry).ok()?;
     // The user may have opened a kernel meanwhile, and is waiting for this core.
     if loader.cancel.is_cancelled() {
         return None;
     }
-    let analyse = || Figures::of(&Checked::without_leftovers(kernel));
+    let analyse = || {
+        let checked = Checked::without_leftovers(kernel);
+        let estimate = entry
+            .configuration
+            .as_ref()
+            .and_then(|_| Estimate::of(&checked, &Given::default()).ok());
+        Learnt::Figures(
+            Some(Figures::of(&checked)),
+            estimate.as_ref().map(Digest::of),
+        )
+    };
     loader.cancel.interrupting(analyse).ok()
 }

@@ -25,6 +25,8 @@ pub struct LoadRequest {
     pub watcher: Option<Watcher>,
     /// Another input to read as well.
     pub baseline: Option<PathBuf>,
+    /// Nothing is shown yet, so a part of the input is better than none.
+    pub wants_parts: bool,
 }
 
 pub struct OpenRequest {
@@ -151,8 +153,16 @@ impl Worker {
         self.with_loader(cancel, |loader| {
             let baseline = request.baseline.map(|path| open_baseline(loader, &path));
             let mut depends_on = Vec::new();
+            let grown = |part: Module| {
+                if request.wants_parts && !part.kernels.is_empty() {
+                    self.report(
+                        cancel,
+                        Outcome::Grown(part.under(loader.options.project.as_deref())),
+                    );
+                }
+            };
             let input = match &self.settings.input {
-                Input::Path(path) => loader.open(path, &mut depends_on),
+                Input::Path(path) => loader.open_growing(path, &mut depends_on, &grown),
                 Input::Fixed { name, bytes } => loader
                     .open_bytes(name, bytes.to_vec())
                     .and_then(|module| loader.with_profile(module)),

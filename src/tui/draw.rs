@@ -36,6 +36,10 @@ pub fn draw(frame: &mut Frame, state: &State, layout: &Layout) {
     if let Some(pane) = &layout.fault {
         draw_text_pane(canvas, pane, "Error");
     }
+    if let Some((title, pane)) = &layout.output {
+        canvas.titled_border(pane.area, title, "", Focus::Elsewhere);
+        pane.text.draw(canvas);
+    }
     let caret = footer::draw(canvas, layout.footer, state);
     if state.preferences.ascii {
         canvas.replace_with_ascii();

@@ -37,6 +37,8 @@ pub struct Layout {
     pub body: Body,
     /// The pane of a failed build, under the body.
     pub fault: Option<TextPane>,
+    /// What goes with the list of kernels, with its title: the builds of a sweep that failed.
+    pub output: Option<(String, TextPane)>,
     pub footer: Rect,
     pub areas: Areas,
 }
@@ -145,6 +147,7 @@ impl Layout {
         let area = self.make_room_for_fault(area, state);
         match state.screen {
             Screen::KernelList { .. } => {
+                let area = self.make_room_for_output(area, state);
                 let table = KernelTable::new(area, &mut state.picker, &state.session);
                 self.areas.kernels = table.rows_area;
                 Body::KernelList(table)
@@ -176,6 +179,20 @@ impl Layout {
         let (rest, area) = split_bottom(area, text_rows + 1);
         let text = Prose::from_top(inside_border(area), &lines);
         self.fault = Some(TextPane { area, text });
+        rest
+    }
+
+    /// Gives the end of the output up to a third of an area, and returns the rest.
+    fn make_room_for_output(&mut self, area: Rect, state: &State) -> Rect {
+        let Some((title, lines)) =
+            details::fault::output(&state.session).filter(|_| self.fault.is_none())
+        else {
+            return area;
+        };
+        let text_rows = prose::height(&lines, area.width).min(area.height / 3);
+        let (rest, area) = split_bottom(area, text_rows + 1);
+        let text = Prose::scrolled(inside_border(area), &lines, &mut { usize::MAX });
+        self.output = Some((title, TextPane { area, text }));
         rest
     }
 

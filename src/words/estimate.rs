@@ -5,6 +5,7 @@ use super::caveats;
 use super::measured::duration;
 use super::text::{count, list};
 use crate::estimate::{Assumption, Change, Estimate, Guess, NoEstimate, Verdict};
+use crate::explain::ranking::{SHORTLIST, Standing};
 use crate::explain::verdict::Performance;
 use crate::model::{Bottleneck, Resource};
 use crate::model::{Kernel, Pipe};
@@ -16,6 +17,20 @@ pub fn time(ns: f64) -> String {
         .find(|&(size, _)| ns >= size)
         .map_or((ns, "ns"), |(size, unit)| (ns / size, unit));
     format!("{} {unit}", two_digits(value))
+}
+
+/// `~2.6 ms`, with a `?` where it rests on a guess.
+pub fn ranked_time(standing: &Standing) -> String {
+    let mark = if standing.digest.is_guess { "?" } else { "" };
+    standing
+        .ns
+        .map_or("?".into(), |ns| format!("~{}{mark}", time(ns)))
+}
+
+pub fn shortlist_note() -> String {
+    format!(
+        "Time the first {SHORTLIST} on a GPU, since the estimates cannot tell close builds apart"
+    )
 }
 
 pub fn two_digits(value: f64) -> String {

@@ -141,15 +141,7 @@ pub static COMPILED: LazyLock<Vec<Checked>> = LazyLock::new(|| {
 
 /// A session that only reads its input, once.
 pub fn settings(input: Input) -> Settings {
-    Settings {
-        input,
-        options: Options::default(),
-        patterns: Vec::new(),
-        watch: false,
-        build: None,
-        build_on: Vec::new(),
-        baseline: None,
-    }
+    Settings::of(input, Options::default())
 }
 
 pub fn preferences() -> Preferences {

@@ -1,4 +1,4 @@
-//! The configuration of a Triton build: what an autotuner varies, and an edit of the kernel does not.
+//! The configuration of a build: what an autotuner or a sweep varies, and an edit of the kernel does not.
 
 use std::fmt;
 
@@ -9,9 +9,11 @@ use crate::model::Declared;
 /// Triton tests each pointer and integer for this.
 const USUAL_DIVISOR: u32 = 16;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Configuration {
-    pub warps: u32,
+    /// The names and values of a sweep. It has none of the rest but `max_registers`.
+    pub defines: Vec<(String, String)>,
+    pub warps: Option<u32>,
     pub stages: Option<u32>,
     /// Blocks in a cluster.
     pub ctas: u32,
@@ -28,10 +30,24 @@ impl Configuration {
         self.parts(["w", "s", "c", "r"]).join(" ")
     }
 
+    /// Its defines as nvcc takes them. A Triton build has its tile, so that a grid can go by that.
+    pub fn define_flags(&self) -> impl Iterator<Item = String> {
+        let tile = ["TILE_M", "TILE_N", "TILE_K"].iter().zip(&self.tile);
+        let defines = self
+            .defines
+            .iter()
+            .map(|(name, value)| format!("-D{name}={value}"));
+        defines.chain(tile.map(|(name, size)| format!("-D{name}={size}")))
+    }
+
     fn parts(&self, units: [&str; 4]) -> Vec<String> {
         let ctas = (self.ctas > 1).then_some(self.ctas);
-        let counts = [Some(self.warps), self.stages, ctas, self.max_registers];
-        let mut parts = Vec::new();
+        let counts = [self.warps, self.stages, ctas, self.max_registers];
+        let mut parts = Vec::from_iter(
+            self.defines
+                .iter()
+                .map(|(name, value)| format!("{name}={value}")),
+        );
         for (count, unit) in counts.into_iter().zip(units) {
             if let Some(count) = count {
                 parts.push(format!("{count}{unit}"));

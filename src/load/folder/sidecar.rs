@@ -97,7 +97,8 @@ impl Sidecar {
         variant.extend(self.options());
         variant.extend(configuration::signature_in(&ir));
         let configuration = Configuration {
-            warps: self.num_warps,
+            defines: Vec::new(),
+            warps: Some(self.num_warps),
             stages: self.num_stages,
             ctas: self.num_ctas.unwrap_or(1),
             max_registers: self.maxnreg,

@@ -9,7 +9,9 @@ use crate::load::options::Options;
 use crate::model::Kernel;
 
 pub fn apply(kernel: &mut Kernel, entry: &Entry, options: &Options) -> Result<(), LoadError> {
-    let declaration = Declaration::of(kernel, &entry.declared, &options.compiler_flags);
+    let mut flags = options.compiler_flags.clone();
+    flags.extend(entry.configuration.iter().flat_map(|it| it.define_flags()));
+    let declaration = Declaration::of(kernel, &entry.declared, &flags);
     let edited = entry.edits.assignments();
     let table = options
         .project

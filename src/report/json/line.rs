@@ -1,11 +1,13 @@
 //! What every command's line starts with, and how a line is written.
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
+use crate::load::Entry;
 use crate::model::{Kernel, Target, demangle};
 use crate::words::text::is_obeyed_by_terminal;
 
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
 
 /// The first of the control characters that JSON leaves unescaped.
 const DELETE: u8 = 0x7f;
@@ -32,6 +34,18 @@ impl<'a> Identity<'a> {
             demangled: demangle(name),
             arch: target.name(),
         }
+    }
+}
+
+pub fn identity(entry: &Entry) -> Map<String, Value> {
+    fields(&Identity::new(&entry.module, &entry.name, entry.target))
+}
+
+/// Those of a struct, for a line that adds more.
+pub fn fields(line: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(line) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
     }
 }
 

@@ -1,9 +1,24 @@
 //! The output of a failed build, or another fault of the session.
 
+use crate::report::sweep;
+use crate::session::Session;
 use crate::theme::Role;
 use crate::tui::text::{Styled, styled};
+use crate::words::text::count;
 
 const MAX_LINES: usize = 500;
+
+/// The builds of a sweep that failed, with a title.
+pub fn output(session: &Session) -> Option<(String, Vec<Styled>)> {
+    let failed = &session.module.as_ref()?.failed_builds;
+    let text: Vec<String> = failed.iter().map(sweep::failure).collect();
+    (!failed.is_empty()).then(|| {
+        (
+            format!("{} failed", count(failed.len(), "build")),
+            lines(&text.join("\n")),
+        )
+    })
+}
 
 /// The lines of a fault, with a compiler's errors and warnings in their colours.
 pub fn lines(fault: &str) -> Vec<Styled> {

@@ -18,6 +18,12 @@ pub fn sentences(state: &State) -> Vec<Styled> {
     if let Some(fault) = &state.session.fault {
         sentences.extend(fault::lines(fault));
     }
+    if let Some((title, lines)) =
+        fault::output(&state.session).filter(|_| state.shown_view().is_none())
+    {
+        sentences.push(styled(Role::Title, title));
+        sentences.extend(lines);
+    }
     if let Some(module) = &state.session.module {
         for warning in &module.warnings {
             sentences.push(styled(Role::Warning, warning));

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::name;
 use crate::explain::names::without_void;
+use crate::explain::ranking::SHORTLIST;
 use crate::load::Entry;
 use crate::model::demangle;
 use crate::session::Session;
@@ -12,6 +13,7 @@ use crate::tui::areas::{below, inside_border, rows_in_view, scrolled};
 use crate::tui::canvas::{Canvas, Focus, RowWriter};
 use crate::tui::picker::{Column, Item, Order, Picker, is_pinned};
 use crate::tui::text::{Styled, styled, symbol};
+use crate::words::estimate::shortlist_note;
 use crate::words::text::count;
 
 /// The name keeps at least this much, and columns go from the right to leave it.
@@ -24,6 +26,7 @@ const ARCH_WIDTH: usize = 9;
 const LEAST_NAME_BESIDE_ORIGIN: usize = 12;
 /// What a name and a brief configuration keep, and the room from which that is spelled out.
 const CONFIGURED_NAME_WIDTH: usize = 36;
+const NAME_BESIDE_DEFINES: usize = 16;
 const ROOM_FOR_WORDS: usize = 56;
 
 pub struct KernelTable {
@@ -113,12 +116,15 @@ impl KernelTable {
         out.put_symbol(symbol(pin, Role::Accent));
         let target = entry.target.to_string();
         out.field(ARCH_WIDTH - 1).put(&target, Role::Dim);
+        let rank = session.standings.get(&entry.key).and_then(|it| it.rank);
+        let is_shortlisted = rank.is_some_and(|it| it <= SHORTLIST);
         for &column in &self.columns {
             let is_zero = column.value(entry, session) == Some(0);
             let figure = match column.text(entry, session) {
                 Some(text) if entry.launch_failed() => styled(Role::Fault, text),
                 Some(text) if is_zero => styled(Role::Dim, text),
                 Some(text) if column == Column::Matches => styled(Role::Accent, text),
+                Some(text) if column == Column::Rank && is_shortlisted => styled(Role::Good, text),
                 Some(text) if column == Column::Spills => styled(Role::Warning, text),
                 Some(text) => styled(Role::Number, text),
                 // The kernel has been tried and cannot be read, or its turn has not come yet.
@@ -134,6 +140,13 @@ impl KernelTable {
 fn columns_that_fit(width: usize, picker: &Picker, session: &Session) -> Vec<Column> {
     let mut kernels = session.module.iter().flat_map(|module| &module.kernels);
     let name_width = match kernels.next() {
+        Some(first) if session.is_sweep() => {
+            NAME_BESIDE_DEFINES
+                + first
+                    .configuration
+                    .as_ref()
+                    .map_or(0, |it| it.brief().len())
+        }
         Some(first) if first.configuration.is_some() => CONFIGURED_NAME_WIDTH,
         Some(_) if picker.has_long_names => NAME_WIDTH.max(width * SHARE_FOR_LONG_NAMES / 100),
         _ => NAME_WIDTH,
@@ -168,6 +181,9 @@ fn note(picker: &Picker, session: &Session) -> String {
     if picker.partly_searched > 0 {
         note += &format!("; {} could not be read in full", picker.partly_searched);
     }
+    if session.is_sweep() {
+        note += &format!(". {}; ? is a guess", shortlist_note());
+    }
     note
 }
 
@@ -178,7 +194,7 @@ fn heading(title: &str, order: Order, picker: &Picker) -> Styled {
     }
     // Names rise unless they are reversed, and figures fall.
     let is_rising = match order {
-        Order::Name => !picker.is_reversed,
+        Order::Name | Order::Column(Column::Rank) => !picker.is_reversed,
         _ => picker.is_reversed,
     };
     let arrow = if is_rising { '▲' } else { '▼' };

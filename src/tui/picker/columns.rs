@@ -4,8 +4,9 @@ use strum::VariantArray;
 
 use super::launch_columns::LaunchColumn;
 use crate::explain::figures::Figures;
-use crate::load::Entry;
+use crate::load::{Entry, content_hash};
 use crate::session::Session;
+use crate::words::estimate::ranked_time;
 use crate::words::kernel::{occupancy_figure, spill_figure};
 use crate::words::text::{age, or_unknown};
 
@@ -16,6 +17,10 @@ pub enum Column {
     Matches,
     /// Only with a profiler's report.
     Launch(LaunchColumn),
+    /// These three are of builds that differ in their configuration.
+    Rank,
+    Time,
+    Limit,
     /// Of a build in a folder.
     Age,
     Instructions,
@@ -36,8 +41,12 @@ impl Column {
         if session.has_launches() {
             columns.extend(LaunchColumn::VARIANTS.iter().copied().map(Column::Launch));
         }
-        if session.module.as_ref().is_some_and(|it| it.is_folder) {
+        let first = session.module.as_ref().and_then(|it| it.kernels.first());
+        if first.is_some_and(|it| it.built.is_some()) {
             columns.push(Column::Age);
+        }
+        if session.has_configurations() {
+            columns.extend([Column::Rank, Column::Time, Column::Limit]);
         }
         columns.extend([
             Column::Instructions,
@@ -54,6 +63,9 @@ impl Column {
         match self {
             Column::Matches => "matches",
             Column::Launch(column) => column.title(),
+            Column::Rank => "rank",
+            Column::Time => "time",
+            Column::Limit => "limit",
             Column::Age => "age",
             Column::Instructions => "insts",
             Column::Registers => "regs",
@@ -68,6 +80,8 @@ impl Column {
         match self {
             Column::Matches => 9,
             Column::Launch(column) => column.width(),
+            Column::Rank => 6,
+            Column::Time | Column::Limit => 10,
             Column::Age => 5,
             Column::Instructions => 8,
             Column::Registers | Column::Peak => 6,
@@ -81,6 +95,13 @@ impl Column {
         Some(match self {
             Column::Matches => session.hits(entry)?.count,
             Column::Launch(column) => column.value(entry.recording.as_ref()?)? as usize,
+            // The greatest value comes first.
+            Column::Rank => usize::MAX - session.standings.get(&entry.key)?.rank?,
+            Column::Time => session.standings.get(&entry.key)?.ns? as usize,
+            Column::Limit => {
+                let name = session.standings.get(&entry.key)?.digest.bottleneck.name();
+                content_hash(name) as usize | 1
+            }
             Column::Age => entry.built?.elapsed().unwrap_or_default().as_millis() as usize,
             Column::Instructions => entry.size,
             Column::Registers => entry.registers.unwrap_or(0) as usize,
@@ -103,6 +124,22 @@ impl Column {
         let value = self.value(entry, session)?;
         Some(match self {
             Column::Matches if session.hits(entry)?.is_partial => format!("≥{value}"),
+            Column::Rank => {
+                let standing = session.standings.get(&entry.key)?;
+                format!(
+                    "{}{}",
+                    if standing.same_as.is_some() { "=" } else { "" },
+                    standing.rank?
+                )
+            }
+            Column::Time => ranked_time(session.standings.get(&entry.key)?),
+            Column::Limit => session
+                .standings
+                .get(&entry.key)?
+                .digest
+                .bottleneck
+                .name()
+                .into(),
             Column::Age => age(entry.built?),
             Column::Registers => or_unknown(entry.registers),
             Column::Occupancy => occupancy_figure(figures(entry, session)?),
@@ -133,6 +170,8 @@ impl Order {
     pub fn at_start(session: &Session) -> Order {
         if session.has_launches() {
             Order::Column(Column::Launch(LaunchColumn::Share))
+        } else if session.is_sweep() {
+            Order::Column(Column::Rank)
         } else {
             Order::File
         }
