@@ -6,6 +6,7 @@ mod check;
 mod explore;
 mod kernels;
 mod manual;
+mod run;
 mod stderr;
 mod sweep;
 
@@ -65,6 +66,7 @@ fn run(cli: Cli) -> anyhow::Result<Answer> {
         Command::Diff(diff) => return batch::diff(&diff),
         Command::Find(find) => return batch::find(&find),
         Command::View(view) => explore::run(view, &Config::load()?)?,
+        Command::Run(args) => run::run(args, &Config::load()?)?,
         Command::Sweep(args) => sweep::run(args, &Config::load()?)?,
         Command::Summary { input, json } => batch::summary(&input, json)?,
         Command::Overview { input, json } => batch::overview(&input, json)?,

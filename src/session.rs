@@ -11,6 +11,7 @@ mod analysed;
 mod follow;
 mod jobs;
 mod message;
+mod program;
 mod replies;
 mod settings;
 mod state;
@@ -20,6 +21,7 @@ mod worker;
 
 pub use self::analysed::{Analysed, Comparison, Shown};
 pub use self::message::{Message, Update};
+pub use self::program::{Program, Run};
 pub use self::settings::{Input, Settings};
 pub use self::state::{Baseline, Build, Session};
 pub use self::survey::{Find, Hits, Need};

@@ -79,6 +79,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Run a program, follow the kernels that it compiles, and run it again when a source is saved
+    Run(Run),
     /// Build each combination of some defines, or take the builds in a folder, and rank them by estimated time
     Sweep(Sweep),
     /// Print what a kind of finding means, with an example and its fix; with no kind, list them all
@@ -138,6 +140,20 @@ pub struct Look {
     /// Draw with ASCII only
     #[arg(long)]
     pub ascii: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// Leave the builds in this folder, for `check`, `diff` or `sweep`
+    #[arg(long, value_name = "FOLDER")]
+    pub keep: Option<PathBuf>,
+    #[command(flatten)]
+    pub look: Look,
+    #[command(flatten)]
+    pub choice: Choice,
+    /// The program and its arguments, such as `python train.py`
+    #[arg(required = true, trailing_var_arg = true)]
+    pub command: Vec<String>,
 }
 
 #[derive(Debug, Args)]

@@ -57,6 +57,7 @@ pub fn run(view: View, config: &Config) -> anyhow::Result<()> {
         build: view.build,
         build_on: view.build_on,
         baseline: view.baseline,
+        program: None,
     };
     start(settings, preferences, name)
 }

@@ -1,5 +1,6 @@
 //! What is known of a kernel before its instructions are read.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -145,6 +146,13 @@ impl Entry {
             Origin::Cubin { cubin, function } => Some((cubin, &cubin.functions[*function])),
             _ => None,
         }
+    }
+
+    /// The files that the line info of its cubin names.
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        self.in_cubin()
+            .map(|(cubin, _)| cubin.source_files())
+            .unwrap_or_default()
     }
 
     /// Reading it takes a run of a vendor's tool, which is best shared with other kernels.

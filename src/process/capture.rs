@@ -33,6 +33,7 @@ pub struct Capture {
     /// The latest bytes of a log whose head is full.
     tail: VecDeque<u8>,
     has_gap: bool,
+    pub bytes_read: usize,
 }
 
 impl Capture {
@@ -43,6 +44,7 @@ impl Capture {
             head: Vec::new(),
             tail: VecDeque::new(),
             has_gap: false,
+            bytes_read: 0,
         }
     }
 
@@ -77,11 +79,21 @@ impl Capture {
         {
             self.read(waiting as usize);
         }
-        if self.has_gap {
-            self.head.extend(b"\n[...]\n");
+        if self.tail.is_empty() {
+            self.head
+        } else {
+            self.so_far()
         }
-        self.head.extend(self.tail);
+    }
+
+    pub fn so_far(&self) -> Vec<u8> {
+        let gap: &[u8] = if self.has_gap { b"\n[...]\n" } else { b"" };
         self.head
+            .iter()
+            .chain(gap)
+            .chain(&self.tail)
+            .copied()
+            .collect()
     }
 
     fn read(&mut self, most_bytes: usize) {
@@ -96,6 +108,7 @@ impl Capture {
     }
 
     fn keep(&mut self, bytes: &[u8]) {
+        self.bytes_read += bytes.len();
         if self.kind == Printed::Result || self.head.len() < LOG_END_BYTES {
             self.head.extend(bytes);
             return;

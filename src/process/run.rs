@@ -56,23 +56,24 @@ pub fn run(
     limit: Option<Duration>,
     cancel: &Cancel,
 ) -> Result<Output, ToolError> {
-    if cancel.is_cancelled() {
-        return Err(ToolError::Cancelled);
-    }
     let tool = Path::new(command.get_program()).display().to_string();
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = match groups::spawn(command) {
-        Ok(Some(child)) => child,
-        Ok(None) => return Err(ToolError::Cancelled),
-        Err(source) => return Err(ToolError::Start { tool, source }),
-    };
+    let mut child = start(
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()),
+        &tool,
+        cancel,
+    )?;
     let group = Pid::from_child(&child);
     let mut stdout = Capture::new(child.stdout.take(), stdout);
     let mut stderr = Capture::new(child.stderr.take(), Printed::Log);
-    let status = wait(child, tool, &mut stdout, &mut stderr, limit, cancel);
+    let status = wait(
+        child,
+        tool,
+        &mut stdout,
+        &mut stderr,
+        limit,
+        cancel,
+        &mut |_| {},
+    );
     // This also ends what the command left running.
     groups::end(group);
     Ok(Output {
@@ -80,6 +81,51 @@ pub fn run(
         stdout: stdout.finish(),
         stderr: stderr.finish(),
     })
+}
+
+/// Runs a command to its end. `show` gets its output and its errors so far, as they are interleaved, a few times a second.
+pub fn run_showing(
+    mut command: Command,
+    cancel: &Cancel,
+    show: &mut dyn FnMut(&[u8]),
+) -> Result<ExitStatus, ToolError> {
+    const PAUSE: Duration = Duration::from_millis(100);
+    let tool = Path::new(command.get_program()).display().to_string();
+    let pipe = io::pipe().and_then(|(reader, writer)| Ok((reader, writer.try_clone()?, writer)));
+    let (reader, for_output, for_errors) = pipe.map_err(|source| ToolError::Start {
+        tool: tool.clone(),
+        source,
+    })?;
+    let child = start(command.stdout(for_output).stderr(for_errors), &tool, cancel)?;
+    // It holds the pipe open.
+    drop(command);
+    let group = Pid::from_child(&child);
+    let mut log = Capture::new(Some(reader), Printed::Log);
+    let mut unused = Capture::new(None::<io::PipeReader>, Printed::Log);
+    let (mut shown_at, mut shown_bytes) = (Instant::now(), 0);
+    let mut look = |log: &Capture| {
+        if log.bytes_read > shown_bytes && shown_at.elapsed() > PAUSE {
+            show(&log.so_far());
+            (shown_at, shown_bytes) = (Instant::now(), log.bytes_read);
+        }
+    };
+    let status = wait(child, tool, &mut log, &mut unused, None, cancel, &mut look);
+    groups::end(group);
+    show(&log.finish());
+    status
+}
+
+fn start(command: &mut Command, tool: &str, cancel: &Cancel) -> Result<Child, ToolError> {
+    if cancel.is_cancelled() {
+        return Err(ToolError::Cancelled);
+    }
+    let child = groups::spawn(command.stdin(Stdio::null()));
+    child
+        .map_err(|source| ToolError::Start {
+            tool: tool.into(),
+            source,
+        })?
+        .ok_or(ToolError::Cancelled)
 }
 
 /// Reads what the child prints until it ends, is cancelled or is overdue.
@@ -90,6 +136,7 @@ fn wait(
     stderr: &mut Capture,
     limit: Option<Duration>,
     cancel: &Cancel,
+    look_at_stdout: &mut dyn FnMut(&Capture),
 ) -> Result<ExitStatus, ToolError> {
     let started = Instant::now();
     let (sender, exited) = mpsc::channel();
@@ -104,6 +151,7 @@ fn wait(
         if let Some(status) = status {
             return status.map_err(|source| ToolError::Start { tool, source });
         }
+        look_at_stdout(stdout);
         if stdout.is_too_long() {
             return Err(ToolError::Endless { tool });
         }

@@ -42,6 +42,8 @@ pub struct Jobs {
     pub estimate: Job,
     /// Works out figures and matches for the list of kernels. It gives way to loading and opening.
     pub survey: Job,
+    /// Runs `Settings::program`, beside all the others.
+    pub program: Job,
 }
 
 impl Drop for Jobs {
@@ -50,5 +52,6 @@ impl Drop for Jobs {
         self.open.stop();
         self.estimate.stop();
         self.survey.stop();
+        self.program.stop();
     }
 }

@@ -1,12 +1,15 @@
 //! What the jobs tell the session, and what the session tells its owner.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::sync::Arc;
 
 use super::analysed::{Analysed, Estimated, Priced, Shown};
 use super::survey::Learnt;
 use super::triggers::Edit;
 use crate::load::{LoadError, Module};
-use crate::process::Cancel;
+use crate::process::{Cancel, ToolError};
 
 /// News from another thread. The owner of the session only passes it on.
 pub struct Message {
@@ -24,6 +27,9 @@ pub(super) enum Outcome {
     BuildEnded {
         has_succeeded: bool,
     },
+    /// All that the program has printed so far.
+    Printed(String),
+    ProgramEnded(Result<ExitStatus, ToolError>),
     /// The builds that the first sweep has made so far.
     Grown(Module),
     Loaded(Result<Loaded, LoadError>),
@@ -39,6 +45,8 @@ pub(super) struct Loaded {
     pub input: Module,
     /// That of `Settings::baseline`, which is read only once.
     pub baseline: Option<Module>,
+    /// Under a program, the files that the kernels come from.
+    pub sources: BTreeSet<PathBuf>,
 }
 
 /// What the owner of the session has to act on.

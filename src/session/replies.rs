@@ -1,5 +1,6 @@
 //! What a session does with each message from its jobs and its watcher.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -50,6 +51,22 @@ impl Session {
                 }
                 return Some(Update::Estimated);
             }
+            Outcome::Printed(output) => self.run.as_mut()?.output = output,
+            Outcome::ProgramEnded(status) => {
+                self.jobs.program = Job::Idle;
+                let run = self.run.as_mut()?;
+                run.end = Some(match status {
+                    Ok(status) => (status.success(), status.to_string()),
+                    Err(error) if self.module.is_none() => {
+                        return Some(Update::Fatal(error.into()));
+                    }
+                    Err(error) => (false, error.to_string()),
+                });
+                let named = run.files_in_traceback().collect();
+                self.watch_sources(named);
+                self.worker.cache.distrust_folder();
+                self.start_loading(None);
+            }
             // Until the pattern's kernel has been built, there is nothing to show.
             Outcome::Grown(part) if part.select(&self.settings().patterns).is_err() => {}
             Outcome::Grown(input) => {
@@ -57,6 +74,7 @@ impl Session {
                 return self.on_loaded(Loaded {
                     input,
                     baseline: None,
+                    sources: BTreeSet::new(),
                 });
             }
             Outcome::Loaded(result) => {
@@ -102,6 +120,9 @@ impl Session {
     fn on_files_changed(&mut self, edits: &[Edit]) {
         let mut paths = edits.iter().map(|edit| &edit.change.path);
         self.worker.cache.note_changed_files(paths.clone().cloned());
+        if paths.clone().any(|it| self.program_sources.contains(it)) {
+            self.rebuild();
+        }
         if self.triggers.note_edits(edits) {
             self.rebuild();
             return;
@@ -115,6 +136,9 @@ impl Session {
 
     /// Keeps what is on the screen. Only a first load that no edit can mend ends the program.
     fn on_load_failed(&mut self, error: LoadError) -> Option<Update> {
+        if self.run.is_some() && matches!(error, LoadError::EmptyFolder(_)) {
+            return None;
+        }
         let edit_can_mend = self.is_watching()
             && matches!(
                 error,
@@ -131,6 +155,14 @@ impl Session {
     }
 
     fn on_loaded(&mut self, loaded: Loaded) -> Option<Update> {
+        self.watch_sources(loaded.sources);
+        // A program may have yet to build the kernel that is asked for.
+        if self.run.is_some()
+            && self.module.is_none()
+            && loaded.input.select(&self.settings().patterns).is_err()
+        {
+            return None;
+        }
         // A file that was whole and is now cut short is most likely still being written.
         let was_whole = self.module.as_ref().is_some_and(|old| !old.is_cut_short);
         if was_whole && loaded.input.is_cut_short {

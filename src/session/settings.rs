@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::program::Program;
 use crate::load::Options;
 
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub struct Settings {
     pub build_on: Vec<PathBuf>,
     /// Another input to compare with.
     pub baseline: Option<PathBuf>,
+    /// It fills the folder that is the input, and runs again when one of its sources is saved.
+    pub program: Option<Program>,
 }
 
 impl Settings {
@@ -42,6 +45,7 @@ impl Settings {
             build: None,
             build_on: Vec::new(),
             baseline: None,
+            program: None,
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The state of a session, and what its owner can ask of it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +12,7 @@ use super::analysed::Analysed;
 use super::follow;
 use super::jobs::Jobs;
 use super::message::{Message, Outcome};
+use super::program::Run;
 use super::settings::{Input, Settings};
 use super::survey::{Find, Hits, MAX_QUEUE, Need, STAGES, Stage, Survey};
 use super::triggers::Triggers;
@@ -115,6 +117,11 @@ pub struct Session {
     /// The oldest first.
     pub builds: VecDeque<Build>,
 
+    /// Of `Settings::program`.
+    pub run: Option<Run>,
+    /// The files in which an edit runs it again.
+    pub(super) program_sources: BTreeSet<PathBuf>,
+
     /// Why what is shown is not what is on disk.
     pub fault: Option<String>,
     /// How the running load is getting on.
@@ -148,6 +155,8 @@ impl Session {
             find: None,
             survey_stage: STAGES[0],
             builds: VecDeque::new(),
+            run: None,
+            program_sources: BTreeSet::new(),
             fault: None,
             progress: None,
         };
@@ -216,7 +225,10 @@ impl Session {
 
     /// Whether no job runs at all.
     pub fn is_idle(&self) -> bool {
-        !self.is_busy() && !self.jobs.survey.is_running() && !self.jobs.estimate.is_running()
+        !self.is_busy()
+            && !self.jobs.program.is_running()
+            && !self.jobs.survey.is_running()
+            && !self.jobs.estimate.is_running()
     }
 
     /// Whether the kernels that the survey has yet to do can only be read by nvdisasm.
@@ -267,12 +279,56 @@ impl Session {
 
     /// Runs the user's build command, if there is one, and then reads the input again.
     pub fn rebuild(&mut self) {
+        if let Some(program) = self.settings().program.clone() {
+            self.run = Some(Run::new());
+            self.fault = None;
+            self.watch_sources(program.words.iter().map(PathBuf::from).collect());
+            let worker = self.worker.clone();
+            return self
+                .jobs
+                .program
+                .start(move |cancel| worker.run_program(&program, cancel));
+        }
         self.worker.cache.distrust_folder();
         let build = self.settings().build.clone();
         if build.is_some() {
             self.triggers.start_build();
         }
         self.start_loading(build);
+    }
+
+    pub(super) fn watch_sources(&mut self, files: BTreeSet<PathBuf>) {
+        if let (Some(program), Some(run), Some(watcher)) =
+            (&self.worker.settings.program, &self.run, &self.watcher)
+        {
+            let new = files
+                .into_iter()
+                .filter(|it| !self.program_sources.contains(it));
+            let sources = program.own_sources(new, run.started);
+            // None has been saved since the run started.
+            watcher.add(
+                &Vec::from_iter(sources.iter().cloned()),
+                SystemTime::now() + Duration::from_secs(1),
+            );
+            self.program_sources.extend(sources);
+        }
+    }
+
+    /// Why what is shown is not what the sources say: a load or the program has failed.
+    pub fn failure(&self) -> Option<Cow<'_, str>> {
+        /// A traceback ends in its cause.
+        const LAST_LINES: usize = 8;
+        let Some(Run {
+            output,
+            end: Some((false, how)),
+            ..
+        }) = &self.run
+        else {
+            return self.fault.as_deref().map(Cow::from);
+        };
+        let lines: Vec<&str> = output.lines().collect();
+        let last_lines = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
+        Some(format!("the program failed ({how}):\n{last_lines}").into())
     }
 
     /// Reads the input again, after running the shell command `build`.

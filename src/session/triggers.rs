@@ -30,7 +30,7 @@ const SOURCES: [&str; 24] = [
     "ptx", "py", "rs", "jl", "ll", "cuasm", "cmake", "mk", "Makefile", "CMakeLists.txt",
 ];
 
-fn is_source(path: &Path) -> bool {
+pub fn is_source(path: &Path) -> bool {
     let is_listed = |part| SOURCES.iter().any(|source| part == *source);
     path.extension().is_some_and(is_listed) || path.file_name().is_some_and(is_listed)
 }

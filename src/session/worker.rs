@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::analysed::{Analysed, Comparison, Shown};
 use super::message::{Loaded, Message, Outcome};
+use super::program::{self, Program};
 use super::settings::{Input, Settings};
 use super::triggers::Edit;
 use crate::interrupt;
@@ -171,11 +172,26 @@ impl Worker {
             if let Some(watcher) = &request.watcher {
                 watcher.add(&depends_on, started);
             }
+            let kernels = input
+                .iter()
+                .filter(|_| self.settings.program.is_some())
+                .flat_map(|it| &it.kernels);
             Ok(Loaded {
+                sources: kernels.flat_map(|it| it.source_files()).collect(),
                 input: input?.under(loader.options.project.as_deref()),
                 baseline: baseline.transpose()?,
             })
         })
+    }
+
+    /// Runs the program, and passes on what it prints.
+    pub fn run_program(&self, program: &Program, cancel: &Cancel) {
+        let _only_run = self.build_lock.lock();
+        process::return_to_start_folder();
+        let mut show =
+            |output: &[u8]| self.report(cancel, Outcome::Printed(program::plain_text(output)));
+        let status = program.run(cancel, &mut show);
+        self.report(cancel, Outcome::ProgramEnded(status));
     }
 
     /// Runs the user's build command.

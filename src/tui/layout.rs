@@ -37,7 +37,7 @@ pub struct Layout {
     pub body: Body,
     /// The pane of a failed build, under the body.
     pub fault: Option<TextPane>,
-    /// What goes with the list of kernels, with its title: the builds of a sweep that failed.
+    /// What goes with the list of kernels, with its title: a program's output, or the builds of a sweep that failed.
     pub output: Option<(String, TextPane)>,
     pub footer: Rect,
     pub areas: Areas,
@@ -174,7 +174,7 @@ impl Layout {
         let Some(fault) = state.fault_in_pane() else {
             return area;
         };
-        let lines = details::fault::lines(fault);
+        let lines = details::fault::lines(&fault);
         let text_rows = prose::height(&lines, area.width).min(area.height / 2);
         let (rest, area) = split_bottom(area, text_rows + 1);
         let text = Prose::from_top(inside_border(area), &lines);

@@ -1,5 +1,6 @@
 //! All that the explorer remembers from one key to the next.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::mpsc::Sender;
 
@@ -149,9 +150,9 @@ impl State {
     }
 
     /// The session's fault, where it gets a pane of its own. Any other goes in the footer.
-    pub fn fault_in_pane(&self) -> Option<&str> {
-        let fault = self.session.fault.as_ref()?;
-        if Some(fault) == self.notices.dismissed_fault.as_ref() {
+    pub fn fault_in_pane(&self) -> Option<Cow<'_, str>> {
+        let fault = self.session.failure()?;
+        if Some(&*fault) == self.notices.dismissed_fault.as_deref() {
             return None;
         }
         let is_long = fault.contains('\n');

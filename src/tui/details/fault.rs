@@ -8,8 +8,19 @@ use crate::words::text::count;
 
 const MAX_LINES: usize = 500;
 
-/// The builds of a sweep that failed, with a title.
+/// The end of what a program has printed, or the builds of a sweep that failed, with a title.
 pub fn output(session: &Session) -> Option<(String, Vec<Styled>)> {
+    if let Some(run) = &session.run {
+        let all: Vec<&str> = run.output.lines().collect();
+        let mut lines = lines(&all[all.len().saturating_sub(MAX_LINES)..].join("\n"));
+        if run.end.is_some() && session.module.is_none() && !session.is_busy() {
+            lines.push(styled(
+                Role::Warning,
+                "It has left no kernel to show. The manual lists the compilers that are followed.",
+            ));
+        }
+        return Some(("Output".into(), lines));
+    }
     let failed = &session.module.as_ref()?.failed_builds;
     let text: Vec<String> = failed.iter().map(sweep::failure).collect();
     (!failed.is_empty()).then(|| {

@@ -219,7 +219,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, state: &State) -> Option<Position> 
     }
     if let Some(notice) = &state.notices.current {
         out.clipped(notice, Role::Warning);
-    } else if let Some(fault) = &state.session.fault
+    } else if let Some(fault) = state.session.failure()
         && state.fault_in_pane().is_none()
         && let Some(first_line) = fault.lines().next()
     {

@@ -68,6 +68,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, state: &State) {
 }
 
 fn input_name(session: &Session) -> String {
+    if let Some(program) = &session.settings().program {
+        return program.words.join(" ");
+    }
     match &session.settings().input {
         Input::Path(path) => display_name(path),
         Input::Fixed { name, .. } => name.clone(),
@@ -80,10 +83,12 @@ fn status(state: &State) -> Styled {
         styled(Role::Accent, format!("{progress}…"))
     } else if session.is_busy() {
         styled(Role::Accent, "reading…")
-    } else if session.fault.is_some() && session.builds.is_empty() {
+    } else if session.failure().is_some() && session.builds.is_empty() {
         styled(Role::Fault, "failed")
-    } else if session.fault.is_some() {
+    } else if session.failure().is_some() {
         styled(Role::Fault, "stale")
+    } else if session.run.as_ref().is_some_and(|it| it.end.is_none()) {
+        styled(Role::Accent, "running…")
     } else if state.picker.is_filtering() {
         styled(Role::Accent, "matching…")
     } else if state.shown_view().is_none()

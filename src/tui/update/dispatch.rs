@@ -50,7 +50,7 @@ fn act_on_screen(state: &mut State, areas: &Areas, action: Action) -> Option<Req
             state.session.rebuild();
         }
         Action::Cancel if state.fault_in_pane().is_some() => {
-            state.notices.dismissed_fault = state.session.fault.clone();
+            state.notices.dismissed_fault = state.session.failure().map(String::from);
         }
         Action::Cancel if state.session.is_busy() => state.session.cancel(),
         _ => match state.screen {

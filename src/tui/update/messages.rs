@@ -17,7 +17,7 @@ pub fn on_message(state: &mut State, message: Message) -> Option<Request> {
         None => {}
     }
     // If a new build fails in the same way, the user has to hear of it again.
-    if !was_busy && state.session.is_busy() {
+    if (!was_busy && state.session.is_busy()) || state.session.failure().is_none() {
         state.notices.dismissed_fault = None;
     }
     None

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use object::read::elf::SectionHeader;
@@ -199,6 +200,11 @@ impl Cubin {
             ptx_text: ptx_text.into(),
         };
         Ok(self.lines.get_or_init(|| lines))
+    }
+
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        let files = self.lines().into_iter().flat_map(|it| it.source.files());
+        files.map(PathBuf::from).collect()
     }
 
     pub fn instruction_count(&self, function: &Function) -> usize {

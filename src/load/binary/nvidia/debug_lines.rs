@@ -2,6 +2,7 @@
 //!
 //! Reading it here means that an edit which only moves lines needs no new run of nvdisasm.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -49,6 +50,13 @@ impl LineTable {
         let mut by_address: Vec<usize> = (0..rows.len()).collect();
         by_address.sort_by_key(|&row| (rows[row].address, rows[row].line.is_some()));
         LineTable { rows, by_address }
+    }
+
+    pub fn files(&self) -> BTreeSet<&str> {
+        self.rows
+            .iter()
+            .filter_map(|it| Some(&*it.line.as_ref()?.file))
+            .collect()
     }
 
     /// The line of a row, and then each call that it was inlined at.
