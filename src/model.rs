@@ -52,7 +52,7 @@ pub use self::resources::{Declared, Param, Resources};
 pub use self::scoreboard::{
     Control, Counter, CounterSet, Event, Issue, Queue, Scoreboard, Signal, Wait,
 };
-pub use self::source::{Ptx, SourceChain, SourceLine, file_name};
+pub use self::source::{Intermediate, SourceChain, SourceLine, file_name};
 pub use self::stall::{Awaited, Stall, StallGroup, StallReason, Stalls};
 pub use self::target::{Generation, Target, Vendor};
 pub use self::timing_class::TimingClass;

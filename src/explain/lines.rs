@@ -8,12 +8,13 @@ use index_vec::IndexVec;
 use super::profile::hot::Total;
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
-use crate::model::{Access, IdRange, InstId, Kernel, Profile, RegSet, SourceLine};
+use crate::model::{Access, IdRange, InstId, Intermediate, Kernel, Profile, RegSet, SourceLine};
 
 /// A text whose lines are counted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     Ptx,
+    Ttgir,
     /// A source file, as it is inlined at one chain of call sites. A function that is inlined
     /// twice is counted separately for each.
     Source {
@@ -24,10 +25,19 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// `None` for the source, and where the kernel has no such text.
+    pub fn intermediate<'a>(&self, kernel: &'a Kernel) -> Option<&'a Intermediate> {
+        match self {
+            Scope::Ptx => kernel.ptx.as_ref(),
+            Scope::Ttgir => kernel.ttgir.as_ref(),
+            Scope::Source { .. } => None,
+        }
+    }
+
     /// The line of this scope that an instruction comes from, if it comes from one.
     fn line_of(&self, kernel: &Kernel, at: InstId) -> Option<u32> {
         match self {
-            Scope::Ptx => kernel.ptx.as_ref()?.lines[at],
+            Scope::Ptx | Scope::Ttgir => self.intermediate(kernel)?.lines[at],
             Scope::Source { file, callers } => {
                 let (line, own_callers) =
                     chain_to_depth(kernel, at, callers.len()).split_first()?;
@@ -78,14 +88,11 @@ pub fn source_near(analysis: &Analysis, at: InstId, shift: FrameShift) -> Option
     })
 }
 
-/// The PTX line of an instruction. An instruction without a line takes that of a neighbour.
-pub fn ptx_near(kernel: &Kernel, at: InstId) -> Option<Position> {
-    let ptx = kernel.ptx.as_ref()?;
-    let line = outwards_from(kernel, at).find_map(|near| ptx.lines[near])?;
-    Some(Position {
-        scope: Scope::Ptx,
-        line,
-    })
+/// An instruction's line of PTX or of TTGIR. An instruction without a line takes that of a neighbour.
+pub fn intermediate_near(kernel: &Kernel, at: InstId, scope: Scope) -> Option<Position> {
+    let lines = &scope.intermediate(kernel)?.lines;
+    let line = outwards_from(kernel, at).find_map(|near| lines[near])?;
+    Some(Position { scope, line })
 }
 
 /// What one line became.

@@ -111,6 +111,7 @@ impl<'a> Listing<'a> {
             resources: self.resources,
             sources: self.sources,
             ptx: None,
+            ttgir: None,
             caveats: self.caveats,
         }
     }

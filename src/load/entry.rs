@@ -30,6 +30,8 @@ pub struct Entry {
     pub configuration: Option<Configuration>,
     /// Its parameters, where Triton's IR has them.
     pub(super) declared: Vec<Declared>,
+    /// Its file, where Triton's IR lies beside that.
+    pub(super) triton_binary: Option<PathBuf>,
     /// They win over all else that is said of its launch.
     pub(super) edits: LaunchEdits,
     /// When its file was written, for a kernel in a folder.
@@ -82,6 +84,7 @@ impl Entry {
             launch: Launch::default(),
             configuration: None,
             declared: Vec::new(),
+            triton_binary: None,
             edits: LaunchEdits::default(),
             built: None,
             key,

@@ -2,6 +2,7 @@
 
 pub mod configuration;
 pub mod sidecar;
+pub mod ttgir;
 
 use std::cmp::Reverse;
 use std::ffi::OsStr;

@@ -10,6 +10,7 @@ use super::cache::Cache;
 use super::context::Context;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
+use super::folder::ttgir;
 use super::launch::apply::apply;
 use super::listing::amd;
 use super::listing::sass::body;
@@ -64,6 +65,10 @@ pub fn kernel(context: &Context, cache: &Cache, entry: &Entry) -> Result<Kernel,
         Origin::Profile(code) => isa::decode(code.listing()),
         Origin::LeftOutOfReport => return Err(LoadError::LeftOutOfReport(entry.name.clone())),
     };
+    kernel.ttgir = entry
+        .triton_binary
+        .as_ref()
+        .and_then(|it| ttgir::beside(it, &kernel));
     apply(&mut kernel, entry, context.options)?;
     Ok(kernel)
 }

@@ -8,7 +8,7 @@ use super::caveat::Caveat;
 use super::ids::{IdRange, InstId};
 use super::inst::Inst;
 use super::resources::Resources;
-use super::source::{Ptx, SourceChain, SourceLine};
+use super::source::{Intermediate, SourceChain, SourceLine};
 use super::target::Target;
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,9 @@ pub struct Kernel {
     pub resources: Resources,
     /// The distinct inline chains. `Inst::source` is a position in this list.
     pub sources: Vec<SourceChain>,
-    pub ptx: Option<Ptx>,
+    pub ptx: Option<Intermediate>,
+    /// Triton's GPU IR.
+    pub ttgir: Option<Intermediate>,
     pub caveats: BTreeSet<Caveat>,
 }
 

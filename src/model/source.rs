@@ -55,9 +55,9 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-/// The PTX that a cubin carries.
+/// Code between the source and the machine's, such as the PTX that a cubin carries.
 #[derive(Clone, Debug)]
-pub struct Ptx {
+pub struct Intermediate {
     /// Of the whole module.
     pub text: Arc<str>,
     /// For each instruction, the line that it comes from, counted from 1.

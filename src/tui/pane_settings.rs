@@ -19,6 +19,8 @@ pub enum Side {
     #[default]
     Outline,
     Source,
+    /// Only a Triton kernel has it.
+    Ttgir,
     Ptx,
 }
 

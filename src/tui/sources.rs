@@ -63,7 +63,8 @@ impl Sources {
         let position = match side {
             Side::Outline => None,
             Side::Source => lines::source_near(view.analysis(), view.cursor, view.shift),
-            Side::Ptx => lines::ptx_near(kernel, view.cursor),
+            Side::Ttgir => lines::intermediate_near(kernel, view.cursor, Scope::Ttgir),
+            Side::Ptx => lines::intermediate_near(kernel, view.cursor, Scope::Ptx),
         };
         let Some(position) = position else {
             self.shown = None;
@@ -74,6 +75,7 @@ impl Sources {
         let file = match &position.scope {
             Scope::Source { file, .. } => file.clone(),
             Scope::Ptx => format!("{kernel_key:x}.ptx").into(),
+            Scope::Ttgir => format!("{kernel_key:x}.ttgir").into(),
         };
         self.files.request(&file, origin_of(view, &position.scope));
 
@@ -127,7 +129,7 @@ impl Sources {
     pub fn depth(&self) -> Option<usize> {
         match &self.shown.as_ref()?.lines.scope {
             Scope::Source { callers, .. } => Some(callers.len()),
-            Scope::Ptx => None,
+            Scope::Ptx | Scope::Ttgir => None,
         }
     }
 
@@ -151,8 +153,8 @@ impl Sources {
 /// A file that a report holds comes first, since that is the one that was measured.
 fn origin_of(view: &View, scope: &Scope) -> TextOrigin {
     let in_input = match scope {
-        Scope::Ptx => {
-            let ptx = view.analysis().kernel.ptx.as_ref();
+        Scope::Ptx | Scope::Ttgir => {
+            let ptx = scope.intermediate(&view.analysis().kernel);
             ptx.map(|ptx| TextOrigin::Ptx(ptx.text.clone()))
         }
         Scope::Source { file, .. } => {

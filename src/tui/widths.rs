@@ -101,6 +101,6 @@ fn usual_side(total: u16, settings: &PaneSettings) -> u16 {
         Side::Outline if settings.focus == Pane::Side => 38,
         Side::Outline if total >= MEDIUM => 26,
         Side::Outline => 12,
-        Side::Source | Side::Ptx => percent(54),
+        Side::Source | Side::Ttgir | Side::Ptx => percent(54),
     }
 }

@@ -124,6 +124,7 @@ pub fn apply(mut module: Module, binary: &Path, depends_on: &mut Vec<PathBuf>) -
     for entry in &mut module.kernels {
         let entry = Arc::make_mut(entry);
         entry.set_launch(launch);
+        entry.triton_binary = Some(binary.into());
         entry.declared.clone_from(&declared);
         entry.configuration = Some(configuration.clone());
     }

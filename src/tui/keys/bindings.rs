@@ -93,7 +93,7 @@ pub const GROUPS: &[Group] = &[
         bind("z", Action::Zoom, "zoom", "zoom the pane"),
         bind("Z", Action::Fold, "fold", "fold runs; list launches"),
         bind("c", Action::Columns, "columns", "columns: values, registers"),
-        bind("s", Action::Source, "source", "source, then PTX"),
+        bind("s", Action::Source, "source", "source, TTGIR, PTX"),
         bind("+ =", Action::Frame(Next), "frame-in", "inlined callees, callers"),
         bind("-", Action::Frame(Previous), "frame-out", ""),
         bind("v", Action::Launch, "launch", "the launch; the timeline"),

@@ -51,7 +51,14 @@ impl SourcePane {
 
     pub fn draw(&self, canvas: &mut Canvas, view: &View, sources: &Sources, side: Side) {
         let is_ptx = side == Side::Ptx;
-        let title = if is_ptx { "PTX" } else { "Source" };
+        let (title, if_missing) = match side {
+            Side::Ptx => ("PTX", NO_PTX),
+            Side::Ttgir => (
+                "TTGIR",
+                "Only a kernel in Triton's cache has it, with line info.",
+            ),
+            Side::Source | Side::Outline => ("Source", NO_LINES),
+        };
         let note = "the compiler's attribution is approximate";
         if sources.is_newer_than_binary() {
             canvas.titled_border(self.area, title, "", self.focus);
@@ -65,7 +72,7 @@ impl SourcePane {
             canvas.titled_border(self.area, title, note, self.focus);
         }
         let Some(shown) = &sources.shown else {
-            return self.draw_warning(canvas, if is_ptx { NO_PTX } else { NO_LINES });
+            return self.draw_warning(canvas, if_missing);
         };
         let inner = inside_border(self.area);
         put_scope(&mut canvas.row(inner, 0), &shown.lines.scope, &view.kernel);
@@ -170,6 +177,10 @@ fn put_scope(out: &mut RowWriter, scope: &Scope, kernel: &Analysed) {
                 Role::Text,
             );
         }
+        Scope::Ttgir => out.clipped(
+            " Triton's GPU IR, matched by each operation's place in the source",
+            Role::Text,
+        ),
         Scope::Source { file, callers } => {
             out.put(&format!(" {}", file_name(file)), Role::Title);
             let mut call_sites = String::new();

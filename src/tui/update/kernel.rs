@@ -84,6 +84,9 @@ pub fn act(
         Action::Columns => panes.columns = Direction::Next.cycle(panes.columns),
         Action::Source => {
             panes.side = Direction::Next.cycle(panes.side);
+            if panes.side == Side::Ttgir && view.analysis().kernel.ttgir.is_none() {
+                panes.side = Side::Ptx;
+            }
             state.screen = Screen::Kernel(KernelScreen::Panes);
         }
         Action::Launch => state.screen = Screen::Kernel(KernelScreen::Launch),

@@ -19,7 +19,7 @@ use crate::load::error::LoadError;
 use crate::load::hash::content_hash;
 use crate::load::listing::sass::layout;
 use crate::load::listing::sources::Sources;
-use crate::model::{Inst, Kernel, Ptx, Resources, Target};
+use crate::model::{Inst, Intermediate, Kernel, Resources, Target};
 
 const SOURCE_LINES_SECTION: &str = ".debug_line";
 const PTX_LINES_SECTION: &str = ".nv_debug_line_sass";
@@ -262,7 +262,7 @@ impl Cubin {
 
 impl Lines {
     /// The PTX with each instruction's line in it, where the cubin carries its PTX.
-    fn ptx_of(&self, function: &Function, kernel: &Kernel) -> Option<Ptx> {
+    fn ptx_of(&self, function: &Function, kernel: &Kernel) -> Option<Intermediate> {
         if self.ptx_text.is_empty() {
             return None;
         }
@@ -270,7 +270,7 @@ impl Lines {
             let chain = self.ptx.chain(self.ptx.row_at(function.section, inst.addr));
             chain.first().map(|place| place.line)
         };
-        Some(Ptx {
+        Some(Intermediate {
             text: self.ptx_text.clone(),
             lines: kernel.insts.iter().map(ptx_line).collect(),
         })
