@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the ignored tests and the fixtures need: two CUDA toolkits, Nsight Compute and LLVM 22 under
+# Installs what the ignored tests and the fixtures need: two CUDA toolkits, Nsight Compute, LLVM 22 and Triton under
 # FOLDER, and LLVM 19.
 # It needs micromamba and pip, and apt-get where LLVM 19 is missing. No GPU is needed.
 set -euo pipefail
@@ -22,6 +22,9 @@ if [ ! -x cuda13/bin/tileiras ]; then
         nvidia-cuda-{nvcc,nvdisasm,cuobjdump,runtime,crt,tileiras}'==13.5.*' 'nvidia-nvvm==13.5.*'
     ln -sfn wheels/nvidia/cu13 cuda13
 fi
+
+# Triton compiles with no GPU.
+[ -d python/triton ] || python3 -m pip install --quiet --upgrade --target python 'triton==3.9.*'
 
 if ! command -v clang-offload-bundler-19 llvm-objdump-19 ld.lld-19 | grep -c . | grep -qx 3; then
     apt-get update -qq

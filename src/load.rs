@@ -4,6 +4,7 @@
 
 mod binary;
 mod cache;
+mod combinations;
 mod context;
 mod entry;
 mod error;
@@ -27,11 +28,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::cache::Cache;
+pub use self::combinations::{Define, Sweep};
 use self::context::Context;
 pub use self::entry::Entry;
 pub use self::error::LoadError;
 pub use self::file::{display_name, read_bytes, read_source};
-pub use self::folder::configuration::Configuration;
+pub use self::folder::configuration::{Configuration, FailedBuild};
 pub use self::hash::content_hash;
 use self::input::Input;
 pub use self::launch::Launch;
@@ -43,7 +45,6 @@ pub use self::module::Module;
 pub use self::options::{DecoderChoice, Options};
 pub use self::profile::recording::{Part, Recording};
 pub use self::search::{BadRegex, Found, Search};
-pub use self::sweep::{Define, FailedBuild, Sweep};
 pub use self::tools::{Tool, ToolPaths};
 use crate::model::{Kernel, Profile};
 use crate::process::Cancel;

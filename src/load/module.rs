@@ -11,12 +11,12 @@ use rustc_hash::FxHasher;
 use super::binary::nvidia::cubin::Cubin;
 use super::entry::{Entry, Origin};
 use super::error::LoadError;
+use super::folder::configuration::FailedBuild;
 use super::hash::content_hash;
 use super::launch::edits::LaunchEdits;
 use super::launch::project::Project;
 use super::listing::amd::index::Index;
 use super::listing::section::Section;
-use super::sweep::FailedBuild;
 use crate::model::{Target, base_name, demangle};
 
 #[derive(Clone, Debug)]

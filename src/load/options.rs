@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::combinations::Sweep;
 use super::launch::Launch;
 use super::launch::assignment::Assignment;
 use super::launch::project::Project;
-use super::sweep::Sweep;
 use super::tools::ToolPaths;
 use crate::model::Target;
 

@@ -365,7 +365,9 @@ impl Session {
             Some(_) => None,
         };
         let request = OpenRequest {
-            baseline: self.baseline_of(&entry),
+            baseline: self
+                .baseline_of(&entry)
+                .or_else(|| self.configuration_before(&entry, replacing.as_deref()?)),
             entry,
             replacing,
             known: self.recent.iter().cloned().collect(),
@@ -469,6 +471,16 @@ impl Session {
             let results = worker.with_loader(cancel, |loader| survey.run(loader));
             worker.report(cancel, Outcome::Surveyed(results));
         });
+    }
+
+    /// Where the user has changed the configuration by hand, the build that was in view is the one before.
+    fn configuration_before(&self, entry: &Entry, in_view: &Analysed) -> Option<Arc<Entry>> {
+        if in_view.entry.key == entry.key {
+            let before = self.compared_with.as_ref()?;
+            return (before.entry.configuration != entry.configuration && self.is_pending())
+                .then(|| before.entry.clone());
+        }
+        (in_view.entry.configuration != entry.configuration).then(|| in_view.entry.clone())
     }
 
     /// The kernel that `entry` is to be compared with.

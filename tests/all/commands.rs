@@ -1,6 +1,9 @@
 //! The commands, flags, exit codes and JSON that scripts rely on.
 
 pub mod find;
+pub mod for_ci;
+pub mod programs;
+pub mod sweep;
 pub mod unchecked;
 
 use std::process::Stdio;

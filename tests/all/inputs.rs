@@ -1,5 +1,6 @@
 //! Dialects, files as people save them, and bad input.
 
+pub mod archives;
 pub mod fat_binaries;
 pub mod fat_binaries_with_tools;
 pub mod left_out;

@@ -49,7 +49,7 @@ pub fn run(toolkit: u8, args: &[&str]) -> Outcome {
     Outcome::of(command().args(args).env("PATH", path_with(toolkit)))
 }
 
-fn explore(args: &[&str]) -> Pty {
+pub fn explore(args: &[&str]) -> Pty {
     let mut command = explorer(args);
     command.env("PATH", path_with(13));
     Pty::start(command)

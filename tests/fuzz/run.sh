@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers and the decoder with libFuzzer, on stable Rust. An input that fails is left in target/fuzz.
 set -euo pipefail
-seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|report|cubin|old-cubin|fatbin|code-object|decoder...}
+seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|report|cubin|old-cubin|fatbin|zip|code-object|decoder...}
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 work=$PWD/target/fuzz fixtures=$PWD/tests/fixtures
 host=$(rustc --print host-tuple)
@@ -57,6 +57,11 @@ for parser in "${@:2}"; do
         ;;
     fatbin)
         cp "$fixtures"/fat/* "$seeds"
+        export LIST_ONLY=1
+        longest=32768
+        ;;
+    zip)
+        python3 -m zipfile -c "$seeds/wheel" "$fixtures/walk.sm_86.cubin" tests/kernels/matmul.py
         export LIST_ONLY=1
         longest=32768
         ;;

@@ -24,6 +24,13 @@ pub struct Configuration {
     pub variant: Vec<String>,
 }
 
+#[derive(Clone, Debug)]
+pub struct FailedBuild {
+    pub configuration: Configuration,
+    /// The compiler's first error.
+    pub error: String,
+}
+
 impl Configuration {
     /// `4w 3s 128x256x64`
     pub fn brief(&self) -> String {

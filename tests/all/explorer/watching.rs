@@ -302,3 +302,15 @@ fn a_newer_cubin_cancels_the_disassembly_in_flight() {
         || !fs::exists(format!("/proc/{}", pid().trim())).unwrap(),
     );
 }
+
+#[test]
+fn a_save_of_the_project_file_changes_the_launch() {
+    let folder = Folder::new();
+    folder.write("cubinscope.toml", "gpu = 'a10'");
+    let mut pty = Pty::start(explorer(&[&folder.write("k.cubin", cubin_with_stall(3))]));
+    pty.shows("on the A10");
+    folder.write("cubinscope.toml", "gpu = 'a1'");
+    pty.shows("line 1: there is no GPU `a1`");
+    folder.write("cubinscope.toml", "gpu = 'rtx-3090'");
+    pty.shows("RTX 3090");
+}
