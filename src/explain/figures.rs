@@ -11,6 +11,8 @@ pub struct Figures {
     pub unpadded: usize,
     /// The registers that the compiler allocated.
     pub registers: Option<u32>,
+    /// The same with AMD's AGPRs.
+    pub all_registers: Option<u32>,
     pub stack_bytes: Option<u32>,
     pub occupancy: Option<Occupancy>,
     /// The rest come from the code, and are `None` where some of it could not be decoded.
@@ -39,6 +41,10 @@ impl Figures {
             instructions: kernel.insts.len(),
             unpadded: kernel.code().len(),
             registers: kernel.resources.registers,
+            all_registers: kernel
+                .resources
+                .registers
+                .map(|it| kernel.target.vector_registers(it, &kernel.resources)),
             stack_bytes: kernel.resources.stack_bytes,
             occupancy: Occupancy::of(analysis),
             peak: is_decoded.then_some(analysis.liveness.peak),
@@ -95,7 +101,7 @@ impl FigureChanges {
             after: figure(new),
         };
         FigureChanges {
-            registers: change(|it| it.registers),
+            registers: change(|it| it.all_registers),
             peak: change(Figures::peak_live),
             spill_bytes: change(Figures::spill_bytes),
             stack_bytes: change(|it| it.stack_bytes),

@@ -196,7 +196,10 @@ impl Module {
             let origin = origin(text.clone(), Box::new(section.clone()));
             Arc::new(Entry {
                 size: section.instructions,
-                registers: section.resources.registers,
+                registers: section
+                    .resources
+                    .registers
+                    .map(|it| target.vector_registers(it, &section.resources)),
                 ..Entry::new(&module.name, &section.name, target, key, origin)
             })
         };

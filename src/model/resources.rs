@@ -14,6 +14,8 @@ pub struct Resources {
     /// The vector registers that a wave is given, which a limit on waves can raise above those that it uses.
     pub reserved: Option<u32>,
     pub wave_size: Option<u32>,
+    /// On RDNA, a workgroup keeps to one of a workgroup processor's two compute units.
+    pub is_in_cu_mode: bool,
     /// Static shared memory, without what the system reserves.
     pub shared_bytes: Option<u32>,
     pub dynamic_shared_bytes: Option<u32>,

@@ -14,9 +14,16 @@ pub fn residency(chip: &AmdChip, registers: u32, resources: &Resources) -> Resid
     let group_waves = resources
         .block_size
         .map(|threads| threads.div_ceil(wave_size).max(1));
+    // One compute unit has half of the SIMDs, of the LDS and of the barriers. gfx1250 has no such mode.
+    let has_halves = chip.family.is_rdna() && !chip.family.has_register_banks();
+    let parts = if has_halves && resources.is_in_cu_mode {
+        2
+    } else {
+        1
+    };
     let waves_per_simd = |groups: u32| {
         let waves = group_waves.unwrap_or(MAX_BLOCK_THREADS / wave_size);
-        groups.saturating_mul(waves).div_ceil(SIMDS)
+        groups.saturating_mul(waves).div_ceil(SIMDS / parts)
     };
 
     let mut waves = Tightest {
@@ -26,12 +33,16 @@ pub fn residency(chip: &AmdChip, registers: u32, resources: &Resources) -> Resid
     if let Some(group_waves) = group_waves {
         waves.apply(
             Limit::Blocks,
-            waves_per_simd(most_groups(chip, group_waves)),
+            waves_per_simd(most_groups(chip, group_waves) / parts),
         );
     }
     waves.apply(
         Limit::Registers,
-        waves_by_vectors(chip, registers, resources),
+        waves_by_vectors(
+            chip,
+            with_accumulators(chip, registers, resources),
+            resources,
+        ),
     );
     if !chip.family.is_rdna() {
         waves.apply(
@@ -39,10 +50,23 @@ pub fn residency(chip: &AmdChip, registers: u32, resources: &Resources) -> Resid
             waves_by_scalars(resources.scalars.unwrap_or(0)),
         );
     }
-    let lds_bytes = u64::from(chip.lds_kib) * 1024;
+    let lds_bytes = u64::from(chip.lds_kib / parts) * 1024;
     let group_bytes = residency::shared_bytes(resources).next_multiple_of(chip.lds_granule.into());
     if let Some(groups) = lds_bytes.checked_div(group_bytes) {
         waves.apply(Limit::SharedMemory, waves_per_simd(groups as u32));
+    }
+    // The compiler reserves more registers than the kernel uses where something else limits the waves, so this comes last.
+    let used = resources
+        .registers
+        .map(|used| with_accumulators(chip, used, resources));
+    if let Some(reserved) = resources
+        .reserved
+        .filter(|&it| used.is_none_or(|used| it > used))
+    {
+        waves.apply(
+            Limit::Registers,
+            waves_by_vectors(chip, reserved.min(ABSURD_REGISTERS), resources),
+        );
     }
     Residency {
         warps: waves.count,
@@ -63,23 +87,13 @@ fn most_groups(chip: &AmdChip, group_waves: u32) -> u32 {
     by_slots.min(barriers)
 }
 
-fn waves_by_vectors(chip: &AmdChip, registers: u32, resources: &Resources) -> u32 {
+fn waves_by_vectors(chip: &AmdChip, taken: u32, resources: &Resources) -> u32 {
     let mut file = chip.vector_file;
     let mut granule = chip.granule;
     // On RDNA, each register of a 64-lane wave takes the room of two.
     if chip.family.is_rdna() && resources.wave_size.unwrap_or(64) == 64 {
         file /= 2;
         granule /= 2;
-    }
-    let mut taken = with_accumulators(chip, registers, resources);
-    // A limit on waves makes the compiler reserve more registers than the kernel uses.
-    let used = resources
-        .registers
-        .map(|used| with_accumulators(chip, used, resources));
-    if let Some(reserved) = resources.reserved
-        && used.is_none_or(|used| reserved > used)
-    {
-        taken = taken.max(reserved.min(ABSURD_REGISTERS));
     }
     file / taken.max(1).next_multiple_of(granule)
 }

@@ -204,7 +204,7 @@ fn of_build(build: &Build) -> Vec<String> {
     vec![
         build.number.to_string(),
         format!("{}:{:02}", seconds / 60, seconds % 60),
-        or_unknown(figures.registers),
+        or_unknown(figures.all_registers),
         or_unknown(figures.peak_live()),
         figures.unpadded.to_string(),
         spill_figure(figures),

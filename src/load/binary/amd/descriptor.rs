@@ -23,6 +23,7 @@ pub struct Descriptor {
     /// Of scratch memory, for each lane.
     stack_bytes: Option<u32>,
     pub wave_size: Option<u32>,
+    is_in_cu_mode: bool,
 }
 
 impl Descriptor {
@@ -58,6 +59,7 @@ impl Descriptor {
             ".amdhsa_wavefront_size32" => {
                 self.wave_size = value.map(|flag| if flag == 1 { 32 } else { 64 });
             }
+            ".amdhsa_workgroup_processor_mode" => self.is_in_cu_mode = value == Some(0),
             _ => {}
         }
     }
@@ -91,6 +93,7 @@ impl Descriptor {
         const COMPUTE_PGM_RSRC1: usize = 48;
         const CODE_PROPERTIES: usize = 56;
         const IS_WAVE32: u32 = 1 << 10;
+        const IS_IN_WGP_MODE: u32 = 1 << 29;
         let is_wave32 = word_at(bytes, CODE_PROPERTIES)? & IS_WAVE32 != 0
             || target.amd_family()?.has_register_banks();
         let wave_size = if is_wave32 { 32 } else { 64 };
@@ -101,6 +104,7 @@ impl Descriptor {
             vectors: Some(vector_granules * target.descriptor_granule(wave_size)),
             scalars: Some(scalar_granules * SCALAR_GRANULE),
             wave_size: Some(wave_size),
+            is_in_cu_mode: granules & IS_IN_WGP_MODE == 0,
             ..Descriptor::default()
         })
     }
@@ -111,8 +115,11 @@ impl Descriptor {
         resources.shared_bytes = self.shared_bytes.or(resources.shared_bytes);
         resources.stack_bytes = self.stack_bytes;
         resources.wave_size = self.wave_size.or(resources.wave_size);
-        let is_compilers_own = self.is_exact
-            && resources.reserved.is_some()
+        resources.is_in_cu_mode = self.is_in_cu_mode;
+        if self.is_padded(resources, target) {
+            resources.reserved = self.vectors;
+        }
+        let is_compilers_own = resources.reserved.is_some()
             && resources.reserved == self.vectors
             && resources.registers <= self.vectors;
         if let Some(allocated) = self.vectors
@@ -123,6 +130,24 @@ impl Descriptor {
         if let Some(scalars) = self.scalars {
             self.correct_scalars(scalars, is_compilers_own, resources, target);
         }
+    }
+
+    /// Where a kernel cannot have more than some number of waves, LLVM raises its count to the least that allows no more.
+    /// The start of the accumulators shows whether the note's lower count is still true.
+    fn is_padded(&self, resources: &Resources, target: Target) -> bool {
+        const FILE: u32 = 512;
+        let (Some(allocated), Some(offset), Some(stated)) =
+            (self.vectors, self.accumulator_offset, resources.registers)
+        else {
+            return false;
+        };
+        let granule = target.descriptor_granule(64);
+        let is_least_for =
+            |waves: u32| allocated == FILE / (waves + 1) / granule * granule + granule;
+        !self.is_exact
+            && rounded_up(stated, ACCUMULATOR_GRANULE) == offset
+            && rounded_up(target.vector_registers(stated, resources), granule) < allocated
+            && (1..8).any(is_least_for)
     }
 
     fn correct_vectors(&self, allocated: u32, resources: &mut Resources, target: Target) {
