@@ -60,6 +60,6 @@ pub use self::checked::Checked;
 pub use self::coverage::{Coverage, Doubt, Gap, Impossible};
 pub use self::finding::{
     Clobber, Coalescing, Detail, Finding, FindingKind, Function, OnStack, Price, Serialiser,
-    Shortfall, Standing,
+    Shortfall, Standing, TooClose,
 };
 pub use self::rule::{Example, Help, Language, Rank, Rule};

@@ -8,3 +8,4 @@ pub mod neighbours;
 pub mod reuse;
 pub mod scoreboard;
 pub mod swaps;
+pub mod wait_states;

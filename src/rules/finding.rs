@@ -4,6 +4,7 @@ use strum::{EnumCount, EnumDiscriminants, VariantArray};
 
 use crate::analysis::registers::spills::SpillKind;
 use crate::analysis::schedule::scoreboard::waits::MissingWait;
+use crate::analysis::schedule::wait_states::MissingStates;
 use crate::analysis::values::lanes::Prediction;
 use crate::estimate::{Relief, Scenario};
 use crate::isa::Division;
@@ -125,7 +126,7 @@ impl Finding {
 )]
 pub enum Detail {
     MissingWait(MissingWait),
-    ShortStall(Shortfall),
+    ShortStall(TooClose),
     BrokenCarry {
         reg: Reg,
         /// `None` where nothing has written the register.
@@ -259,6 +260,13 @@ pub enum Serialiser {
 pub enum Function {
     Power,
     Trigonometric,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TooClose {
+    InCycles(Shortfall),
+    /// On AMD's chips.
+    InWaitStates(MissingStates),
 }
 
 /// A dependence that is too close.

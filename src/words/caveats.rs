@@ -96,7 +96,7 @@ fn search_limit(limit: SearchLimit) -> &'static str {
 pub fn gap(kernel: &Kernel, gap: Gap) -> String {
     match gap {
         Gap::Caveat(caveat) => cause(kernel, caveat),
-        Gap::Amd => "it is not looked for on AMD's chips".into(),
+        Gap::Amd => "it is not looked for on this chip of AMD's".into(),
         Gap::NoEstimate => "it takes an estimate of time, and there is none".into(),
         Gap::NoGrid => "the grid is not known; pass --grid".into(),
         Gap::BeforeSm(sm) => format!("it is looked for only from sm_{sm} on"),

@@ -6,12 +6,13 @@ use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::spills::SpillKind;
 use crate::analysis::schedule::scoreboard::waits::MissingWait;
+use crate::analysis::schedule::wait_states::MissingStates;
 use crate::estimate::Scenario;
 use crate::explain::spills::{self, Lifetime, Origin};
 use crate::isa;
 use crate::machine::Cause;
 use crate::model::{Hazard, InstId, Kernel, Reg, RegSet, WARP_LANES, short_name};
-use crate::rules::{Clobber, Detail, Finding, FindingKind, Shortfall};
+use crate::rules::{Clobber, Detail, Finding, FindingKind, Shortfall, TooClose};
 
 /// A spill's message names this many partners, and counts the rest.
 const LISTED_PARTNERS: usize = 3;
@@ -23,7 +24,8 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
     let inst = &kernel.insts[at];
     match finding.detail {
         Detail::MissingWait(wait) => missing_wait(kernel, at, wait),
-        Detail::ShortStall(shortfall) => short_stall(kernel, shortfall),
+        Detail::ShortStall(TooClose::InWaitStates(missing)) => missing_states(kernel, missing),
+        Detail::ShortStall(TooClose::InCycles(shortfall)) => short_stall(kernel, shortfall),
         Detail::BrokenCarry { reg, clobber } => broken_carry(kernel, reg, clobber),
         Detail::UnknownInstruction {
             undecoded_words: Some(words),
@@ -258,6 +260,32 @@ fn missing_wait(kernel: &Kernel, at: InstId, wait: MissingWait) -> String {
 }
 
 /// `FMUL reads R7 only 1 cycle after FADD at 0030 writes it; the hardware needs 4`
+fn missing_states(kernel: &Kernel, missing: MissingStates) -> String {
+    /// One s_nop gives at most this many.
+    const LONGEST_NOP: u32 = 16;
+    let MissingStates {
+        earlier,
+        reg,
+        states,
+        minimum,
+    } = missing;
+    let nops = match minimum - states {
+        more @ ..=LONGEST_NOP => format!("s_nop {}", more - 1),
+        more => format!(
+            "s_nop {} and s_nop {}",
+            LONGEST_NOP - 1,
+            more - LONGEST_NOP - 1
+        ),
+    };
+    format!(
+        "it needs {} after the {}{}, and lacks {}. Add {nops}",
+        count(minimum, "wait state"),
+        kernel.mention(earlier),
+        reg.map_or(String::new(), |it| format!(", for {it}")),
+        minimum - states
+    )
+}
+
 fn short_stall(kernel: &Kernel, shortfall: Shortfall) -> String {
     let (later_does, earlier_does) = match shortfall.cause {
         Cause::Register(Hazard::ReadAfterWrite, reg) => (format!("reads {reg}"), "writes"),

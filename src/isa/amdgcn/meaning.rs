@@ -15,4 +15,5 @@ pub mod machine;
 pub mod padding;
 pub mod vopd;
 pub mod vopd3;
+pub mod wait_states;
 pub mod waits;

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use crate::analysis::Facts;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::schedule::neighbours::{Neighbours, Order};
+use crate::analysis::schedule::wait_states;
 use crate::interrupt;
+use crate::isa::wait_states::Cdna;
 use crate::machine::{Cause, Latencies};
 use crate::model::{
     Caveat, Event, FlowKind, Generation, Guard, IdRange, Inst, InstId, Reg, SearchLimit,
@@ -14,7 +16,7 @@ use crate::model::{
 };
 use crate::rules::context::Context;
 use crate::rules::coverage::{Doubt, Gap};
-use crate::rules::finding::{Detail, Finding, Shortfall};
+use crate::rules::finding::{Detail, Finding, Shortfall, TooClose};
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
 
 pub static RULE: Rule = Rule {
@@ -26,9 +28,10 @@ pub static RULE: Rule = Rule {
                  between two dependent instructions must add up to the latency, or the second reads an old \
                  value. A wait must also come 2 cycles after its barrier is set. Compilers get this right; \
                  look for it in code that was written or patched by hand. Raise a stall count, or move \
-                 independent work in between.",
-        scope: "NVIDIA's chips from sm_50 on, with control codes. It is followed across branches, back edges \
-                 and calls.",
+                 independent work in between. AMD's CDNA chips need wait states in the same way, above all \
+                 after an MFMA: each instruction gives one, and `s_nop N` gives N + 1.",
+        scope: "NVIDIA's chips from sm_50 on, with control codes, and gfx90a, gfx942 and gfx950. It is followed \
+                 across branches and back edges, and on NVIDIA's through calls.",
         example: Example {
             language: Language::Assembly,
             arch: "sm_86",
@@ -47,6 +50,9 @@ pub static RULE: Rule = Rule {
 /// A finding for each instruction that comes too soon, which tells of its largest shortfall.
 fn check(context: &Context) -> Result<Outcome, Skipped> {
     let facts = &context.analysis.facts;
+    if let Some(chip) = Cdna::of(facts.kernel.target) {
+        return Ok(check_wait_states(facts, chip));
+    }
     context.require_listed_nvidia_chip()?;
     if facts
         .kernel
@@ -77,7 +83,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         .sort_by_key(|it| (it.later, Reverse(it.minimum - it.cycles)));
     for own in search.found.chunk_by(|a, b| a.later == b.later) {
         let related: BTreeSet<InstId> = own.iter().map(|it| it.earlier).collect();
-        let finding = Finding::new(own[0].later, Detail::ShortStall(own[0]));
+        let finding = Finding::new(own[0].later, Detail::ShortStall(TooClose::InCycles(own[0])));
         outcome
             .findings
             .push(finding.with_related(related.into_iter().collect()));
@@ -98,6 +104,23 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         context.insts_where(|inst| is_understood(inst) && has_unknown_latency(inst)),
     );
     Ok(outcome)
+}
+
+fn check_wait_states(facts: &Facts, chip: Cdna) -> Outcome {
+    let has_mfma = facts.kernel.insts.iter().any(|it| it.unit == Unit::Tensor);
+    let mut outcome = Outcome::default();
+    for at in facts.kernel.code() {
+        interrupt::check();
+        let missing = wait_states::before(facts, chip, has_mfma, at);
+        if let Some(&largest) = missing.first() {
+            let related: BTreeSet<InstId> = missing.iter().map(|it| it.earlier).collect();
+            outcome.findings.push(
+                Finding::new(at, Detail::ShortStall(TooClose::InWaitStates(largest)))
+                    .with_related(related.into_iter().collect()),
+            );
+        }
+    }
+    outcome
 }
 
 fn has_unknown_latency(inst: &Inst) -> bool {
