@@ -77,7 +77,10 @@ impl Loader<'_> {
         if let Some(profile) = &self.options.profile {
             depends_on.push(profile.clone());
         }
-        let module = if path.is_dir() {
+        let traces = profile::trace::files_in(path);
+        let module = if !traces.is_empty() {
+            profile::trace::open_files(&name, &traces, self.options.arch)?
+        } else if path.is_dir() {
             let changed = self.cache.take_changed_files();
             let listed = folder::open(
                 &self.context(),

@@ -103,6 +103,8 @@ pub enum LoadError {
         "it is compressed with Zstandard, and is no report from Nsight Compute; unpack it first"
     )]
     CompressedNotReport,
+    #[error("this trace of rocprofv3 cannot be shown: {0}")]
+    Trace(String),
     #[error("this report holds no kernel launch")]
     NoLaunches,
     #[error("none of its launches both ran and has its machine code in the report")]

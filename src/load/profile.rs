@@ -6,3 +6,4 @@ pub mod export;
 pub mod ncu;
 pub mod overlay;
 pub mod recording;
+pub mod trace;

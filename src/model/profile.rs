@@ -98,6 +98,8 @@ pub struct Profile {
     heats: IndexVec<InstId, Heat>,
     /// What the same launches counted in other functions, such as the kernel's callees.
     pub elsewhere: Heat,
+    /// Its samples are the cycles of a thread trace.
+    pub counts_cycles: bool,
 }
 
 impl Profile {
@@ -105,7 +107,7 @@ impl Profile {
     pub fn new(heats: impl IntoIterator<Item = Heat>) -> Profile {
         Profile {
             heats: heats.into_iter().collect(),
-            elsewhere: Heat::default(),
+            ..Profile::default()
         }
     }
 
@@ -123,6 +125,15 @@ impl Profile {
     /// False where the profiler listed the code, and collected nothing for its instructions.
     pub fn has_counts(&self) -> bool {
         self.heats.iter().any(|heat| *heat != NOT_MEASURED)
+    }
+
+    /// What `Heat::samples` counts.
+    pub fn unit(&self) -> &'static str {
+        if self.counts_cycles {
+            "cycle"
+        } else {
+            "sample"
+        }
     }
 
     pub fn at(&self, at: InstId) -> &Heat {

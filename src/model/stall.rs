@@ -60,6 +60,10 @@ const ROWS: &[(&str, &str, StallGroup)] = {
         ("misc", "", Other),
         ("not_selected", "", Ready),
         ("selected", "", Ready),
+        // These are AMD's.
+        ("waitcnt", "", LongScoreboard),
+        ("pipe_stall", "", Throttled),
+        ("s_barrier", "", Synchronising),
     ]
 };
 
@@ -88,7 +92,7 @@ impl StallReason {
     /// What the warp waits for, where that is another instruction.
     pub fn awaits(self) -> Option<Awaited> {
         match self.name() {
-            "long_scoreboard" => Some(Awaited::LongOperation),
+            "long_scoreboard" | "waitcnt" => Some(Awaited::LongOperation),
             "short_scoreboard" => Some(Awaited::ShortOperation),
             "barrier" => Some(Awaited::Barrier),
             "membar" => Some(Awaited::Fence),

@@ -37,7 +37,10 @@ pub fn text(
     } else if let (Some(samples), Some(stalls)) =
         (measured.launch.samples, main_stalls(&measured.launch))
     {
-        notes.push(format!("{}: {stalls}.", count(samples, "sample")));
+        notes.push(format!(
+            "{}: {stalls}.",
+            count(samples, measured.profile.unit())
+        ));
     }
     notes.extend(elsewhere_note(measured));
     notes.extend(no_samples_note(measured).map(String::from));

@@ -169,6 +169,12 @@ pub fn meaning(reason: StallReason) -> &'static str {
         "misc" => "a stall for which the hardware gives no reason",
         "not_selected" => "ready to issue, while the scheduler took another warp",
         "selected" => "issuing, which is no stall",
+        "waitcnt" => "waiting for accesses to end",
+        "pipe_stall" => "the pipe or the queue that the instruction needs is busy",
+        "s_barrier" => "waiting for the workgroup's other waves at a barrier",
+        "alu_dependency" => "waiting for the result of arithmetic",
+        "internal" => "an instruction that the sequencer runs itself, such as s_nop",
+        "issue_or_stall" => "issuing or stalled, which this trace does not tell apart",
         _ => "a reason that cubinscope does not know",
     }
 }

@@ -112,6 +112,7 @@ pub fn launch_note(recording: &Recording) -> Option<String> {
 pub fn whole_launch(measured: &Measured) -> &'static str {
     match measured.launch.samples {
         Some(_) if measured.is_estimate => "the estimated samples",
+        Some(_) if measured.profile.counts_cycles => "the traced cycles",
         Some(_) => "all samples",
         None => "all executed instructions",
     }

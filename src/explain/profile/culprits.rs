@@ -7,7 +7,7 @@ use crate::analysis::schedule::scoreboard::links::{self, Link};
 use crate::isa::{self, BarrierUse};
 use crate::model::{
     Awaited, CounterSet, Effect, Event, FlowKind, IdRange, Inst, InstId, Profile, Space, Stall,
-    StallGroup, Unit,
+    StallGroup, Unit, Vendor,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,7 +176,10 @@ fn prefer(links: &mut Vec<Link>, is_likely: impl Fn(&Link) -> bool) {
 fn can_cause(inst: &Inst, awaited: Awaited) -> bool {
     let spaces = [inst.effect.reads(), inst.effect.writes()];
     let touches = |space| spaces.contains(&Some(space));
-    if touches(Space::Global) || touches(Space::Local) || inst.unit == Unit::Texture {
+    if inst.opcode.vendor == Vendor::Amd {
+        // One reason stands for all counters.
+        true
+    } else if touches(Space::Global) || touches(Space::Local) || inst.unit == Unit::Texture {
         awaited == Awaited::LongOperation
     } else if inst.effect == Effect::Load(Space::Shared)
         || inst.effect == Effect::Store(Space::Shared)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{export, ncu};
+use super::{export, ncu, trace};
 use crate::load::cache::{Cache, CodePair};
 use crate::load::context::Context;
 use crate::load::entry::Entry;
@@ -117,14 +117,20 @@ fn launch_of(measured: &Entry) -> Option<Launch> {
     Some(launch)
 }
 
-/// Lists a report or an export.
+/// Lists a report, an export or a trace.
 fn open(context: &Context, path: &Path) -> Result<Module, LoadError> {
     let name = display_name(path);
+    if path.is_dir() {
+        return trace::open_files(&name, &trace::files_in(path), None);
+    }
     let input = Input::open(path)?;
     match input.format()? {
         Format::Report => ncu::list::open(context, &name, input),
         Format::Zstandard => ncu::list::open_compressed(context, &name, input),
-        _ => export::open(&name, &decode_listing(input.into_bytes()?), None),
+        _ => match decode_listing(input.into_bytes()?) {
+            text if trace::is_trace(&text) => trace::open(&name, &text, None),
+            text => export::open(&name, &text, None),
+        },
     }
 }
 
@@ -177,7 +183,10 @@ fn is_same_instruction(profiled: &Inst, inst: &Inst) -> bool {
 fn named_registers(inst: &Inst) -> Vec<Reg> {
     inst.accesses
         .iter()
-        .filter(|access| access.first.file() == RegFile::General && access.operand.is_some())
+        .filter(|access| {
+            matches!(access.first.file(), RegFile::General | RegFile::Vector)
+                && access.operand.is_some()
+        })
         .map(|access| access.first)
         .collect()
 }

@@ -19,7 +19,7 @@ pub fn of_instruction(analysis: &Analysis, measured: &Measured, at: InstId) -> V
         let share = share(samples, measured.launch.weight());
         parts.push(match measured.is_estimate {
             true => format!("{share} of the samples"),
-            false => format!("{} ({share})", count(samples, "sample")),
+            false => format!("{} ({share})", count(samples, measured.profile.unit())),
         });
     }
     parts.extend(executions(heat.executed, heat).filter(|_| !measured.is_estimate));
