@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub use self::amdgcn::meaning::wait_states;
+pub use self::amdgcn::meaning::{cdna, wait_states};
 pub use self::amdgcn::{scalar_test, taken_if_flag_is};
 pub use self::facts::{
     After, BarrierUse, BulkCopy, Division, Dual, Duty, FlagSource, Flaw, Idiom, IndexUse,

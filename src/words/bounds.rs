@@ -29,6 +29,7 @@ pub fn pipe_words(pipe: Pipe) -> &'static str {
 pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
     let bound = analysis.bound(id)?;
     let cycles = bound.cycles;
+    let is_amd = analysis.kernel.target.is_amd();
     let cause = match &bound.limit {
         _ if bound.has_unknown_work
             && bound.most[Pipe::Mma] == 0
@@ -37,6 +38,11 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
             "beside MMAs whose time is not in the code".into()
         }
         _ if bound.has_unknown_work => "and some of its work takes an unknown time".into(),
+        Limit::Pipe(Pipe::Alu) if is_amd => "bound by the VALU".into(),
+        Limit::Pipe(Pipe::Mma) if is_amd => "bound by the matrix core".into(),
+        Limit::Pipe(Pipe::Shared) if is_amd => "bound by LDS".into(),
+        // Other waves issue meanwhile, so a pipe may limit the SIMD sooner.
+        Limit::Pipe(Pipe::Issue) if is_amd => "bound by the issue of one wave".into(),
         Limit::Pipe(pipe) => format!("bound by {}", pipe_words(*pipe)),
         Limit::Recurrence(chain) => format!("bound by a chain of dependences on {}", chain.reg),
     };

@@ -7,12 +7,17 @@ pub use super::chains::Recurrence;
 use crate::analysis::facts::Facts;
 use crate::analysis::registers::occupancy::Occupancy;
 use crate::analysis::values::lanes::{Lanes, Memory};
+use crate::isa::cdna::{self, CYCLES_PER_ISSUE, Cdna};
+use crate::isa::wait_states;
 use crate::machine::{CYCLES_PER_WAVEFRONT, SCHEDULERS};
 use crate::model::{BlockId, InstId, LoopId, Pipe, PipeCycles, Space};
 
 /// For one warp's execution, without its issue. `None` where it is not known.
 pub fn of_inst(facts: &Facts, lanes: &Lanes, at: InstId) -> Option<PipeCycles> {
     let inst = &facts.kernel.insts[at];
+    if let Some(chip) = Cdna::of(facts.kernel.target) {
+        return cdna::pipes(chip, inst);
+    }
     let mut cycles = facts.timing(at).pipes?;
     let spaces = [inst.effect.reads(), inst.effect.writes()];
     if spaces.contains(&Some(Space::Shared)) {
@@ -85,7 +90,8 @@ impl Totals {
 pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBound>> {
     let Facts { cfg, loops, .. } = facts;
     let mut bounds = index_vec![None; loops.all.len()];
-    if !facts.kernel.running_chip().has_pipe_rates()
+    let cdna = Cdna::of(facts.kernel.target);
+    if !(facts.kernel.running_chip().has_pipe_rates() || cdna.is_some())
         || !facts.kernel.is_decoded()
         || loops.all.is_empty()
     {
@@ -101,6 +107,18 @@ pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBou
         at_start[id] = finished_preds.reduce(Totals::either).unwrap_or_default();
         let mut own = PipeCycles::default();
         own[Pipe::Issue] = block.insts.len() as u64;
+        if let Some(chip) = cdna {
+            let insts = block.insts.iter().map(|at| &facts.kernel.insts[at]);
+            let states: u32 = insts.clone().map(wait_states::given_by).sum();
+            own[Pipe::Issue] = CYCLES_PER_ISSUE * u64::from(states);
+            if loops
+                .innermost(id)
+                .is_some_and(|it| facts.structure.has_mma(it))
+            {
+                own[Pipe::Mma] = CYCLES_PER_ISSUE
+                    * insts.filter(|it| cdna::waits_for_mfmas(chip, it)).count() as u64;
+            }
+        }
         for at in block.insts {
             match (of_inst(facts, lanes, at), loops.innermost(id)) {
                 (Some(cycles), _) => own = own.combine(cycles, u64::saturating_add),
@@ -137,7 +155,7 @@ pub fn of_loops(facts: &Facts, lanes: &Lanes) -> IndexVec<LoopId, Option<LoopBou
             continue;
         };
         let (limit, cycles) = match recurrences[id].clone() {
-            Ok(Some(chain)) if chain.cycles > pipe_cycles * u64::from(warps) => {
+            Ok(Some(chain)) if cdna.is_none() && chain.cycles > pipe_cycles * u64::from(warps) => {
                 let cycles = chain.cycles;
                 (Limit::Recurrence(chain), cycles)
             }

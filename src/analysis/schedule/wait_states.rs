@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Facts;
-use crate::isa::wait_states::{self, Cdna, MOST_STATES, MOST_STATES_AFTER_OTHERS};
+use crate::isa::cdna::Cdna;
+use crate::isa::wait_states::{self, MOST_STATES, MOST_STATES_AFTER_OTHERS};
 use crate::model::{FlowKind, InstId, Reg, RegSet, Unit};
 
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,7 @@
 
 pub mod accesses;
 pub mod banks;
+pub mod cdna;
 pub mod conditions;
 pub mod convention;
 pub mod copies;

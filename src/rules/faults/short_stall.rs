@@ -8,7 +8,7 @@ use crate::analysis::dataflow::Direction;
 use crate::analysis::schedule::neighbours::{Neighbours, Order};
 use crate::analysis::schedule::wait_states;
 use crate::interrupt;
-use crate::isa::wait_states::Cdna;
+use crate::isa::cdna::Cdna;
 use crate::machine::{Cause, Latencies};
 use crate::model::{
     Caveat, Event, FlowKind, Generation, Guard, IdRange, Inst, InstId, Reg, SearchLimit,

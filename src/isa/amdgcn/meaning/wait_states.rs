@@ -3,32 +3,13 @@
 //! The figures are from section 4.5 and the matrix tables of AMD's CDNA manuals, and agree with LLVM 22. Four rules that
 //! only LLVM has are left out, because AMD's own hand-written kernels do without: docs/amd.md lists them.
 
-use crate::model::{
-    Access, Effect, Inst, OperandId, Reg, RegFile, Role, SettingValue, Target, Unit,
-};
+use super::cdna::{Cdna, Inputs, Mfma, is_transcendental, is_valu};
+use crate::model::{Access, Effect, Inst, OperandId, Reg, RegFile, Role, SettingValue, Unit};
 
 /// LLVM 22 counts no further, so its code has 19 states where gfx950's manual asks for 20.
 pub const MOST_STATES: u32 = 19;
 /// The most that any instruction but an MFMA asks for.
 pub const MOST_STATES_AFTER_OTHERS: u32 = 5;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cdna {
-    Two,
-    Three,
-    Four,
-}
-
-impl Cdna {
-    pub fn of(target: Target) -> Option<Cdna> {
-        match target.gfx()? {
-            0x90a => Some(Cdna::Two),
-            0x940..=0x942 => Some(Cdna::Three),
-            0x950 => Some(Cdna::Four),
-            _ => None,
-        }
-    }
-}
 
 /// The states that an instruction puts between those around it.
 pub fn given_by(inst: &Inst) -> u32 {
@@ -80,54 +61,7 @@ pub fn needs(chip: Cdna, earlier: &Inst, later: &Inst) -> Vec<Need> {
     needs
 }
 
-#[derive(Clone, Copy)]
-struct Mfma {
-    /// Its cycles over 4.
-    passes: u32,
-    inputs: Inputs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Inputs {
-    Doubles,
-    /// From CDNA 3 on, those run on the VALU.
-    Floats,
-    Narrow,
-}
-
 impl Mfma {
-    /// Reads a name such as `v_mfma_f32_32x32x8_f16`.
-    fn of(chip: Cdna, inst: &Inst) -> Option<Mfma> {
-        if inst.unit != Unit::Tensor {
-            return None;
-        }
-        let name = inst.name();
-        let shape = name.split('_').find(|it| it.contains('x'))?;
-        let mut sizes = shape
-            .split(|it: char| !it.is_ascii_digit())
-            .map(str::parse::<u32>);
-        let (rows, depth) = (sizes.next()?.ok()?, sizes.nth(1)?.ok()?);
-        let is_xf32 = name.ends_with("xf32");
-        let inputs = match name.ends_with("f32") && !is_xf32 && chip > Cdna::Two {
-            _ if name.ends_with("f64") => Inputs::Doubles,
-            true => Inputs::Floats,
-            false => Inputs::Narrow,
-        };
-        // Formats 0 and 1 have 8 bits.
-        let has_8_bits =
-            |format: &str| !matches!(inst.setting(format), Some(SettingValue::Integer(2..)));
-        let is_slow = chip == Cdna::Two
-            || (depth <= 4 && !is_xf32)
-            || (name.contains("f8f6f4") && (has_8_bits("cbsz") || has_8_bits("blgp")));
-        let passes = match (rows, inputs) {
-            (4, Inputs::Doubles) => 4,
-            (4, _) => 2,
-            _ if is_slow => rows / 2,
-            _ => rows / 4,
-        };
-        Some(Mfma { passes, inputs })
-    }
-
     /// Until any instruction can use its result.
     fn latency(self, chip: Cdna) -> u32 {
         match self.inputs {
@@ -317,10 +251,6 @@ fn writes_part_of_word(inst: &Inst) -> bool {
             .is_some_and(|it| it != "DWORD")
 }
 
-fn is_transcendental(inst: &Inst) -> bool {
-    inst.unit == Unit::Special && !inst.name().starts_with("v_trig_preop")
-}
-
 /// The addend of a sparse MFMA is its result.
 fn is_addend(mfma: &Inst, access: &Access) -> bool {
     access.operand
@@ -329,10 +259,6 @@ fn is_addend(mfma: &Inst, access: &Access) -> bool {
         } else {
             3
         }))
-}
-
-fn is_valu(inst: &Inst) -> bool {
-    inst.name().starts_with("v_") && inst.unit != Unit::Unknown
 }
 
 fn is_vector_memory(inst: &Inst) -> bool {
