@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+pub use self::amdgcn::meaning::idioms::{invalidates_cache, is_waterfall, writes_cache_back};
 pub use self::amdgcn::meaning::{cdna, wait_states};
 pub use self::amdgcn::{scalar_test, taken_if_flag_is};
 pub use self::facts::{

@@ -23,6 +23,7 @@ mod faults {
 
 mod costs {
     pub mod accesses;
+    pub mod accumulator_copy;
     pub mod call_in_loop;
     pub mod cas_loop;
     pub mod contended_atomic;
@@ -36,6 +37,7 @@ mod costs {
     pub mod local_memory;
     pub mod low_occupancy;
     pub mod narrow_access;
+    pub mod packed_beside_mfma;
     pub mod repeated_load;
     pub mod repeated_store;
     pub mod serial_loads;
@@ -47,6 +49,7 @@ mod costs {
     pub mod spill;
     pub mod tail_wave;
     pub mod uncoalesced_access;
+    pub mod waterfall_loop;
 }
 
 mod leftovers {

@@ -178,15 +178,26 @@ impl Checked {
     /// Every finding by its rank, and within that the costliest first.
     pub fn ranked_findings(&self) -> Vec<&Finding> {
         let mut ranked: Vec<&Finding> = self.findings.iter().collect();
+        // Spills are found one at a time, and go together.
+        let spills = self
+            .findings
+            .iter()
+            .filter(|it| it.kind() == FindingKind::Spill);
+        let of_all_spills: f64 = spills.filter_map(|it| it.cycles).sum();
         ranked.sort_by_cached_key(|finding| {
             let cycles = finding
                 .cycles
                 .unwrap_or_else(|| loop_weight(self, finding.at));
+            let of_cause = if finding.kind() == FindingKind::Spill {
+                of_all_spills
+            } else {
+                cycles
+            };
             (
                 finding.kind().rank(),
                 finding.is_minor(),
                 Reverse(finding.price.map(|it| (it.saving * 1e6) as u64)),
-                Reverse(cycles as u64),
+                Reverse((of_cause as u64, cycles as u64)),
                 finding.kind(),
             )
         });

@@ -202,6 +202,13 @@ pub enum Detail {
         /// Those that take it.
         lanes: u32,
     },
+    WaterfallLoop,
+    AccumulatorCopy {
+        copies: usize,
+    },
+    PackedBesideMfma {
+        count: usize,
+    },
     FewBlocks {
         blocks: u64,
         multiprocessors: u32,

@@ -81,9 +81,18 @@ pub fn message(analysis: &Analysis, finding: &Finding) -> String {
             is_shared,
             is_emulated,
         } => costs::cas_loop(is_shared, is_emulated).into(),
-        Detail::FencedAtomic => "a fence holds up an atomic add whose result nobody reads. \
+        Detail::FencedAtomic => "a fence holds up an atomic whose result nobody reads. \
              If it only accumulates, ask for relaxed order"
             .into(),
+        Detail::WaterfallLoop => "a value that must be the same in all lanes is not known to be, so a loop runs once for each different one. \
+             If it is the same, pass it through __builtin_amdgcn_readfirstlane".into(),
+        Detail::AccumulatorCopy { copies } => format!(
+            "{copies} copies move an accumulator out of its AGPRs and back in each iteration. Let only MFMAs touch it inside the loop"
+        ),
+        Detail::PackedBesideMfma { count } => format!(
+            "{} of packed floats cannot run beside the loop's MFMAs. Use plain operations, or pass -fno-slp-vectorize",
+            super::text::count(count, "operation")
+        ),
         Detail::SerialLoads { reason, rounds } => costs::serial_loads(reason, rounds),
         Detail::RepeatedLoad { times } => format!(
             "each word is loaded by {times} or more threads of a block. \

@@ -83,7 +83,14 @@ impl Structure {
         for (id, found) in loops.all.iter_enumerated() {
             let body = &structure.bodies[id];
             let closing_branch = &kernel.insts[cfg.blocks[found.latch].last()];
-            if isa::repeats_for_lanes(closing_branch) {
+            let insts = body
+                .own_blocks
+                .iter()
+                .flat_map(|&it| cfg.blocks[it].insts)
+                .map(|at| &kernel.insts[at]);
+            let is_waterfall =
+                kernel.target.is_amd() && body.inner.is_empty() && isa::is_waterfall(insts);
+            if is_waterfall || isa::repeats_for_lanes(closing_branch) {
                 structure.bodies[id].kind = LoopKind::OverLanes;
             } else if body.inner.is_empty() && wait_loops::only_polls(kernel, cfg, &body.own_blocks)
             {

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
                  A native atomic needs no answer. Use atomicAdd, atomicMax or their like where the type has one. \
                  For floats in shared memory the compiler makes such a loop itself, so add up within the warp \
                  first, or use integers.",
-        scope: "Kernels that have an estimate of time. The price assumes two tries.",
+        scope: "AMD's kernels, and those that have an estimate of time. The price assumes two tries.",
         example: Example {
             language: Language::Cuda,
             arch: "sm_86",
@@ -40,8 +40,10 @@ __global__ void add(float *sums, const float *in) {
 };
 
 fn check(context: &Context) -> Result<Outcome, Skipped> {
-    context.require_prices()?;
     let analysis = context.analysis;
+    if !analysis.kernel.target.is_amd() {
+        context.require_prices()?;
+    }
     let retry_loop_of = |at| {
         let innermost = analysis.loops.innermost(analysis.cfg.block_of(at));
         innermost.filter(|&id| analysis.structure.bodies[id].kind == LoopKind::Retry)

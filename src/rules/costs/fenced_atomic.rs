@@ -12,12 +12,13 @@ pub static RULE: Rule = Rule {
     name: "fenced-atomic",
     rank: Rank::Cost,
     help: Help {
-        summary: "A fence surrounds an atomic add of floats whose result nobody reads.",
+        summary: "A fence surrounds an atomic add whose result nobody reads.",
         advice: "An atomic with acquire and release waits until all earlier stores can be seen, and then empties \
                  L1. A sum needs neither. Ask for relaxed order: sem='relaxed' in Triton, where acq_rel is the \
                  default, and cuda::memory_order_relaxed in C++.",
         scope: "Kernels that have an estimate of time. Atomics on integers may be flags or counters that need \
-                 their fences, so they are not reported.",
+                 their fences, so they are not reported. On AMD's chips, any atomic in a loop that has a write-back \
+                 of the cache before it and an invalidation after.",
         example: Example {
             language: Language::Cuda,
             arch: "sm_80",
@@ -42,7 +43,6 @@ __global__ void scatter(float *sums, const float *in) {
 const NEAR: usize = 16;
 
 fn check(context: &Context) -> Result<Outcome, Skipped> {
-    context.require_prices()?;
     let analysis = context.analysis;
     let insts = &analysis.kernel.insts;
     let is_unread = |&at: &InstId| {
@@ -50,6 +50,16 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             .writes()
             .all(|it| def_use::nearest_reader(analysis, at, it.first.into()).is_none())
     };
+    if analysis.kernel.target.is_amd() {
+        let atomics = context.usual_insts_where(|it| matches!(it.effect, Effect::Atomic(_)));
+        let fenced = atomics
+            .filter(|&at| is_between_cache_operations(context, at))
+            .filter(is_unread);
+        return Ok(Outcome::of(
+            context.costs_by_line(fenced, |_| Detail::FencedAtomic),
+        ));
+    }
+    context.require_prices()?;
     let is_fence = |at: InstId| {
         isa::duty(&insts[at])
             == Some(Duty::Fence {
@@ -84,4 +94,15 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         it.with_changes(changes)
     });
     Ok(Outcome::of(priced.collect()))
+}
+
+/// An atomic that signals a flag needs only the write-back, and seldom stands in a loop.
+fn is_between_cache_operations(context: &Context, at: InstId) -> bool {
+    let insts = &context.analysis.kernel.insts;
+    let block = context.analysis.cfg.block_around(at).insts;
+    let mut before = IdRange::new(block.start, at).iter().rev().take(NEAR);
+    let mut after = IdRange::new(at, block.end).iter().take(NEAR);
+    context.working_loop_of(at).is_some()
+        && before.any(|it| isa::writes_cache_back(&insts[it]))
+        && after.any(|it| isa::invalidates_cache(&insts[it]))
 }
