@@ -99,6 +99,9 @@ impl Loader<'_> {
             )?)?
         } else if path.extension().is_some_and(|extension| extension == "cu") {
             self.narrow(open::cuda_source(&self.context(), path, depends_on)?)?
+        } else if path.extension().is_some_and(|it| it == "hip") {
+            let listing = tools::compile::hip(&self.context(), path, depends_on)?;
+            self.open_input(&name, Input::Memory(listing), None, depends_on)?
         } else if path
             .extension()
             .is_some_and(|it| it == "py" || it == "ipynb")

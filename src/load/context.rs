@@ -67,7 +67,7 @@ impl Context<'_> {
         judge_failure: impl Fn(&Path, &Output) -> Failure,
     ) -> Result<Output, LoadError> {
         let stdout = match tool {
-            Tool::Nvcc | Tool::Ptxas => Printed::Log,
+            Tool::Nvcc | Tool::Ptxas | Tool::Hipcc => Printed::Log,
             _ => Printed::Result,
         };
         let mut first_error = None;
@@ -104,6 +104,10 @@ impl Context<'_> {
             Vec::from_iter(process::named_tool(named))
         } else if tool == Tool::LlvmObjdump {
             process::llvm_tools(tool.name())
+        } else if tool == Tool::Hipcc {
+            let mut copies = Vec::from_iter(process::named_tool(tool.name().as_ref()));
+            copies.extend(process::llvm_tools("clang"));
+            copies
         } else if tool == Tool::LlvmMc {
             let mut copies = Vec::from_iter(self.assembler_beside_objdump());
             copies.extend(process::llvm_tools(tool.name()));

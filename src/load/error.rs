@@ -211,7 +211,7 @@ pub enum LoadError {
     #[error("damaged ELF file: the code of {0} ends in the middle of an instruction")]
     PartialInstruction(String),
     #[error(
-        "nvcc passes file names to a shell, so a path with $, `, \" or \\ in it is not compiled"
+        "the compiler passes file names to a shell, so a path with $, `, \" or \\ in it is not compiled"
     )]
     UnsafeName,
     #[error("{}: {error}", path.display())]

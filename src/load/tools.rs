@@ -20,19 +20,22 @@ pub enum Tool {
     Ptxas,
     LlvmObjdump,
     LlvmMc,
+    /// Or clang, which takes the same flags.
+    Hipcc,
 }
 
 /// The tools that the user has named.
 pub type ToolPaths = BTreeMap<Tool, PathBuf>;
 
 impl Tool {
-    pub const ALL: [Tool; 6] = [
+    pub const ALL: [Tool; 7] = [
         Tool::Nvdisasm,
         Tool::Cuobjdump,
         Tool::Nvcc,
         Tool::Ptxas,
         Tool::LlvmObjdump,
         Tool::LlvmMc,
+        Tool::Hipcc,
     ];
 
     /// The program's file name.
@@ -55,6 +58,7 @@ impl Tool {
                  instead"
             }
             Tool::LlvmMc => "Install LLVM or ROCm, or name it with --llvm-mc",
+            Tool::Hipcc => "Install ROCm, or put clang on PATH",
             Tool::Nvcc | Tool::Ptxas => {
                 "Put the CUDA toolkit's bin folder on PATH, or set CUDA_HOME"
             }

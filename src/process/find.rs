@@ -58,6 +58,9 @@ pub fn llvm_tools(name: &str) -> Vec<PathBuf> {
     for bin in &path_folders {
         versioned.extend(entries_starting(bin, &format!("{name}-")));
     }
+    // `clang-format-19` is no clang.
+    versioned
+        .retain(|tool| version_of(tool).is_some_and(|it| tool.ends_with(format!("{name}-{it}"))));
     versioned.sort_by_key(|tool| Reverse(version_of(tool)));
 
     let in_rocm = rocms.iter().map(|root| root.join("llvm/bin").join(name));

@@ -106,7 +106,7 @@ impl State {
         let mut folders = preferences.source_folders.clone();
         let mut binary = None;
         if let Input::Path(path) = &settings.input {
-            if path.extension().is_none_or(|it| it != "cu") {
+            if path.extension().is_none_or(|it| it != "cu" && it != "hip") {
                 binary = Some(path.clone());
             }
             folders.extend(path.parent().map(Path::to_path_buf));

@@ -1,4 +1,4 @@
-//! Turns CUDA source and PTX into a cubin with line info.
+//! Turns CUDA source and PTX into a cubin, and HIP source into a listing, with line info.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,14 +12,15 @@ use crate::load::listing::text::before;
 use crate::model::Target;
 
 /// What a compiler says where another toolkit may do better.
-const WRONG_TOOLKIT: [&str; 4] = [
+const WRONG_TOOLKIT: [&str; 5] = [
+    "invalid target ID",
     "Unsupported gpu architecture",
     "Unsupported .version",
     "Unsupported .target",
     "option 'gpu-name'",
 ];
 
-/// Runs a compiler with its temporary files in `folder`, and returns the cubin.
+/// Runs a compiler with its temporary files in `folder`, and returns what it made.
 fn run(
     context: &Context,
     tool: Tool,
@@ -34,7 +35,12 @@ fn run(
     let cubin = folder.path().join("out.cubin");
     let add_args = |command: &mut Command| {
         command.env("TMPDIR", folder.path());
-        command.args(["-lineinfo", "-o"]).arg(&cubin);
+        let line_info = if tool == Tool::Hipcc {
+            "-gline-tables-only"
+        } else {
+            "-lineinfo"
+        };
+        command.args([line_info, "-o"]).arg(&cubin);
         add_input(command);
         command.args(flags);
     };
@@ -86,20 +92,68 @@ fn cuda_as(
     mode: &str,
     depends_on: &mut Vec<PathBuf>,
 ) -> Result<Vec<u8>, LoadError> {
+    let arch = context
+        .options
+        .arch_to_build()
+        .map(|it| format!("-arch={it}"));
+    with_headers(
+        context,
+        Tool::Nvcc,
+        source,
+        &Vec::from_iter([mode].into_iter().chain(arch.as_deref())),
+        depends_on,
+    )
+}
+
+/// The listing of a `.hip` file, for one chip. Adds its headers to `depends_on`.
+pub fn hip(
+    context: &Context,
+    source: &Path,
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Vec<u8>, LoadError> {
+    let arch = context
+        .options
+        .arch
+        .map(|it| format!("--offload-arch={it}"));
+    if arch.is_none()
+        && !context
+            .options
+            .compiler_flags
+            .iter()
+            .any(|it| it.starts_with("--offload-arch"))
+    {
+        return Err(LoadError::NoChip);
+    }
+    let flags = ["-x", "hip", "-O3", "--cuda-device-only", "-S"]
+        .into_iter()
+        .chain(arch.as_deref());
+    with_headers(
+        context,
+        Tool::Hipcc,
+        source,
+        &Vec::from_iter(flags),
+        depends_on,
+    )
+}
+
+fn with_headers(
+    context: &Context,
+    tool: Tool,
+    source: &Path,
+    flags: &[&str],
+    depends_on: &mut Vec<PathBuf>,
+) -> Result<Vec<u8>, LoadError> {
     // An absolute path cannot be taken for a flag. This also reports a missing file at once.
     let source = fs::canonicalize(source)?;
-    // nvcc hands file names to a shell, between double quotes.
+    // nvcc and hipcc hand file names to a shell, between double quotes.
     if source.to_string_lossy().contains(['$', '`', '"', '\\']) {
         return Err(LoadError::UnsafeName);
     }
     let folder = Scratch::new()?;
     let rule = folder.path().join("headers.d");
-    let cubin = run(context, Tool::Nvcc, &folder, |command| {
-        command.args([mode, "-MMD", "-MT", "cubin", "-MF"]);
+    let cubin = run(context, tool, &folder, |command| {
+        command.args(flags).args(["-MMD", "-MT", "cubin", "-MF"]);
         command.arg(&rule).arg(&source);
-        if let Some(arch) = context.options.arch_to_build() {
-            command.arg(format!("-arch={arch}"));
-        }
     });
     depends_on.extend(prerequisites(&fs::read_to_string(rule).unwrap_or_default()));
     if let Err(LoadError::BuildFailed { output, .. }) = &cubin {
@@ -134,14 +188,14 @@ fn places_of_missing_header(errors: &str, flags: &[String]) -> Vec<PathBuf> {
     places
 }
 
-/// The files after the colon of a make rule, which nvcc prints one to a line.
+/// The files after the colon of a make rule.
 fn prerequisites(rule: &str) -> Vec<PathBuf> {
     let (_, files) = rule.split_once(':').unwrap_or_default();
+    // No path holds a zero byte, so one can stand for a space inside a name.
+    let files = files.replace("\\\n", " ").replace("\\ ", "\0");
     files
-        .lines()
-        .map(|line| line.trim_end_matches('\\').trim())
-        .filter(|name| !name.is_empty())
-        .map(|name| name.replace("\\ ", " ").into())
+        .split_whitespace()
+        .map(|name| name.replace('\0', " ").into())
         .collect()
 }
 
