@@ -95,8 +95,10 @@ impl Target {
                 cycles[Pipe::Fma] = 2;
                 cycles[Pipe::FmaHeavy] = 2 * HALF_WIDTH;
             }
-            Work::IntegerMultiply | Work::PackedAdd => cycles[Pipe::Fma] = HALF_WIDTH,
-            Work::WideMultiply => cycles[Pipe::Fma] = 2 * HALF_WIDTH,
+            // By the counters of sm_70 to sm_80, a wide multiply holds their pipe no longer.
+            Work::IntegerMultiply | Work::PackedAdd | Work::WideMultiply => {
+                cycles[Pipe::Fma] = HALF_WIDTH
+            }
             Work::Half | Work::HalfBesideFma => cycles[Pipe::Fp16] = rates.fp16,
             Work::Double => cycles[Pipe::Fp64] = rates.fp64,
             Work::WideConversion if self.has_slow_fp64() => cycles[Pipe::Fp64] = rates.fp64,
