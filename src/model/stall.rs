@@ -63,7 +63,7 @@ const ROWS: &[(&str, &str, StallGroup)] = {
         // These are AMD's.
         ("waitcnt", "", LongScoreboard),
         ("pipe_stall", "", Throttled),
-        ("s_barrier", "", Synchronising),
+        ("workgroup_barrier", "", Synchronising),
     ]
 };
 

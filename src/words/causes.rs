@@ -171,7 +171,7 @@ pub fn meaning(reason: StallReason) -> &'static str {
         "selected" => "issuing, which is no stall",
         "waitcnt" => "waiting for accesses to end",
         "pipe_stall" => "the pipe or the queue that the instruction needs is busy",
-        "s_barrier" => "waiting for the workgroup's other waves at a barrier",
+        "workgroup_barrier" => "waiting for the workgroup's other waves at a barrier",
         "alu_dependency" => "waiting for the result of arithmetic",
         "internal" => "an instruction that the sequencer runs itself, such as s_nop",
         "issue_or_stall" => "issuing or stalled, which this trace does not tell apart",

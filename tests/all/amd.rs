@@ -2,6 +2,7 @@
 
 pub mod by_hand;
 pub mod machine_ir;
+pub mod tuning;
 pub mod wait_states;
 pub mod with_tools;
 

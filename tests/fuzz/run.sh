@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers and the decoder with libFuzzer, on stable Rust. An input that fails is left in target/fuzz.
 set -euo pipefail
-seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|report|cubin|old-cubin|fatbin|zip|code-object|decoder...}
+seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|trace|report|cubin|old-cubin|fatbin|zip|code-object|decoder...}
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 work=$PWD/target/fuzz fixtures=$PWD/tests/fixtures
 host=$(rustc --print host-tuple)
@@ -40,6 +40,10 @@ for parser in "${@:2}"; do
             printf '"Kernel Name","k(int)"\n"Address","Source","# Samples","Instructions Executed"\n'
             sed -nE 's,^\s*/\*(0[01]..)\*/ +(.*) ;.*,"0x7000\1"\,"\2"\,"3"\,"1\,024",p' "$fixtures/walk.sm_86.cuobjdump.sass"
         } >"$seeds/export"
+        ;;
+    trace)
+        printf 'CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n2,0,; k,0,0,0,0,\n2,0,s_waitcnt 0,1,9,9,0,/k:1\n2,4,s_endpgm,1,4,0,0,\n' >"$seeds/stats"
+        printf '{"code":[["; k",0,0,"",2,0,0,0,0,0],["s_endpgm",0,1,"/k:1",2,0,0,0,0,0,1,2,[0,2]]]}' >"$seeds/code"
         ;;
     report)
         rustc --edition 2024 -o "$work/report-seed" tests/fuzz/report_seed.rs

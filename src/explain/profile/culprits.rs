@@ -157,7 +157,8 @@ fn links_of_depbar_before(analysis: &Analysis, waiter: InstId) -> Vec<Link> {
         .filter(|it| it.is_operand)
         .map(|it| it.counter)
         .collect();
-    if named.is_empty() {
+    // AMD's traces have the time at the wait itself.
+    if named.is_empty() || analysis.kernel.target.is_amd() {
         return Vec::new();
     }
     let mut links = links::producers(analysis, before);

@@ -24,7 +24,7 @@ const SAMPLED_REASONS: [&str; 10] = [
     "alu_dependency",
     "waitcnt",
     "internal",
-    "s_barrier",
+    "workgroup_barrier",
     "not_selected",
     "pipe_stall",
     "misc",
@@ -195,11 +195,10 @@ fn rows_of_csv(text: &str) -> Result<Vec<Row>, String> {
         return Err("its samples have no addresses; open the code.json of the same run".into());
     }
     let mut rows = Vec::new();
-    for record in reader.records() {
+    for (record, line) in reader.records().zip(2..) {
         let record = record.map_err(|it| it.to_string())?;
         let field = |title: &str| record.get(titles.iter().position(|it| it == title)?);
         let number = |title: &str| {
-            let line = record.position().map_or(0, csv::Position::line);
             field(title)
                 .and_then(|it| it.parse::<u64>().ok())
                 .ok_or(format!("line {line}: it has no {title}"))
@@ -247,7 +246,7 @@ fn rows_of_json(text: &str) -> Result<Vec<Row>, String> {
 fn traced(text: &str, hits: u64, cycles: u64, stall: Option<u64>) -> Heat {
     let (reason, stalled) = match text.split(' ').next().unwrap_or_default() {
         name if name.starts_with("s_wait") => ("waitcnt", cycles),
-        name if name.starts_with("s_barrier") => ("s_barrier", cycles),
+        name if name.starts_with("s_barrier") => ("workgroup_barrier", cycles),
         _ => ("pipe_stall", stall.unwrap_or(0).min(cycles)),
     };
     let mut heat = Heat {

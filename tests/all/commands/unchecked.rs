@@ -252,7 +252,7 @@ const AMD_SEEDS: [(&str, i32, &str); 15] = [
     ("missing-wait", 1, "ds_read_b32 v1, v0|ds_write_b32 v0, v1"),
     (
         "short-stall",
-        2,
+        1,
         "v_mfma_f32_4x4x1_16b_f32 v[0:3], v4, v5, v[0:3]|ds_write_b32 v6, v0",
     ),
     (
