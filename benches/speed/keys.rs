@@ -15,15 +15,16 @@ use crate::shapes::{self, Shape};
 use crate::support::{Folder, preferences, run, settings};
 
 /// Each with the keys that switch it on.
-const MODES: [(&str, &str); 10] = [
+const MODES: [(&str, &str); 11] = [
     ("plain", ""),
     ("pairs, a mark, a register", "p m l"),
     ("those with source, folds, dense", "p m l s Z c c"),
     ("outline", "BackTab"),
     ("search with no match", "/ z z Enter"),
     ("diff", "D"),
-    ("loads", "L"),
-    ("findings", "L Tab Tab"),
+    ("timeline", "T"),
+    ("loads", "L Tab Tab"),
+    ("findings", "L"),
     ("peak", "P"),
     ("overview, costs, details", "M 1 2 3 i Esc M ; ; x Esc"),
 ];

@@ -41,7 +41,9 @@ impl Stretch {
                 .into_iter()
                 .chain(best)
                 .max_by_key(Stretch::role_count);
-            if best.as_ref()?.role_count() >= analysis.roles().all.len() {
+            if best.as_ref()?.of_loop.is_none()
+                || best.as_ref()?.role_count() >= analysis.roles().all.len()
+            {
                 break;
             }
         }

@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::estimate::{Issue, Reason};
 use crate::explain::timeline::{Stretch, WarpRow};
 use crate::machine::SCHEDULERS;
-use crate::model::{Pipe, StallGroup, StallReason};
+use crate::model::{Pipe, PipeCycles, StallGroup, StallReason};
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, split_bottom};
 use crate::tui::canvas::{Canvas, Focus};
@@ -186,7 +186,13 @@ impl Scale {
             to.saturating_sub(self.start),
         );
         let size = self.cycles_per_cell;
-        let cells = (from / size..to.div_ceil(size)).take_while(|&it| (it as usize) < self.cells);
+        // Most waits are empty.
+        let cells = if from < to {
+            from / size..to.div_ceil(size)
+        } else {
+            0..0
+        };
+        let cells = cells.take_while(|&it| (it as usize) < self.cells);
         cells.map(move |cell| {
             (
                 cell as usize,
@@ -274,24 +280,25 @@ fn warp_row(view: &View, warp: &WarpRow, scale: &Scale, is_own: bool) -> Row {
 fn pipe_rows(analysis: &Analysis, stretch: &Stretch, scale: &Scale) -> Vec<Row> {
     let mut issues: Vec<&Issue> = stretch.issues().collect();
     issues.sort_by_key(|it| it.issued);
-    let mut rows = Vec::new();
-    for &pipe in Pipe::VARIANTS {
-        let mut busy = vec![0; scale.cells];
-        let mut free = 0;
-        for issue in &issues {
-            let cycles = if pipe == Pipe::Issue {
-                1
-            } else {
-                analysis.timing(issue.at).pipes.map_or(0, |it| it[pipe])
-            };
-            if cycles > 0 {
-                let start = issue.issued.max(free);
-                free = start + cycles as u32;
-                scale
-                    .spread(start, free)
-                    .for_each(|(cell, count)| busy[cell] += count);
-            }
+    let mut by_pipe = vec![vec![0; scale.cells]; Pipe::VARIANTS.len()];
+    let mut free = vec![0; Pipe::VARIANTS.len()];
+    for issue in issues {
+        let held = analysis
+            .timing(issue.at)
+            .pipes
+            .iter()
+            .flat_map(PipeCycles::busy);
+        for (pipe, cycles) in held.chain([(Pipe::Issue, 1)]) {
+            let (busy, free) = (&mut by_pipe[pipe as usize], &mut free[pipe as usize]);
+            let start = issue.issued.max(*free);
+            *free = start + cycles as u32;
+            scale
+                .spread(start, *free)
+                .for_each(|(cell, count)| busy[cell] += count);
         }
+    }
+    let mut rows = Vec::new();
+    for (pipe, busy) in Pipe::VARIANTS.iter().zip(by_pipe) {
         let cell = |&cycles: &u32| {
             symbol(
                 shade(cycles.into(), scale.cycles_per_cell.into()),
