@@ -105,7 +105,7 @@ impl Session {
         for (key, learnt) in results {
             match learnt {
                 Learnt::Figures(figures, digest) => {
-                    self.digests.extend(digest.map(|it| (key, it)));
+                    self.digests.extend(digest.map(|it| (key, *it)));
                     self.figures.insert(key, figures);
                 }
                 Learnt::Hits(hits) => {

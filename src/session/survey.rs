@@ -69,7 +69,7 @@ pub struct Hits {
 /// What a job has learnt of one kernel.
 pub enum Learnt {
     /// `None` for a kernel that cannot be read.
-    Figures(Option<Figures>, Option<Digest>),
+    Figures(Option<Figures>, Option<Box<Digest>>),
     Hits(Hits),
 }
 
@@ -183,7 +183,7 @@ fn figures(loader: &Loader, entry: &Entry) -> Option<Learnt> {
             .and_then(|_| Estimate::of(&checked, &Given::default()).ok());
         Learnt::Figures(
             Some(Figures::of(&checked)),
-            estimate.as_ref().map(Digest::of),
+            estimate.map(|it| Box::new(Digest::of(&it))),
         )
     };
     loader.cancel.interrupting(analyse).ok()

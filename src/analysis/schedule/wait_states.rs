@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Facts;
 use crate::isa::cdna::Cdna;
 use crate::isa::wait_states::{self, MOST_STATES, MOST_STATES_AFTER_OTHERS};
-use crate::model::{FlowKind, InstId, Reg, RegSet, Unit};
+use crate::model::{FlowKind, InstId, Reg, RegFile, RegSet, Unit};
 
 #[derive(Clone, Copy, Debug)]
 pub struct MissingStates {
@@ -27,7 +27,7 @@ pub fn before(facts: &Facts, chip: Cdna, has_mfma: bool, at: InstId) -> Vec<Miss
     let mut missing = Vec::new();
     // The fewest states with which each block's end has been reached.
     let mut fewest = FxHashMap::default();
-    // Where a path goes on backwards, its states so far, and the results of the MFMAs on it.
+    // Where a path goes on backwards, its states so far, and what the MFMAs and the scalar instructions on it write.
     let mut paths = vec![(facts.cfg.block_of(at), at, 0, RegSet::EMPTY)];
     while let Some((id, mut position, mut states, mut nearer)) = paths.pop() {
         let block = &facts.cfg.blocks[id];
@@ -45,12 +45,14 @@ pub fn before(facts: &Facts, chip: Cdna, has_mfma: bool, at: InstId) -> Vec<Miss
                 .into_iter()
                 .flatten()
             {
-                let is_replaced = need.is_for_mfma_result
-                    && need
-                        .access
-                        .iter()
-                        .flat_map(|it| it.regs())
-                        .any(|it| nearer.contains(it));
+                let is_replaced = need
+                    .access
+                    .is_some_and(|access| match need.is_for_mfma_result {
+                        true => access.regs().any(|it| nearer.contains(it)),
+                        false => access
+                            .regs()
+                            .all(|it| it.file() == RegFile::Scalar && nearer.contains(it)),
+                    });
                 if states < need.states && !is_replaced {
                     missing.push(MissingStates {
                         earlier: position,
@@ -60,7 +62,7 @@ pub fn before(facts: &Facts, chip: Cdna, has_mfma: bool, at: InstId) -> Vec<Miss
                     });
                 }
             }
-            if earlier.unit == Unit::Tensor {
+            if matches!(earlier.unit, Unit::Tensor | Unit::Uniform) {
                 nearer.extend(earlier.writes().flat_map(|it| it.regs()));
             }
             states += wait_states::given_by(earlier);

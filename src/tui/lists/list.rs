@@ -29,7 +29,7 @@ pub enum Item {
     Spills(SpillTotal),
     Cause(Cause),
     Counted(InstId),
-    Build(Build),
+    Build(Box<Build>),
 }
 
 impl Item {
@@ -137,7 +137,10 @@ fn items(kind: ListKind, kernel: &Analysed, session: &Session, shift: FrameShift
             Some(measured) => as_items(measured.hottest_first(), Item::Counted),
             None => Vec::new(),
         },
-        ListKind::Builds => as_items(session.builds.iter().rev().cloned(), Item::Build),
+        ListKind::Builds => as_items(
+            session.builds.iter().rev().cloned().map(Box::new),
+            Item::Build,
+        ),
     }
 }
 

@@ -49,6 +49,11 @@ fn each_hazard_needs_the_states_of_the_manual() {
         ("v_exp_f32 v1, v0", "v_add_f32 v2, v1, v1", [0, 1, 1]),
         ("v_readfirstlane_b32 s0, v1", store, [5, 5, 5]),
         (
+            "v_readfirstlane_b32 s0, v1\ns_and_b32 s0, s0, 7",
+            "v_add_u32 v2, s0, v3",
+            [0, 0, 0],
+        ),
+        (
             "v_cmp_eq_u32 vcc, v0, v1",
             "v_div_fmas_f32 v2, v3, v4, v5",
             [4, 4, 4],
