@@ -13,7 +13,7 @@ use super::recording::Recording;
 use crate::load::error::LoadError;
 use crate::load::file::{display_name, read_bytes};
 use crate::load::listing::amd::index;
-use crate::load::listing::text::decode_listing;
+use crate::load::listing::text::{decode_listing, offset_in};
 use crate::load::module::Module;
 use crate::model::{Heat, Profile, StallReason, Target};
 
@@ -43,16 +43,25 @@ struct Row {
 }
 
 pub fn is_trace(text: &str) -> bool {
-    let start: String = text
-        .chars()
-        .filter(|it| !it.is_whitespace() && *it != '"')
-        .take(24)
-        .collect();
-    let is_json = start.starts_with('{')
-        && ["\"code\"", "\"wave\"", "\"wave_filenames\""]
+    let has_code = || {
+        ["\"code\"", "\"wave\"", "\"wave_filenames\""]
             .iter()
-            .any(|it| text.contains(it));
-    is_json || start.starts_with("CodeObj,Vaddr,") || start.starts_with("Sample_Timestamp,")
+            .any(|it| text.contains(it))
+    };
+    (text.trim_start().starts_with('{') && has_code()) || heading(text).is_some()
+}
+
+/// The line with the titles of a CSV file's columns, and its position. A spreadsheet may have put others above it.
+fn heading(text: &str) -> Option<(usize, &str)> {
+    const LINES_TO_LOOK_AT: usize = 20;
+    let is_heading = |line: &str| {
+        let line = line.to_ascii_lowercase();
+        (line.contains("vaddr") && line.contains("hitcount")) || line.contains("sample_timestamp")
+    };
+    text.lines()
+        .take(LINES_TO_LOOK_AT)
+        .enumerate()
+        .find(|(_, it)| is_heading(it))
 }
 
 /// The traces in a folder that rocprofv3 has written: its `code.json`, or the stats of each dispatch.
@@ -187,21 +196,37 @@ fn listing_of(symbol: &str, rows: &[Row]) -> String {
 }
 
 fn rows_of_csv(text: &str) -> Result<Vec<Row>, String> {
+    let (position, heading) = heading(text).ok_or("it has no heading")?;
+    let delimiter = heading
+        .bytes()
+        .find(|it| b",;\t".contains(it))
+        .unwrap_or(b',');
+    let table = &text.as_bytes()[offset_in(text, heading)..];
     let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .flexible(true)
         .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
+        .from_reader(table);
     let titles = reader.headers().map_err(|it| it.to_string())?.clone();
-    if titles.get(0) == Some("Sample_Timestamp") {
+    let column = |title: &str| titles.iter().position(|it| it.eq_ignore_ascii_case(title));
+    if column("Vaddr").is_none() {
         return Err("its samples have no addresses; open the code.json of the same run".into());
     }
+    column("Instruction").ok_or("it has no column Instruction")?;
     let mut rows = Vec::new();
-    for (record, line) in reader.records().zip(2..) {
+    for (record, line) in reader.records().zip(position + 2..) {
         let record = record.map_err(|it| it.to_string())?;
-        let field = |title: &str| record.get(titles.iter().position(|it| it == title)?);
+        if record.iter().all(str::is_empty) {
+            continue;
+        }
+        if record.len() < titles.len() {
+            return Err(format!("line {line} is cut short"));
+        }
+        let field = |title: &str| record.get(column(title)?);
         let number = |title: &str| {
             field(title)
                 .and_then(|it| it.parse::<u64>().ok())
-                .ok_or(format!("line {line}: it has no {title}"))
+                .ok_or(format!("line {line}: its {title} is no whole number"))
         };
         let text = field("Instruction").unwrap_or_default();
         let stall = field("Stall").map(|_| number("Stall")).transpose()?;

@@ -39,7 +39,17 @@ fn each_wait_of_a_trace_is_laid_on_its_access_and_no_cycle_is_lost() {
     let csv = folder.write("stats_ui_output_agent_1_dispatch_2.csv", stats());
     let code = folder.write("ui_output_agent_1_dispatch_2/code.json", code_json());
     folder.write("77_gfx942_code_object_id_2.out", "");
+    let resaved = format!(
+        "Run 2\n{};;;;;;;\n",
+        stats()
+            .replace('"', "")
+            .replace(", ", " ")
+            .replace(',', ";")
+            .replace("v1 v0 ", "v1, v0, ")
+            .replace("v2 v0", "v2, v0")
+    );
     for path in [
+        folder.write("resaved.csv", resaved),
         csv,
         code,
         folder.path("ui_output_agent_1_dispatch_2"),
@@ -114,7 +124,7 @@ fn a_trace_that_cannot_be_shown_says_why() {
         ),
         (
             stats().replace(",300,300,", ",,300,"),
-            "line 5: it has no Latency",
+            "line 5: its Latency is no whole number",
         ),
     ] {
         let outcome = run(["hot", &folder.write("trace", text)]);
