@@ -500,8 +500,10 @@ impl<'a> Multiprocessor<'a> {
         let op = &self.ops[at];
         let gate = op.gates[0].0;
         let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
-        let earliest = scheduler.next_access.max(now as f64 + 2.0);
-        let (start, end) = self.memory.access(at, op, detail, earliest);
+        // While this one waits for its scheduler's turn, L1 serves the others, so it is not held meanwhile.
+        let (served, end) = self.memory.access(at, op, detail, now as f64 + 2.0);
+        let start = served.max(scheduler.next_access);
+        let end = end + (start - served);
         let reason = match detail {
             Detail::Cached { .. } => Reason::LongScoreboard,
             _ => Reason::ShortScoreboard,
