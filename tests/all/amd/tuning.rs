@@ -39,15 +39,8 @@ fn each_wait_of_a_trace_is_laid_on_its_access_and_no_cycle_is_lost() {
     let csv = folder.write("stats_ui_output_agent_1_dispatch_2.csv", stats());
     let code = folder.write("ui_output_agent_1_dispatch_2/code.json", code_json());
     folder.write("77_gfx942_code_object_id_2.out", "");
-    let resaved = format!(
-        "Run 2\n{};;;;;;;\n",
-        stats()
-            .replace('"', "")
-            .replace(", ", " ")
-            .replace(',', ";")
-            .replace("v1 v0 ", "v1, v0, ")
-            .replace("v2 v0", "v2, v0")
-    );
+    let with_tabs = stats().replace(',', "\t").replace("\t ", ", ");
+    let resaved = format!("Run 2\n{with_tabs}\t\t\n");
     for path in [
         folder.write("resaved.csv", resaved),
         csv,

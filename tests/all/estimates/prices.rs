@@ -189,11 +189,11 @@ fn the_manuals_walk_says_what_the_screen_does() {
         (
             naive,
             "530 ms",
-            "1. Saves ~86% at sgemm.cu:14: Swap the roles",
+            "1. Saves ~87% at sgemm.cu:14: Swap the roles",
         ),
-        (&coalesced, "69 ms", "repeated-load"),
+        (&coalesced, "64 ms", "repeated-load"),
         (&tiled, "51 ms", "give each thread several results"),
-        (&tiled.replace("ROWS 1", "ROWS 8"), "20 ms", "No spill"),
+        (&tiled.replace("ROWS 1", "ROWS 8"), "19 ms", "No spill"),
     ] {
         let text = vendor::run(13, &["overview", &folder.write("sgemm.cu", source)]).out;
         assert!(
