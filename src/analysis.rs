@@ -26,8 +26,8 @@ use self::schedule::bounds::{self, LoopBound};
 use self::schedule::mbarriers::Mbarriers;
 use self::schedule::swaps::pairs::{self, Pair};
 use self::values::copies;
+use self::values::lanes::Lanes;
 use self::values::lanes::layouts::{self, SharedArray};
-use self::values::lanes::{self, Lanes};
 use self::values::uniformity::Uniformity;
 use crate::model::{Caveat, InstId, Kernel, LoopId, Profile, SearchLimit};
 
@@ -145,7 +145,7 @@ impl Analysis {
         let reached = [
             (
                 SearchLimit::Divergence,
-                lanes::covers(self) && self.uniformity().is_none(),
+                Uniformity::covers(self) && self.uniformity().is_none(),
             ),
             (
                 SearchLimit::Chain,

@@ -13,31 +13,32 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
+pub use self::amdgcn::meaning::arithmetic::mask_change;
 pub use self::amdgcn::meaning::idioms::{invalidates_cache, is_waterfall, writes_cache_back};
 pub use self::amdgcn::meaning::{cdna, wait_states};
 pub use self::amdgcn::{scalar_test, taken_if_flag_is};
 pub use self::facts::{
     After, BarrierUse, BulkCopy, Division, Dual, Duty, FlagSource, Flaw, Idiom, IndexUse,
-    ScalarTest, Shape, StackUse,
+    MaskChange, ScalarTest, Shape, StackUse,
 };
 pub use self::listing::{Line, Listing};
-// The analyses of lanes cover only NVIDIA's code, so these take no other.
-pub use self::sass::meaning::arithmetic::{exists as has_arithmetic, of as arithmetic};
+// These know only NVIDIA's instructions.
 pub use self::sass::meaning::cooperation::{
     barrier_address, opens_mma_group, synchronised_lanes, tensor_memory_request,
 };
 pub use self::sass::meaning::duties::{block_axes, flops, mbarrier_count, mma_shape, of as duty};
 pub use self::sass::meaning::idioms::{
-    adds_floats, branch_condition, callee_name, calls_unnamed_routine, copies_parameter,
-    counts_lanes, goes_with_fence, involves_other_lanes, is_compilers_routine, is_conversion,
-    is_global_load, is_volatile, thread_axes,
-};
-pub use self::sass::meaning::memory_access::{
-    has_address_per_lane, is_same_for_same_sources, of as memory_accesses,
+    adds_floats, callee_name, calls_unnamed_routine, copies_parameter, counts_lanes,
+    goes_with_fence, involves_other_lanes, is_compilers_routine, is_conversion, is_global_load,
+    is_volatile,
 };
 pub use self::text::{Match, hex, normalise};
-use crate::model::{Access, Inst, InstId, Kernel, RegSet, Unit, Vendor, Work};
+use crate::model::{
+    Access, Arithmetic, Input, Inst, InstId, Kernel, MemoryAccess, RegSet, Target, Unit, Vendor,
+    Work,
+};
 
 /// The registers in which functions get their arguments.
 pub const ARGUMENTS: RegSet = sass::ABI.passed.union(amdgcn::ABI.passed);
@@ -133,6 +134,67 @@ pub fn explain(kernel: &Kernel, at: InstId) -> Vec<String> {
         Vendor::Nvidia => sass::text::help::explain(kernel, inst),
         Vendor::Amd => amdgcn::text::help::explain(inst),
     }
+}
+
+/// What an instruction computes on integers; `None` where that is not followed.
+pub fn arithmetic(inst: &Inst, target: Target) -> Option<Arithmetic> {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::arithmetic::of(inst, target),
+        Vendor::Amd => amdgcn::meaning::arithmetic::of(inst),
+    }
+}
+
+pub fn has_arithmetic(inst: &Inst) -> bool {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::arithmetic::exists(inst),
+        Vendor::Amd => amdgcn::meaning::arithmetic::of(inst).is_some(),
+    }
+}
+
+/// Whether lanes that give it the same sources all get the same result.
+pub fn is_same_for_same_sources(inst: &Inst) -> bool {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::memory_access::is_same_for_same_sources(inst),
+        Vendor::Amd => amdgcn::meaning::arithmetic::is_same_for_same_sources(inst),
+    }
+}
+
+/// The predicate that holds in the lanes that take a branch, an exit or a return.
+pub fn branch_condition(inst: &Inst) -> Option<(Arithmetic, Input)> {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::idioms::branch_condition(inst),
+        Vendor::Amd => amdgcn::meaning::arithmetic::branch_condition(inst),
+    }
+}
+
+/// Which of the thread's three indices a kernel reads.
+pub fn thread_axes(kernel: &Kernel) -> [bool; 3] {
+    if kernel.target.is_amd() {
+        return [0, 1, 2].map(|axis| axis <= kernel.resources.wave_start.last_thread_axis);
+    }
+    sass::meaning::idioms::thread_axes(kernel)
+}
+
+/// Those in which each lane names its own place. Of AMD's, only those to LDS.
+pub fn memory_accesses(inst: &Inst) -> SmallVec<[MemoryAccess; 1]> {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::memory_access::of(inst),
+        Vendor::Amd => amdgcn::meaning::lds::accesses(inst),
+    }
+}
+
+pub fn has_address_per_lane(inst: &Inst) -> bool {
+    match inst.opcode.vendor {
+        Vendor::Nvidia => sass::meaning::memory_access::has_address_per_lane(inst),
+        Vendor::Amd => !amdgcn::meaning::lds::accesses(inst).is_empty(),
+    }
+}
+
+/// Whether it uses AMD's LDS in a way whose conflicts are not modelled.
+pub fn has_unknown_banking(inst: &Inst) -> bool {
+    inst.opcode.vendor == Vendor::Amd
+        && amdgcn::meaning::lds::is_access(inst)
+        && !has_address_per_lane(inst)
 }
 
 pub fn stack_use(kernel: &Kernel, at: InstId) -> Option<StackUse> {

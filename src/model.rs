@@ -48,7 +48,7 @@ pub use self::pipe::{Mma, Pipe, PipeCycles, Work};
 pub use self::profile::{Heat, Profile, Traffic};
 pub use self::reg::{Reg, RegFile};
 pub use self::reg_set::RegSet;
-pub use self::resources::{Declared, Param, Resources};
+pub use self::resources::{Declared, Param, Resources, WaveStart};
 pub use self::scoreboard::{
     Control, Counter, CounterSet, Event, Issue, Queue, Scoreboard, Signal, Wait,
 };

@@ -387,6 +387,7 @@ fn spread(blocks: f64, axes: [bool; 3]) -> Grid {
 fn check_is_covered(analysis: &Analysis) -> Result<(), NoEstimate> {
     let kernel = &analysis.kernel;
     match lanes::uncovered(analysis) {
+        _ if kernel.target.is_amd() => return Err(NoEstimate::Chip),
         Some(Uncovered::Amd | Uncovered::BeforeVolta) => return Err(NoEstimate::Chip),
         Some(Uncovered::Caveat(caveat)) => return Err(NoEstimate::Code(caveat)),
         None => {}

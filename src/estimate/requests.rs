@@ -10,7 +10,7 @@ use super::walk::Code;
 use super::warp::Warp;
 use crate::analysis::values::lanes::Memory;
 use crate::isa::{self, After, Duty};
-use crate::machine::{Cost, Request};
+use crate::machine::{Banks, Cost, Request};
 use crate::model::{AccessKind, InstId, MemoryAccess, Space, WARP_LANES};
 
 pub const LINE_BYTES: u32 = 128;
@@ -196,8 +196,9 @@ impl<'a> Requests<'a> {
         let request = Request {
             kind: access.kind,
             bytes: access.bytes,
-            active: lanes,
-            addresses: *addresses,
+            banks: Banks::Nvidia,
+            active: lanes.into(),
+            addresses: (*addresses).into(),
             sources: None,
         };
         let mut cost = request.wavefronts();

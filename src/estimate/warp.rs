@@ -206,6 +206,7 @@ impl<'a> Warp<'a> {
                     let predicate = self.read(predicate);
                     Value::uniform(predicate.true_lanes() & lanes, predicate.source)
                 }
+                Step::UpperBallot(_) => Value::UNKNOWN,
             };
             self.steps.push(value);
         }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
 use crate::analysis::values::lanes::Memory;
-use crate::machine::{BANK_BYTES, BANKS, Request, SECTOR_BYTES};
-use crate::model::{InstId, WARP_LANES};
+use crate::machine::{BANK_BYTES, Request, SECTOR_BYTES};
+use crate::model::{InstId, lanes_in};
 
 /// Of the predicted request that wastes the most.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Footprint {
     pub memory: Memory,
     /// Each active lane's first bank, or its sector, counted among those that are touched.
-    pub hits: [Option<usize>; WARP_LANES],
+    pub hits: Vec<Option<usize>>,
     /// For each bank, the words that it has to give. For each sector, the bytes that are used.
     pub loads: Vec<u32>,
     /// The load that fills a bar.
@@ -41,7 +41,7 @@ fn in_sectors(request: &Request) -> Footprint {
         }
         loads[sectors.len() - 1] += request.bytes;
     }
-    let mut hits = [None; WARP_LANES];
+    let mut hits = vec![None; request.addresses.len()];
     for lane in request.active_lanes() {
         hits[lane] = sectors
             .binary_search(&(request.addresses[lane] / SECTOR_BYTES))
@@ -58,18 +58,21 @@ fn in_sectors(request: &Request) -> Footprint {
 fn in_banks(request: &Request) -> Footprint {
     /// So that an access with no conflict is a low line.
     const LEAST_FULL_LOAD: u32 = 8;
-    let mut hits = [None; WARP_LANES];
-    let mut loads = vec![0; BANKS as usize];
+    let phases = request.phases();
+    let mut hits = vec![None; request.addresses.len()];
+    let mut loads = vec![0; phases.banks as usize];
     // Only lanes of one phase conflict, so a bank's load is that of its busiest phase.
-    for lanes in request.phases() {
+    for lanes in phases.lanes {
         let mut words = BTreeSet::new();
-        for lane in lanes {
+        for lane in lanes_in(lanes) {
             let first = request.addresses[lane] / BANK_BYTES;
-            hits[lane] = Some((first % BANKS) as usize);
+            hits[lane] = Some((first % phases.banks) as usize);
             words.extend(first..first + request.bytes.div_ceil(BANK_BYTES));
         }
         for (bank, load) in loads.iter_mut().enumerate() {
-            let in_bank = words.iter().filter(|&&word| word % BANKS == bank as u32);
+            let in_bank = words
+                .iter()
+                .filter(|&&word| word % phases.banks == bank as u32);
             *load = (in_bank.count() as u32).max(*load);
         }
     }

@@ -62,6 +62,19 @@ pub enum BarrierUse {
     Copy,
 }
 
+/// What an instruction does to AMD's mask of active lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MaskChange {
+    /// It can only switch lanes off.
+    Narrows,
+    /// It goes on to the `else` of a branch.
+    OtherSide,
+    /// The lanes of a branch or a loop meet again.
+    Reconverges,
+    /// To a mask that was worked out before, which may do any of those.
+    Sets,
+}
+
 /// A bulk copy by the tensor memory accelerator, between global and shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BulkCopy {

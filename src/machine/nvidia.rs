@@ -6,7 +6,6 @@ pub mod gpus;
 pub mod issue;
 pub mod latencies;
 pub mod latency_table;
-pub mod memory_cost;
 pub mod occupancy;
 pub mod rates;
 pub mod timing;

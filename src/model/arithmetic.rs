@@ -6,6 +6,19 @@ use super::reg::Reg;
 
 pub const WARP_LANES: usize = 32;
 
+/// A bit for each lane of a warp, or of one of AMD's waves of 64.
+pub type LaneSet = u64;
+/// A number for each.
+pub type LaneNumbers = SmallVec<[u32; WARP_LANES]>;
+
+pub fn lanes_in(mut set: LaneSet) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lane = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lane
+    })
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
     Number(u32),
@@ -18,6 +31,7 @@ pub enum Input {
     ThreadIndex(u8),
     /// The lane's number in its warp.
     Lane,
+    FirstActiveLane,
     /// The block's index in its grid, along an axis.
     BlockIndex(u8),
     /// The block's number in its cluster.
@@ -150,6 +164,8 @@ pub enum Step {
     Constant { bank: u8, offset: Input },
     /// A bit for each active lane in which the predicate holds.
     Ballot(Input),
+    /// The same for the upper half of a wave of 64.
+    UpperBallot(Input),
 }
 
 /// Steps that end in the values of some registers. An instruction's other results are not followed.

@@ -250,7 +250,7 @@ impl Inst {
     /// Whether it writes EXEC, AMD's mask of active lanes.
     pub fn changes_lanes(&self) -> bool {
         let exec = Access::implicit(Reg::EXEC, 2, Role::Write);
-        self.writes().any(|write| write.overlaps(&exec))
+        self.opcode.vendor == Vendor::Amd && self.writes().any(|write| write.overlaps(&exec))
     }
 
     pub fn may_add_lanes(&self) -> bool {

@@ -163,6 +163,11 @@ impl Reg {
         FILE_OF[self.index()]
     }
 
+    /// Whether all lanes of a warp or a wave share it.
+    pub fn is_one_for_all_lanes(self) -> bool {
+        self.file().is_uniform() || matches!(self.file(), RegFile::Scalar | RegFile::WaveState)
+    }
+
     /// 4 for `R4`.
     pub fn number(self) -> u16 {
         self.0 - STARTS[self.file() as usize]

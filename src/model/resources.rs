@@ -16,6 +16,7 @@ pub struct Resources {
     pub wave_size: Option<u32>,
     /// On RDNA, a workgroup keeps to one of a workgroup processor's two compute units.
     pub is_in_cu_mode: bool,
+    pub wave_start: WaveStart,
     /// Static shared memory, without what the system reserves.
     pub shared_bytes: Option<u32>,
     pub dynamic_shared_bytes: Option<u32>,
@@ -49,6 +50,19 @@ pub struct Resources {
     pub declared: Vec<Declared>,
     /// The names of the kinds of finding that the project file allows.
     pub allowed: Vec<&'static str>,
+}
+
+/// What the registers of an AMD wave hold at its start, as the kernel's descriptor asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct WaveStart {
+    /// The first of the two SGPRs that point to the kernel's arguments.
+    pub arguments: Option<u16>,
+    /// The SGPRs with the workgroup's index along each axis.
+    pub block_index: [Option<u16>; 3],
+    /// The last axis, from 0, along which a thread is given its index.
+    pub last_thread_axis: u8,
+    /// Where the workgroup's three sizes lie among the arguments, in 16 bits each.
+    pub block_size_offset: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -92,7 +106,7 @@ impl Resources {
     }
 }
 
-/// Where a kernel parameter lies in constant bank 0.
+/// Where a kernel parameter lies in constant bank 0, or among an AMD kernel's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
     pub offset: u32,

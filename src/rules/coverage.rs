@@ -81,6 +81,8 @@ pub enum Doubt {
     /// It would come too soon, if a hidden jump table leads to it.
     CloseAfterTable,
     UnknownAddress,
+    /// No measurement shows which of its lanes LDS serves together.
+    UnknownBanking,
     /// Its access is wasteful for an assumed parameter or for some data, and may not be for others.
     WasteOnGuess,
     /// It works on doubles, and the chip's rate for those is not known.

@@ -178,6 +178,7 @@ fn doubt(doubt: Doubt, places: &str) -> String {
         Doubt::UnknownAddress => {
             format!("the addresses of {places} depend on loaded data, or are not followed")
         }
+        Doubt::UnknownBanking => format!("it is not known how LDS serves {places}"),
         Doubt::WasteOnGuess => {
             format!("the cost of {places} depends on loaded data or on a parameter; pass --param")
         }

@@ -25,9 +25,10 @@ fn waste(analysis: &Analysis, prediction: &Prediction, memory: Memory) -> String
         message += ", and about as many for nearly all values of the parameters";
         samples -= Basis::SAMPLES;
     }
-    let assumed = analysis.lanes.block.map_or(Vec::new(), |block| {
+    let mut assumed = analysis.lanes.block.map_or(Vec::new(), |block| {
         lanes::samples_in(&analysis.kernel, samples, block)
     });
+    assumed.extend(lanes::unmeasured_banking(&analysis.kernel, prediction));
     if !assumed.is_empty() {
         message += &format!(", assuming that {}", assumed.join(" and "));
     }
@@ -134,7 +135,8 @@ pub fn cute_swizzle(layout: Layout, element_bytes: u32) -> Option<String> {
 
 fn fix(analysis: &Analysis, fix: &Fix, element_bytes: u32) -> String {
     let index = index_expression(fix.layout, element_bytes);
-    let mut notes = Vec::from_iter(cute_swizzle(fix.layout, element_bytes));
+    let in_cute = cute_swizzle(fix.layout, element_bytes);
+    let mut notes = Vec::from_iter(in_cute.filter(|_| !analysis.kernel.target.is_amd()));
     if fix.extra_bytes > 0 {
         notes.push(format!("{} bytes more", fix.extra_bytes));
         notes.extend(
@@ -153,6 +155,7 @@ fn fix(analysis: &Analysis, fix: &Fix, element_bytes: u32) -> String {
                 notes.join(", ")
             )
         }
+        Layout::Swizzled { .. } if notes.is_empty() => format!("use the index {index}"),
         Layout::Swizzled { .. } => format!("use the index {index} ({})", notes.join(", ")),
     }
 }

@@ -4,7 +4,7 @@ use crate::analysis::Analysis;
 use crate::analysis::values::lanes::pattern::Pattern;
 use crate::analysis::values::lanes::{Basis, Memory, Moment, Prediction, Reach, SAMPLE, Samples};
 use crate::isa;
-use crate::model::{BlockShape, InstId, Kernel, Reg, Space, WARP_LANES};
+use crate::model::{BlockShape, InstId, Kernel, Reg, Space, lanes_in};
 
 /// A clause for each memory that an instruction is predicted to use.
 pub fn costs(analysis: &Analysis, at: InstId) -> Vec<String> {
@@ -41,6 +41,9 @@ pub fn assumptions(analysis: &Analysis, at: InstId) -> Vec<String> {
 pub fn access(analysis: &Analysis, at: InstId) -> Option<String> {
     analysis.lanes.block?;
     let costs = costs(analysis, at);
+    if isa::has_unknown_banking(&analysis.kernel.insts[at]) {
+        return Some("Its cost is unknown: no measurement shows how LDS serves it.".into());
+    }
     if costs.is_empty() {
         let accesses = isa::memory_accesses(&analysis.kernel.insts[at]);
         accesses.iter().find(|it| it.space != Space::Local)?;
@@ -76,6 +79,9 @@ pub fn register(analysis: &Analysis, samples: &Samples, at: InstId, reg: Reg) ->
         Moment::Before
     };
     let block = analysis.lanes.block?;
+    if analysis.kernel.target.is_amd() && reg.is_one_for_all_lanes() {
+        return None;
+    }
     let uniformity = analysis.uniformity();
     if uniformity.is_some_and(|it| it.is_uniform(analysis, at, reg, moment)) {
         return Some("It is uniform: all lanes hold the same.".into());
@@ -83,7 +89,7 @@ pub fn register(analysis: &Analysis, samples: &Samples, at: InstId, reg: Reg) ->
     let Some(sample) = samples.of_register(analysis, at, reg, moment) else {
         return Some("It may differ from lane to lane, in a way that is not known.".into());
     };
-    let active = (0..WARP_LANES).filter(|lane| sample.active >> lane & 1 == 1);
+    let active = lanes_in(sample.active);
     let how = if reg.file().is_predicate() {
         if sample.basis.contains(Basis::DATA) {
             "all lanes agree".to_string()
@@ -104,7 +110,12 @@ pub fn register(analysis: &Analysis, samples: &Samples, at: InstId, reg: Reg) ->
         )
     };
     let assumed = assuming(&samples_in(&analysis.kernel, sample.pattern, block));
-    Some(format!("In the first warp, {how}{assumed}."))
+    let warp = if analysis.kernel.target.is_amd() {
+        "wave"
+    } else {
+        "warp"
+    };
+    Some(format!("In the first {warp}, {how}{assumed}."))
 }
 
 /// `lanes are 4,096 bytes apart`, with `unit` as ` bytes`.
@@ -194,6 +205,8 @@ pub fn cost(kernel: &Kernel, prediction: &Prediction, memory: Memory) -> String 
     let ideal = figure(prediction.ideal());
     let unit = match memory {
         Memory::Global => "sector",
+        // To AMD, a wavefront is a wave.
+        Memory::Shared if kernel.target.is_amd() => "LDS cycle",
         Memory::Shared => "wavefront",
     };
     let plural = if actual == "1" { "" } else { "s" };
@@ -213,7 +226,16 @@ fn assumed_by(kernel: &Kernel, prediction: &Prediction, block: BlockShape) -> Ve
     if prediction.reach != Reach::Sampled {
         clauses.push("the lanes reach it together".into());
     }
+    clauses.extend(unmeasured_banking(kernel, prediction));
     clauses
+}
+
+pub fn unmeasured_banking(kernel: &Kernel, prediction: &Prediction) -> Option<String> {
+    let request = &prediction.example;
+    let is_measured = request
+        .banks
+        .is_measured(kernel, request.kind, request.bytes);
+    (!is_measured).then(|| "LDS serves it like the accesses that were measured".into())
 }
 
 /// A clause for each sample in a basis.

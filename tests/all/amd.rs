@@ -1,6 +1,7 @@
 //! AMD code: what it touches, its waits, carries, copies and VOPD pairs, and the compiler's own figures.
 
 pub mod by_hand;
+pub mod lanes;
 pub mod machine_ir;
 pub mod tuning;
 pub mod wait_states;

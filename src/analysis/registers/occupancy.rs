@@ -60,7 +60,10 @@ impl Occupancy {
             .unwrap_or_else(|| registers_named(facts));
         let now = target.residency(registers, &resources)?;
         // Whole blocks come and go, so a step needs their size. The findings assume the same one.
-        let assumed = || Some(lanes::evaluated_block(facts)?.threads());
+        let assumed = || {
+            let block = lanes::evaluated_block(facts).filter(|_| !target.is_amd());
+            Some(block?.threads())
+        };
         resources.block_size = resources.block_size.or_else(assumed);
         let next_step = next_step(
             target,

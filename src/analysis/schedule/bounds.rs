@@ -6,7 +6,7 @@ use super::chains;
 pub use super::chains::Recurrence;
 use crate::analysis::facts::Facts;
 use crate::analysis::registers::occupancy::Occupancy;
-use crate::analysis::values::lanes::{Lanes, Memory};
+use crate::analysis::values::lanes::{Lanes, Memory, Reach};
 use crate::isa::cdna::{self, CYCLES_PER_ISSUE, Cdna};
 use crate::isa::wait_states;
 use crate::machine::{CYCLES_PER_WAVEFRONT, SCHEDULERS};
@@ -16,7 +16,14 @@ use crate::model::{BlockId, InstId, LoopId, Pipe, PipeCycles, Space};
 pub fn of_inst(facts: &Facts, lanes: &Lanes, at: InstId) -> Option<PipeCycles> {
     let inst = &facts.kernel.insts[at];
     if let Some(chip) = Cdna::of(facts.kernel.target) {
-        return cdna::pipes(chip, inst);
+        let mut cycles = cdna::pipes(chip, inst)?;
+        if let Some(it) = lanes
+            .at(at, Memory::Shared)
+            .filter(|it| it.is_alarming() && it.reach == Reach::Sampled)
+        {
+            cycles[Pipe::Shared] = (cycles[Pipe::Shared] as f64 * it.actual() / it.ideal()) as u64;
+        }
+        return Some(cycles);
     }
     let mut cycles = facts.timing(at).pipes?;
     let spaces = [inst.effect.reads(), inst.effect.writes()];

@@ -8,6 +8,7 @@ mod execute;
 pub mod formulas;
 mod launch;
 pub mod layouts;
+mod masks;
 mod path;
 pub mod pattern;
 mod samples;
@@ -30,7 +31,7 @@ use self::traffic::Traffic;
 pub use self::traffic::{Memory, Prediction, Reach};
 use self::walk::Route;
 use crate::analysis::facts::Facts;
-use crate::model::{BlockShape, Caveat, InstId, Kernel, SearchLimit, WARP_LANES};
+use crate::model::{BlockShape, Caveat, InstId, Kernel, SearchLimit};
 
 /// How many of a block's warps are evaluated at most.
 const SAMPLED_WARPS: u32 = 4;
@@ -61,10 +62,12 @@ impl Lanes {
         let mut limits = route.walk(&Warp::new(&facts.kernel, block, 0, 0), &mut traffic);
         // Warps are nearly always alike. The others are asked only where the first would raise an
         // alarm that may be its own, or where the block's rows do not line up with its warps.
+        let last = launch::warps_in(&facts.kernel, block) - 1;
         let row = block.sizes()[0];
-        let lines_up = row.is_multiple_of(WARP_LANES as u32) || row.is_power_of_two();
+        let lines_up =
+            row.is_multiple_of(launch::width_of(&facts.kernel) as u32) || row.is_power_of_two();
         if traffic.has_doubtful_alarm() || !lines_up {
-            for number in other_warps(block) {
+            for number in other_warps(last) {
                 let before = traffic.means();
                 limits
                     .extend(route.walk(&Warp::new(&facts.kernel, block, number, 0), &mut traffic));
@@ -74,7 +77,6 @@ impl Lanes {
             }
         }
         if traffic.focus_on_strides_by_position() {
-            let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
             // The last has the most bits set in its position. If it is like the first, so are the others taken to be.
             for later in (1..SAMPLED_WARPS).rev() {
                 let before = traffic.means();
@@ -147,8 +149,7 @@ impl Lanes {
 }
 
 /// Warps from the last back to the second, evenly spread.
-fn other_warps(block: BlockShape) -> impl Iterator<Item = u32> {
-    let last = block.threads().div_ceil(WARP_LANES as u32) - 1;
+fn other_warps(last: u32) -> impl Iterator<Item = u32> {
     let count = last.min(SAMPLED_WARPS - 1);
     (1..=count)
         .rev()

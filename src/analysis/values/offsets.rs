@@ -80,7 +80,7 @@ impl<'a> Offsets<'a> {
                     apply(op, inputs.map(|input| self.of_input(at, code, input)))
                 }
                 Step::FromLane { value, .. } => self.of_input(at, code, value),
-                Step::Constant { .. } | Step::Ballot(_) => Offset::Unknown,
+                Step::Constant { .. } | Step::Ballot(_) | Step::UpperBallot(_) => Offset::Unknown,
             },
             _ => Offset::Unknown,
         }

@@ -33,9 +33,14 @@ pub struct Uniformity {
 }
 
 impl Uniformity {
+    /// AMD's code shows what is uniform by keeping it in scalar registers.
+    pub fn covers(facts: &Facts) -> bool {
+        lanes::covers(facts) && !facts.kernel.target.is_amd()
+    }
+
     /// `None` for a kernel that is not covered, or is too tangled to finish in near-linear time.
     pub fn of(facts: &Facts) -> Option<Uniformity> {
-        if !lanes::covers(facts) {
+        if !Uniformity::covers(facts) {
             return None;
         }
         let cfg = &facts.cfg;
@@ -216,7 +221,7 @@ impl State {
                         || (read(lane) == Spread::Uniform && !self.is_split)
                 }
                 Step::Constant { offset, .. } => read(offset) == Spread::Uniform,
-                Step::Ballot(_) => !self.is_split,
+                Step::Ballot(_) | Step::UpperBallot(_) => !self.is_split,
             };
             steps.push(if is_uniform {
                 Spread::Uniform
@@ -231,7 +236,7 @@ impl State {
         match input {
             Input::Reg(reg) => self.get(reg),
             Input::Step(position) => steps[position as usize],
-            Input::Lane => Spread::InLowBits,
+            Input::Lane | Input::FirstActiveLane => Spread::InLowBits,
             Input::ThreadIndex(axis) => thread_index(kernel, axis.into()),
             Input::Number(_)
             | Input::Constant { .. }

@@ -1,6 +1,7 @@
 //! What an instruction reads, writes and waits for, and where control goes after it.
 
 pub mod accesses;
+pub mod arithmetic;
 pub mod banks;
 pub mod cdna;
 pub mod conditions;
@@ -12,6 +13,7 @@ pub mod frame;
 pub mod idioms;
 pub mod indexing;
 pub mod kernel;
+pub mod lds;
 pub mod machine;
 pub mod padding;
 pub mod vopd;

@@ -68,6 +68,13 @@ pub fn residency(chip: &AmdChip, registers: u32, resources: &Resources) -> Resid
             waves_by_vectors(chip, reserved.min(ABSURD_REGISTERS), resources),
         );
     }
+    // A workgroup runs whole or not at all. A mere bound on its size proves nothing.
+    let most_lds_kib = if has_halves { 64 } else { chip.lds_kib };
+    if residency::shared_bytes(resources) > u64::from(most_lds_kib) * 1024 {
+        waves.apply(Limit::SharedMemory, 0);
+    } else if resources.block_shape.is_some() && waves.count < waves_per_simd(1) {
+        waves.count = 0;
+    }
     Residency {
         warps: waves.count,
         max_warps: chip.max_waves,

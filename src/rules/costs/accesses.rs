@@ -60,7 +60,12 @@ pub fn wasteful(
 pub fn with_unknown_addresses(context: &Context, memory: Memory) -> Result<Outcome, Skipped> {
     let analysis = context.analysis;
     let mut outcome = Outcome::default();
-    if let Some(uncovered) = lanes::uncovered(analysis) {
+    // Of AMD's accesses, only those to LDS are evaluated.
+    let is_amd_global = analysis.kernel.target.is_amd() && memory == Memory::Global;
+    if let Some(uncovered) = is_amd_global
+        .then_some(Uncovered::Amd)
+        .or(lanes::uncovered(analysis))
+    {
         let mut insts = analysis.kernel.insts.iter();
         let may_use = |space: Option<Space>| space.is_some_and(|it| may_lie_in(it, memory));
         if insts.any(|inst| may_use(inst.effect.reads()) || may_use(inst.effect.writes())) {
@@ -71,6 +76,10 @@ pub fn with_unknown_addresses(context: &Context, memory: Memory) -> Result<Outco
     let insts = context.insts_where(isa::has_address_per_lane);
     let unknown = insts.filter(|&at| !context.is_rare(at) && is_unknown(context, at, memory));
     outcome.doubt(Doubt::UnknownAddress, unknown);
+    outcome.doubt(
+        Doubt::UnknownBanking,
+        context.usual_insts_where(isa::has_unknown_banking),
+    );
     Ok(outcome)
 }
 

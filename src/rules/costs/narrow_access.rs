@@ -202,7 +202,7 @@ fn thin_streams(context: &Context) -> Vec<Finding> {
         if memory == Memory::Global
             && is_thin
             && matches!(request.kind, AccessKind::Load | AccessKind::Store)
-            && request.active == u32::MAX
+            && request.is_of_all_lanes()
             && prediction.lane_pattern() == Pattern::Stride(request.bytes as i32)
             && !prediction.pattern.contains(Basis::SCALED)
             && !context.is_rare(at)

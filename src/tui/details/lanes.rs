@@ -3,7 +3,7 @@
 use crate::analysis::Analysis;
 use crate::analysis::values::lanes::Memory;
 use crate::explain::lanes::{self, Footprint};
-use crate::model::{InstId, WARP_LANES};
+use crate::model::InstId;
 use crate::theme::Role;
 use crate::tui::panes::marks::bar;
 use crate::tui::text::{Styled, styled};
@@ -46,7 +46,7 @@ pub fn tables(analysis: &Analysis, at: InstId) -> Vec<Styled> {
             Memory::Global => "sector",
             Memory::Shared => "bank",
         };
-        for first in (0..WARP_LANES).step_by(LANES_PER_ROW) {
+        for first in (0..footprint.hits.len()).step_by(LANES_PER_ROW) {
             let mut lanes = format!("{:<6}", "lane");
             let mut hits = format!("{title:<6}");
             for lane in first..first + LANES_PER_ROW {

@@ -67,7 +67,7 @@ proptest! {
             let sample = Samples::of(&analysis).of_register(&analysis, inst(program.steps.len()), reg(number), Moment::Before);
             let sample = sample.expect("nothing here is unknown");
             let expected: Vec<u32> = threads.iter().map(|thread| thread.r[number]).collect();
-            prop_assert_eq!(sample.active, u32::MAX);
+            prop_assert_eq!(sample.active, u64::from(u32::MAX));
             prop_assert_eq!(&sample.numbers[..], &expected[..], "R{}", number);
         }
     }

@@ -268,7 +268,7 @@ const AMD_SEEDS: [(&str, i32, &str); 15] = [
     ),
     (
         "shared-bank-conflict",
-        2,
+        1,
         "v_lshlrev_b32 v0, 7, v0|ds_write_b32 v0, v1",
     ),
     (

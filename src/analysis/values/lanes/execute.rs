@@ -6,12 +6,12 @@ use super::basis::Basis;
 use super::formulas::Formulas;
 use super::launch::{self, Warp};
 use super::path::{Location, Path, passing_lanes};
-use super::value::{LaneSet, Value, lanes_in};
+use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::isa;
 use crate::model::{
-    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, MemoryAccess, Reg, Role, Space,
-    Step,
+    Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, LaneSet, MemoryAccess, Reg, Role,
+    Space, Step, WARP_LANES, lanes_in,
 };
 
 const WORD_BYTES: u32 = 4;
@@ -71,7 +71,7 @@ impl<'a> Executor<'a> {
             }
         }
         let value = self.path.get(Location::Reg(reg));
-        if !value.is_known() && reg.file().is_uniform() && !self.path.is_split {
+        if !value.is_known() && reg.is_one_for_all_lanes() && !self.path.is_split {
             return Value::UNKNOWN_UNIFORM;
         }
         value.clone()
@@ -85,7 +85,12 @@ impl<'a> Executor<'a> {
             Some(Guard::If(predicate, true)) => self.register(predicate, None),
             Some(Guard::If(predicate, false)) => {
                 let value = self.register(predicate, None);
-                Value::true_in(!value.true_lanes(), value.basis, value.pattern)
+                Value::true_in(
+                    !value.true_lanes(),
+                    self.path.width,
+                    value.basis,
+                    value.pattern,
+                )
             }
         }
     }
@@ -94,6 +99,9 @@ impl<'a> Executor<'a> {
         match input {
             Input::Reg(reg) => self.register(reg, guard),
             Input::Step(position) => steps[position as usize].clone(),
+            Input::FirstActiveLane => {
+                Value::uniform(self.path.lanes.trailing_zeros(), self.path.lane_basis())
+            }
             _ => self.warp.read(input),
         }
     }
@@ -110,19 +118,21 @@ impl<'a> Executor<'a> {
                     if !offset.is_known() || offset.varies() {
                         Value::UNKNOWN
                     } else if offset.basis.is_exact() {
-                        let offset = offset.numbers()[0];
+                        let offset = offset.in_lane(0);
                         read(Input::Constant { bank, offset })
                     } else {
                         Value::UNKNOWN_UNIFORM.resting_on(offset.basis, offset.pattern)
                     }
                 }
                 Step::Ballot(_) if self.path.is_split => Value::UNKNOWN,
-                Step::Ballot(predicate) => {
+                Step::Ballot(predicate) | Step::UpperBallot(predicate) => {
                     let predicate = read(predicate);
                     let guard = self.guard_value(guard);
                     let lanes = self.active_lanes(&guard) & predicate.true_lanes();
-                    let basis = predicate.basis | guard.pattern | self.path.lane_basis();
-                    Value::uniform(lanes, basis)
+                    let basis = predicate.basis | guard.pattern | self.path.basis_of_branches();
+                    let is_upper = matches!(step, Step::UpperBallot(_));
+                    let first = if is_upper { WARP_LANES } else { 0 };
+                    Value::uniform((lanes >> first) as u32, basis)
                 }
             };
             steps.push(value);
@@ -169,6 +179,11 @@ impl<'a> Executor<'a> {
                 results.push((Location::Reg(reg), value.clone()));
             }
         }
+        if inst.changes_lanes() {
+            let before = self.path.mask();
+            self.write(None, results);
+            return self.path.switch_lanes(at, inst, before);
+        }
         self.write(inst.guard, results);
     }
 
@@ -195,7 +210,7 @@ impl<'a> Executor<'a> {
     fn is_worth_evaluating(&self, inst: &Inst) -> bool {
         let mut has_source = false;
         for source in inst.accesses.iter().filter(|it| it.role == Role::Read) {
-            if source.first.file().is_uniform()
+            if source.first.is_one_for_all_lanes()
                 || self.register(source.first, inst.guard).is_known()
             {
                 return true;
@@ -228,9 +243,8 @@ impl<'a> Executor<'a> {
         if !value.varies() {
             return true;
         }
-        let numbers = value.numbers();
-        let first = numbers[self.path.lanes.trailing_zeros() as usize];
-        lanes_in(self.path.lanes).all(|lane| numbers[lane] == first)
+        let first = value.in_lane(self.path.lanes.trailing_zeros() as usize);
+        lanes_in(self.path.lanes).all(|lane| value.in_lane(lane) == first)
     }
 
     /// The space that an access really goes to; `None` where that is not known.
@@ -242,7 +256,7 @@ impl<'a> Executor<'a> {
         if !high_half.is_known() {
             return None;
         }
-        match high_half.numbers()[0] {
+        match high_half.in_lane(0) {
             launch::SHARED_WINDOW => Some(Space::Shared),
             launch::LOCAL_WINDOW => Some(Space::Local),
             _ if high_half.basis.contains(Basis::DATA) => None,
@@ -270,7 +284,7 @@ impl<'a> Executor<'a> {
             }
             return;
         }
-        let first_word = address.numbers()[0] & !(WORD_BYTES - 1);
+        let first_word = address.in_lane(0) & !(WORD_BYTES - 1);
         for index in 0..access.bytes.div_ceil(WORD_BYTES) {
             let word = first_word.wrapping_add(index * WORD_BYTES);
             let place = match self.facts.spills.at(at) {

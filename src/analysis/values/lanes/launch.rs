@@ -1,12 +1,15 @@
 //! The launch that is evaluated: what is known of it, and samples for the rest.
 
-use std::array;
-
 use super::basis::Basis;
-use super::value::{LaneSet, Value};
+use super::masks::Mask;
+use super::path::{Location, Path};
+use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::isa;
-use crate::model::{BlockShape, Caveat, Extent, Input, Kernel, SearchLimit, WARP_LANES};
+use crate::machine::{AmdFamily, Banks};
+use crate::model::{
+    BlockShape, Caveat, Extent, Input, Kernel, LaneSet, Op, RegFile, SearchLimit, WARP_LANES,
+};
 
 /// Stands in for each parameter and for the grid's sizes. It is aligned, and no smaller than a block.
 pub const SAMPLE: u32 = 1024;
@@ -22,6 +25,7 @@ const WORD_BYTES: u32 = 4;
 /// Why the analyses of lanes do not cover a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uncovered {
+    /// It is not known how the LDS of this chip serves its waves.
     Amd,
     BeforeVolta,
     Caveat(Caveat),
@@ -32,13 +36,14 @@ pub fn uncovered(facts: &Facts) -> Option<Uncovered> {
     const DEEPEST_NEST: usize = 32;
 
     let kernel = &facts.kernel;
-    let caveat = if kernel.target.is_amd() {
+    let is_nvidia = !kernel.target.is_amd();
+    let caveat = if Banks::of(kernel).is_none() {
         return Some(Uncovered::Amd);
-    } else if kernel.target.is_before_volta() {
+    } else if is_nvidia && kernel.target.is_before_volta() {
         return Some(Uncovered::BeforeVolta);
-    } else if !kernel.target.is_listed() {
+    } else if is_nvidia && !kernel.target.is_listed() {
         Caveat::UnlistedChip
-    } else if kernel.target.chip().constants.is_none() {
+    } else if is_nvidia && kernel.target.chip().constants.is_none() {
         Caveat::NoArchitecture
     } else if kernel.extent == Extent::Fragment || facts.cfg.blocks.is_empty() {
         // It lacks the code that its values come from.
@@ -65,7 +70,10 @@ fn block_shape(kernel: &Kernel) -> Option<BlockShape> {
     if kernel.resources.block_shape.is_some() {
         return kernel.resources.block_shape;
     }
-    let threads = kernel.resources.block_size.unwrap_or(ASSUMED_THREADS);
+    // HIP gives a kernel with no launch bounds the largest, which says nothing.
+    let is_telling = |&it: &u32| it < BlockShape::MOST_THREADS || !kernel.target.is_amd();
+    let bound = kernel.resources.block_size.filter(is_telling);
+    let threads = bound.unwrap_or(ASSUMED_THREADS);
     let row = WARP_LANES as u32;
     let rows = (threads / row).max(1);
     BlockShape::new(match isa::thread_axes(kernel) {
@@ -75,6 +83,15 @@ fn block_shape(kernel: &Kernel) -> Option<BlockShape> {
         [false, true, _] => [1, threads, 1],
         [false, false, true] => [1, 1, threads],
     })
+}
+
+/// The lanes of one of a kernel's warps or waves.
+pub fn width_of(kernel: &Kernel) -> usize {
+    Banks::of(kernel).map_or(WARP_LANES, Banks::lanes)
+}
+
+pub fn warps_in(kernel: &Kernel, block: BlockShape) -> u32 {
+    block.threads().div_ceil(width_of(kernel) as u32)
 }
 
 /// One warp of one block.
@@ -91,7 +108,7 @@ pub struct Warp<'a> {
     thread_index: [Value; 3],
     lane: Value,
     /// All of them, but in the last warp of a block that does not fill it.
-    pub lanes: LaneSet,
+    lanes: LaneSet,
 }
 
 impl<'a> Warp<'a> {
@@ -100,16 +117,19 @@ impl<'a> Warp<'a> {
             Some(_) => Basis::empty(),
             None => Basis::BLOCK_SHAPE,
         };
-        let [x, y, _] = shape.sizes();
-        let first_thread = number * WARP_LANES as u32;
-        let last_thread = shape.threads() - 1;
-        let threads = array::from_fn(|lane| (first_thread + lane as u32).min(last_thread));
-        let along_axes = [
-            threads.map(|thread| thread % x),
-            threads.map(|thread| thread / x % y),
-            threads.map(|thread| thread / (x * y)),
-        ];
-        let lanes = shape.threads() - first_thread;
+        let [x, y, z] = shape.sizes();
+        let width = width_of(kernel);
+        let first_thread = number * width as u32;
+        let thread = |lane: usize| (first_thread + lane as u32).min(shape.threads() - 1);
+        let along = |(step, size): (u32, u32)| {
+            Value::by_lane(
+                width,
+                |lane| thread(lane) / step % size,
+                Basis::POSITION,
+                shape_basis,
+            )
+        };
+        let lanes = (shape.threads() - first_thread).min(width as u32);
         let exact = Basis::empty();
         Warp {
             kernel,
@@ -118,10 +138,47 @@ impl<'a> Warp<'a> {
             block_index,
             sample: SAMPLE,
             is_first: number == 0 && block_index == 0,
-            thread_index: along_axes.map(|it| Value::new(it, Basis::POSITION, shape_basis)),
-            lane: Value::new(array::from_fn(|lane| lane as u32), exact, exact),
+            thread_index: [(1, x), (x, y), (x * y, z)].map(along),
+            lane: Value::by_lane(width, |lane| lane as u32, exact, exact),
             lanes: !LaneSet::MAX.unbounded_shl(lanes),
         }
+    }
+
+    /// All its lanes at the kernel's entry. An AMD wave finds its indices and its arguments in registers.
+    pub fn start(&self) -> Path {
+        let mut path = Path::new(width_of(self.kernel), self.lanes);
+        let Some(family) = self.kernel.target.amd_family() else {
+            return path;
+        };
+        path.set_mask(Mask {
+            bits: self.lanes,
+            basis: Basis::empty(),
+        });
+        let start = self.kernel.resources.wave_start;
+        let mut set = |file: RegFile, number: Option<u16>, value: Value| {
+            if let Some(reg) = number.and_then(|it| file.reg(it)) {
+                path.set(Location::Reg(reg), value);
+            }
+        };
+        let number = |number| Value::uniform(number, Basis::empty());
+        set(RegFile::Scalar, start.arguments, number(0));
+        for reg in start.block_index {
+            set(RegFile::Scalar, reg, self.read(Input::BlockIndex(0)));
+        }
+        let indices = &self.thread_index[..=usize::from(start.last_thread_axis.min(2))];
+        if family == AmdFamily::Gfx10 {
+            for (axis, index) in (0..).zip(indices) {
+                set(RegFile::Vector, Some(axis), index.clone());
+            }
+        } else {
+            // They are packed into v0, with ten bits for each.
+            let packed = indices.iter().rev().fold(number(0), |higher, index| {
+                let raised = Value::apply(Op::ShiftLeft, &higher, &number(10), &number(0));
+                Value::apply(Op::Add, &raised, index, &number(0))
+            });
+            set(RegFile::Vector, Some(0), packed);
+        }
+        path
     }
 
     /// The value of an input that is no register and no step.
@@ -142,7 +199,7 @@ impl<'a> Warp<'a> {
                 known.unwrap_or(Value::UNKNOWN_UNIFORM)
             }
             Input::Unknown => Value::UNKNOWN_UNIFORM,
-            Input::Reg(_) | Input::Step(_) => Value::UNKNOWN,
+            Input::Reg(_) | Input::Step(_) | Input::FirstActiveLane => Value::UNKNOWN,
         }
     }
 
@@ -153,6 +210,9 @@ impl<'a> Warp<'a> {
     }
 
     fn launch_constant(&self, offset: u32) -> Option<Value> {
+        if self.kernel.target.is_amd() {
+            return Some(self.amd_argument(offset));
+        }
         let layout = self.kernel.target.chip().constants?;
         if offset >= layout.params {
             return Some(self.parameter(offset));
@@ -177,6 +237,16 @@ impl<'a> Warp<'a> {
             LOCAL_WINDOW
         };
         Some(Value::uniform(number, Basis::empty()))
+    }
+
+    fn amd_argument(&self, offset: u32) -> Value {
+        let [x, y, z] = self.shape.sizes();
+        let sizes = self.kernel.resources.wave_start.block_size_offset;
+        match sizes.map(|it| offset.wrapping_sub(it)) {
+            Some(0) => Value::uniform(y << 16 | x, self.shape_basis),
+            Some(WORD_BYTES) => Value::uniform(z, self.shape_basis),
+            _ => self.parameter(offset),
+        }
     }
 
     fn parameter(&self, offset: u32) -> Value {

@@ -9,10 +9,9 @@ use super::surveys::Requests;
 use crate::analysis::facts::Facts;
 use crate::interrupt;
 use crate::isa::{self, Duty};
-use crate::machine::{BANK_BYTES, BANKS, Request};
+use crate::machine::{BANK_BYTES, Request};
 use crate::model::{AccessKind, Inst, InstId, Space};
 
-const ALL_BANKS_BYTES: u32 = BANKS * BANK_BYTES;
 /// Layouts are ranked by so many of the requests that conflict. Only then is one held to all of them.
 const RANKING_REQUESTS: usize = 24;
 const MOST_PROOFS: usize = 12;
@@ -128,10 +127,13 @@ pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
         }
         overlaps
     });
-    let lost = requests
-        .uncertain
-        .iter()
-        .find(|it| !requests.by_access.contains_key(it));
+    let mut lost = requests.uncertain.iter().copied();
+    let lost = lost
+        .find(|it| !requests.by_access.contains_key(it))
+        .or_else(|| {
+            let mut code = facts.kernel.code().iter();
+            code.find(|&at| isa::has_unknown_banking(&facts.kernel.insts[at]))
+        });
     let array = |(start, end, accesses): (u32, u32, Vec<InstId>)| {
         let own = accesses.iter().flat_map(|at| &requests.by_access[at]);
         let search = Search {
@@ -144,10 +146,11 @@ pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
             effects().any(|it| it.writes().is_some()) && effects().any(|it| it.writes().is_none());
         let remedy = match accesses
             .iter()
+            .copied()
             .find(|it| requests.uncertain.contains(it))
             .or(lost)
         {
-            Some(&at) => Remedy::Unknown(at),
+            Some(at) => Remedy::Unknown(at),
             None if !is_both_ways && facts.kernel.insts.iter().any(uses_shared_in_bulk) => {
                 Remedy::UsedInBulk
             }
@@ -177,6 +180,11 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn all_banks_bytes(&self) -> u32 {
+        let banks = self.requests.first().map_or(1, |it| it.banks.count());
+        banks * BANK_BYTES
+    }
+
     fn element_bytes(&self) -> u32 {
         // The matrices of `ldmatrix` are of 16-bit elements, and wider accesses are mostly to vectors of floats.
         let bytes = |it: &&Request| match it.kind {
@@ -204,7 +212,7 @@ impl Search<'_> {
         let widest = self
             .requests
             .iter()
-            .map(|it| it.bytes)
+            .map(|it| it.bytes.next_power_of_two())
             .fold(BANK_BYTES, u32::max);
         let best_of = |mut layouts: Vec<Layout>| {
             let left_of_few = |it: &Layout| {
@@ -236,10 +244,13 @@ impl Search<'_> {
         if all_excess == 0 {
             return Remedy::NeitherHelps;
         }
-        let mut fixes: Vec<Fix> = [swizzles(widest), self.paddings(&few, widest)]
-            .into_iter()
-            .filter_map(best_of)
-            .collect();
+        let mut fixes: Vec<Fix> = [
+            swizzles(widest, self.all_banks_bytes()),
+            self.paddings(&few, widest),
+        ]
+        .into_iter()
+        .filter_map(best_of)
+        .collect();
         let least = fixes.iter().map(|it| it.left).fold(1.0, f64::min);
         fixes.retain(|it| it.left == least);
         if fixes.is_empty() {
@@ -255,7 +266,7 @@ impl Search<'_> {
                 .wrapping_add(layout.place_of(address.wrapping_sub(self.start)))
         };
         Request {
-            addresses: request.addresses.map(moved),
+            addresses: request.addresses.iter().copied().map(moved).collect(),
             ..request.clone()
         }
     }
@@ -274,7 +285,7 @@ impl Search<'_> {
             };
             let stays_whole = request.active_lanes().all(|lane| {
                 let first_byte = moved.addresses[lane].wrapping_sub(self.start);
-                moved.addresses[lane].is_multiple_of(request.bytes)
+                moved.addresses[lane].is_multiple_of(request.bytes.next_power_of_two())
                     && last_byte(request.addresses[lane]).wrapping_sub(first_byte)
                         == request.bytes - 1
             });
@@ -287,7 +298,7 @@ impl Search<'_> {
 
     /// The cheapest first. A row is as long as the distance between two lanes, or a part of that.
     fn paddings(&self, conflicting: &[&Request], widest: u32) -> Vec<Layout> {
-        let mut rows = BTreeSet::from([ALL_BANKS_BYTES]);
+        let mut rows = BTreeSet::from([self.all_banks_bytes()]);
         for request in conflicting {
             let addresses: Vec<u32> = request
                 .active_lanes()
@@ -309,7 +320,7 @@ impl Search<'_> {
         rows.retain(|&row| row >= 2 * widest && row < self.size && row.is_multiple_of(widest));
         let paddings = (1..=8)
             .map(|count| count * widest)
-            .filter(|&it| it < ALL_BANKS_BYTES);
+            .filter(|&it| it < self.all_banks_bytes());
         let with_paddings = |&row: &u32| {
             paddings
                 .clone()
@@ -323,11 +334,11 @@ impl Search<'_> {
 }
 
 /// The simplest first. None parts the bytes of the widest access, and each moves them only among the banks.
-fn swizzles(widest: u32) -> Vec<Layout> {
+fn swizzles(widest: u32, all_banks_bytes: u32) -> Vec<Layout> {
     const LONGEST_SHIFT: u32 = 10;
     let mut layouts = Vec::new();
-    for bits in 1..=BANKS.ilog2() {
-        for lowest in widest.ilog2()..=ALL_BANKS_BYTES.ilog2() - bits {
+    for bits in 1..=(all_banks_bytes / BANK_BYTES).ilog2() {
+        for lowest in widest.ilog2()..=all_banks_bytes.ilog2() - bits {
             layouts.extend((bits..=LONGEST_SHIFT).map(|shift| Layout::Swizzled {
                 bits,
                 lowest,

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::basis::Basis;
-use super::value::{LaneSet, Value};
-use crate::model::{BlockId, Reg, RegSet};
+use super::masks::Region;
+use super::value::Value;
+use crate::model::{BlockId, LaneSet, Reg, RegSet};
 
 /// More open branches than this are remembered only by what their conditions rest on.
 const MOST_FORKS: usize = 24;
@@ -52,6 +53,8 @@ impl Fork {
 
 #[derive(Clone, Debug)]
 pub struct Path {
+    /// The lanes of a whole warp or wave.
+    pub width: usize,
     pub lanes: LaneSet,
     /// How many branches it has left by a side that no lane takes with these samples. Another
     /// warp, block or launch may, so that side is evaluated too, with all the lanes.
@@ -59,6 +62,8 @@ pub struct Path {
     /// Groups of its lanes have named different masks, so each votes and reduces on its own.
     pub is_split: bool,
     forks: Vec<Fork>,
+    /// On AMD, from the outermost.
+    pub(super) regions: Vec<Region>,
     /// The patterns of the conditions that have thinned its lanes for good.
     lasting: Basis,
     /// What is not here is unknown.
@@ -66,8 +71,10 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn new(lanes: LaneSet) -> Path {
+    pub fn new(width: usize, lanes: LaneSet) -> Path {
         Path {
+            width,
+            regions: Vec::new(),
             lanes,
             detours: 0,
             is_split: false,
@@ -93,8 +100,11 @@ impl Path {
     }
 
     pub fn keep_only(&mut self, live: &RegSet) {
-        self.values
-            .retain(|place, _| place.reg().is_none_or(|reg| live.contains(reg)));
+        self.values.retain(|place, _| {
+            place
+                .reg()
+                .is_none_or(|reg| live.contains(reg) || is_exec(reg))
+        });
     }
 
     /// After a store that may have hit any variable on the stack.
@@ -105,11 +115,19 @@ impl Path {
 
     /// What it rests on which lanes are here.
     pub fn lane_basis(&self) -> Basis {
-        let mut basis = self.lasting;
-        for fork in &self.forks {
-            basis |= fork.pattern;
-        }
-        basis
+        let regions = self.regions.iter();
+        regions.fold(self.basis_of_branches(), |basis, it| basis | it.basis)
+    }
+
+    /// The same without AMD's masks.
+    pub fn basis_of_branches(&self) -> Basis {
+        let forks = self.forks.iter();
+        forks.fold(self.lasting, |basis, it| basis | it.pattern)
+    }
+
+    /// How many times it has gone on where no lane does with these samples.
+    pub fn assumptions(&self) -> u32 {
+        self.detours + self.regions.iter().filter(|it| it.is_empty).count() as u32
     }
 
     /// Keeps the lanes in which a predicate has this value, or all of them if none has.
@@ -118,6 +136,7 @@ impl Path {
         let mut fork = fork;
         if passing == 0 {
             self.detours += 1;
+            self.assume_lanes_are_on();
             fork.pattern = pattern_on_detour(fork.pattern);
         } else {
             self.lanes = passing;
@@ -168,7 +187,7 @@ impl Path {
             }
             0
         };
-        let is_ours = Value::true_in(!joining, basis, pattern);
+        let is_ours = Value::true_in(!joining, self.width, basis, pattern);
         self.values.retain(|&place, ours| {
             *ours = Value::select(&is_ours, ours, other.get(place));
             ours.is_known()
@@ -177,11 +196,16 @@ impl Path {
         self.is_split |= other.is_split;
         if is_as_real {
             self.lasting |= other.lasting;
+            self.merge_regions(&other.regions);
             for fork in other.forks {
                 self.open(fork);
             }
         }
     }
+}
+
+fn is_exec(reg: Reg) -> bool {
+    reg == Reg::EXEC || reg == Reg::EXEC.plus(1)
 }
 
 /// The lanes that may have this value of a predicate. Where it rests on data, all of them may.

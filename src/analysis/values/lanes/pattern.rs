@@ -1,7 +1,6 @@
 //! The simple ways in which numbers go from lane to lane.
 
 use super::traffic::Prediction;
-use crate::model::WARP_LANES;
 
 /// How numbers go from lane to lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +19,7 @@ pub enum Pattern {
 
 impl Pattern {
     /// Takes the active lanes in order.
-    pub fn of(numbers: &[u32; WARP_LANES], lanes: impl Iterator<Item = usize>) -> Pattern {
+    pub fn of(numbers: &[u32], lanes: impl Iterator<Item = usize>) -> Pattern {
         let numbers: Vec<u32> = lanes.map(|lane| numbers[lane]).collect();
         if numbers.len() < 2 {
             return Pattern::OneLane;

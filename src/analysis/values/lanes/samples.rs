@@ -10,13 +10,13 @@ use super::path::Path;
 use super::slice::Slice;
 use super::walk::{Observer, Route};
 use crate::analysis::facts::Facts;
-use crate::model::{BlockId, IdRange, InstId, Reg, WARP_LANES};
+use crate::model::{BlockId, IdRange, InstId, LaneNumbers, LaneSet, Reg};
 
 /// A register in the lanes of the first warp, the first time that they come to an instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sample {
-    pub numbers: [u32; WARP_LANES],
-    pub active: u32,
+    pub numbers: LaneNumbers,
+    pub active: LaneSet,
     pub basis: Basis,
     pub pattern: Basis,
 }
@@ -71,7 +71,7 @@ impl Samples {
                 return None;
             }
             first.get_or_insert(Sample {
-                numbers: value.numbers(),
+                numbers: value.numbers(state.path.width),
                 active: state.path.lanes,
                 basis: value.basis,
                 pattern: value.pattern,

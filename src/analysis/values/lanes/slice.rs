@@ -73,11 +73,14 @@ fn step_back(inst: &Inst, seeds: Seeds, needed: &mut RegSet) -> Treatment {
     let mut results = inst.writes().flat_map(Access::regs);
     let is_in_slice = results.any(|reg| needed.contains(reg)) || may_store_on_stack(inst);
     if is_in_slice && inst.guard.is_none() {
-        for reg in inst.writes().flat_map(Access::regs) {
+        // The lanes that AMD's EXEC has switched off keep what they held.
+        let regs = inst.writes().flat_map(Access::regs);
+        for reg in regs.filter(|&it| !RegSet::MASKED.contains(it)) {
             needed.remove(reg);
         }
     }
-    if inst.unit == Unit::Control || (is_in_slice && passes_values_on(inst)) {
+    if inst.unit == Unit::Control || inst.changes_lanes() || (is_in_slice && passes_values_on(inst))
+    {
         needed.extend(inst.reads().flat_map(Access::regs));
         Treatment::Execute
     } else if seeds == Seeds::Duties && isa::duty(inst).is_some_and(|it| it != Duty::WarpgroupMma) {

@@ -6,15 +6,16 @@ use rustc_hash::FxHashSet;
 
 use super::basis::Basis;
 use super::execute::Executor;
-use super::launch::{Warp, evaluated_block};
+use super::launch::{Warp, evaluated_block, warps_in};
 use super::path::passing_lanes;
 use super::slice::{Seeds, Slice};
-use super::value::{LaneSet, lanes_in};
 use super::walk::{Observer, Route};
 use crate::analysis::facts::Facts;
 use crate::isa::{self, Duty};
-use crate::machine::Request;
-use crate::model::{FlowKind, InstId, Kernel, Space, Unit, WARP_LANES};
+use crate::machine::{Banks, Request};
+use crate::model::{
+    FlowKind, InstId, Kernel, LaneNumbers, LaneSet, MemoryAccess, Space, Unit, lanes_in,
+};
 
 /// What the warps of the first block ask of one memory, in the iterations that were evaluated.
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl Requests {
         };
         if let Some(block) = evaluated_block(facts) {
             let route = Route::of(facts, Slice::for_addresses(facts));
-            for warp in 0..block.threads().div_ceil(WARP_LANES as u32) {
+            for warp in 0..warps_in(&facts.kernel, block) {
                 recorder.warp = warp;
                 recorder.seen.clear();
                 route.walk(&Warp::new(&facts.kernel, block, warp, 0), &mut recorder);
@@ -50,7 +51,7 @@ struct Recorder<'a> {
     kernel: &'a Kernel,
     space: Space,
     warp: u32,
-    seen: FxHashSet<(InstId, LaneSet, [u32; WARP_LANES])>,
+    seen: FxHashSet<(InstId, LaneSet, LaneNumbers)>,
     requests: Requests,
 }
 
@@ -60,11 +61,19 @@ impl Observer for Recorder<'_> {
         if inst.unit != Unit::Memory {
             return false;
         }
-        let mut accesses = state.formulas.memory_accesses(at).iter();
-        let Some(access) = accesses.find(|it| state.space_of(it, inst.guard) == Some(self.space))
-        else {
-            return false;
-        };
+        let mut is_news = false;
+        for access in state.formulas.memory_accesses(at) {
+            if state.space_of(access, inst.guard) == Some(self.space) {
+                is_news |= self.record(at, access, state);
+            }
+        }
+        is_news
+    }
+}
+
+impl Recorder<'_> {
+    fn record(&mut self, at: InstId, access: &MemoryAccess, state: &Executor) -> bool {
+        let inst = &self.kernel.insts[at];
         let steps = state.run_steps(&access.code, inst.guard);
         let address = state.input(access.address, inst.guard, &steps);
         if !address.is_known() || address.pattern.contains(Basis::SCALED) {
@@ -72,19 +81,21 @@ impl Observer for Recorder<'_> {
         }
         // A side that no lane takes with these samples counts only if it is no matter of the thread's index.
         let active = passing_lanes(state.path.lanes, &state.guard_value(inst.guard), true);
-        let is_never_reached =
-            state.path.detours > 0 && self.warp > 0 && self.requests.by_access.contains_key(&at);
+        let is_never_reached = state.path.assumptions() > 0
+            && self.warp > 0
+            && self.requests.by_access.contains_key(&at);
         if !address.is_known() || active == 0 || is_never_reached {
             return false;
         }
         let request = Request {
             kind: access.kind,
             bytes: access.bytes,
+            banks: Banks::of(self.kernel).unwrap_or(Banks::Nvidia),
             active,
-            addresses: address.numbers(),
+            addresses: address.numbers(state.path.width),
             sources: None,
         };
-        let is_new = self.seen.insert((at, active, request.addresses));
+        let is_new = self.seen.insert((at, active, request.addresses.clone()));
         if is_new {
             self.requests
                 .by_access
@@ -100,7 +111,7 @@ impl Observer for Recorder<'_> {
 #[derive(Default)]
 pub struct Splits {
     /// For each branch that the whole warp comes to, the lanes that take it.
-    pub branches: BTreeMap<InstId, LaneSet>,
+    pub branches: BTreeMap<InstId, u32>,
     /// For each load of a constant, how many different indices the lanes have; `None` where data decides.
     pub constants: BTreeMap<InstId, Option<u32>>,
     /// Some exit compares a parameter with an index that all lanes share, or with one that they do not.
@@ -130,7 +141,10 @@ struct SplitSearch<'a> {
 impl Observer for SplitSearch<'_> {
     fn observe(&mut self, at: InstId, state: &Executor) -> bool {
         let inst = &self.kernel.insts[at];
-        if inst.flow.conditional && state.path.lanes == LaneSet::MAX && state.path.detours == 0 {
+        if inst.flow.conditional
+            && state.path.lanes == LaneSet::from(u32::MAX)
+            && state.path.detours == 0
+        {
             let condition = state.branch_condition(at);
             if inst.flow.kind == FlowKind::Exit && condition.basis.contains(Basis::POSITION) {
                 let is_by_lane = condition.pattern.intersects(Basis::SAMPLES);
@@ -142,15 +156,15 @@ impl Observer for SplitSearch<'_> {
                 self.splits
                     .branches
                     .entry(at)
-                    .or_insert(condition.true_lanes());
+                    .or_insert(condition.true_lanes() as u32);
             }
         } else if inst.unit == Unit::Memory
             && let Some(Duty::LoadConstant { index }) = isa::duty(inst)
         {
             let index = state.input(index, inst.guard, &Default::default());
-            let numbers = index.numbers();
-            let different: BTreeSet<u32> =
-                lanes_in(state.path.lanes).map(|it| numbers[it]).collect();
+            let different: BTreeSet<u32> = lanes_in(state.path.lanes)
+                .map(|it| index.in_lane(it))
+                .collect();
             if !index.is_known() || different.len() > 1 {
                 self.splits
                     .constants

@@ -6,10 +6,10 @@ use super::basis::Basis;
 use super::execute::Executor;
 use super::launch::SAMPLE;
 use super::path::{passing_lanes, pattern_on_detour};
-use super::value::{LaneSet, Value};
+use super::value::Value;
 use super::walk::Observer;
-use crate::machine::{Cost, Request};
-use crate::model::{InstId, Kernel, MemoryAccess, Op, Space, Unit, WARP_LANES};
+use crate::machine::{Banks, Cost, Request};
+use crate::model::{InstId, Kernel, MemoryAccess, Op, Space, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Memory {
@@ -83,8 +83,8 @@ impl Prediction {
         let addresses = &self.example.addresses;
         let gap = |lane: usize| addresses[lane].wrapping_sub(addresses[lane - 1]);
         self.reach == Reach::Sampled
-            && self.example.active == LaneSet::MAX
-            && (2..WARP_LANES).all(|lane| gap(lane) == gap(1))
+            && self.example.is_of_all_lanes()
+            && (2..addresses.len()).all(|lane| gap(lane) == gap(1))
     }
 
     /// Takes in one more request, and tells whether it cost something else than the one before.
@@ -141,6 +141,7 @@ impl Record {
 
 pub struct Traffic<'a> {
     kernel: &'a Kernel,
+    banks: Banks,
     records: BTreeMap<(InstId, Memory), Record>,
     /// The generic accesses that go to local memory.
     pub local: BTreeSet<InstId>,
@@ -154,6 +155,7 @@ impl<'a> Traffic<'a> {
     pub fn new(kernel: &'a Kernel) -> Traffic<'a> {
         Traffic {
             kernel,
+            banks: Banks::of(kernel).unwrap_or(Banks::Nvidia),
             records: BTreeMap::new(),
             local: BTreeSet::new(),
             focus: None,
@@ -245,7 +247,7 @@ impl<'a> Traffic<'a> {
         let unused = Value::uniform(0, Basis::empty());
         let passes = Value::apply(Op::AND, &state.guard_value(guard), &enabled, &unused);
 
-        let mut detours = state.path.detours;
+        let mut detours = state.path.assumptions();
         let mut lane_basis = passes.pattern;
         let mut active = passing_lanes(state.path.lanes, &passes, true);
         if active == 0 {
@@ -279,9 +281,12 @@ impl<'a> Traffic<'a> {
         let request = Request {
             kind: access.kind,
             bytes: access.bytes,
+            banks: self.banks,
             active,
-            addresses: address.numbers(),
-            sources: source.as_ref().map(|it| Box::new(it.numbers())),
+            addresses: address.numbers(state.path.width),
+            sources: source
+                .as_ref()
+                .map(|it| Box::new(it.numbers(state.path.width))),
         };
         // Only whether a row's length is a whole cache line matters, which any sample stands for.
         let source_pattern = source.map_or(Basis::empty(), |it| it.pattern - Basis::SCALED);
@@ -336,6 +341,8 @@ impl Observer for Traffic<'_> {
         }
         match state.formulas.memory_accesses(at) {
             [only] => self.record(at, only, None, state),
+            // The second of AMD's two is a fixed distance away, so it conflicts as the first does.
+            [first, second] if first.space == second.space => self.record(at, first, None, state),
             [target, source] => {
                 let steps = state.run_steps(&source.code, inst.guard);
                 let address = state.input(source.address, inst.guard, &steps);

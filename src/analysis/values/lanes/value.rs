@@ -7,22 +7,16 @@ use std::array;
 use std::rc::Rc;
 
 use super::basis::Basis;
-use crate::model::{Op, WARP_LANES};
+use crate::model::{LaneNumbers, LaneSet, Op, WARP_LANES};
 
-pub type Numbers = [u32; WARP_LANES];
-
-/// A bit for each lane.
-pub type LaneSet = u32;
-
-pub fn lanes_in(set: LaneSet) -> impl Iterator<Item = usize> + Clone {
-    (0..WARP_LANES).filter(move |lane| set >> lane & 1 == 1)
-}
+/// A warp is one such group of lanes, and a wave of 64 is two.
+type Group = [u32; WARP_LANES];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Spread {
     Same(u32),
     /// At least two of them differ.
-    Each(Rc<Numbers>),
+    Each(Rc<[Group]>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,11 +45,29 @@ impl Value {
         }
     }
 
-    pub fn new(numbers: Numbers, basis: Basis, pattern: Basis) -> Value {
-        let spread = if numbers == [numbers[0]; WARP_LANES] {
-            Spread::Same(numbers[0])
+    /// `width` is the number of lanes.
+    pub fn by_lane(
+        width: usize,
+        number: impl Fn(usize) -> u32,
+        basis: Basis,
+        pattern: Basis,
+    ) -> Value {
+        let group = |group: usize| array::from_fn(|lane| number(group * WARP_LANES + lane));
+        Value::by_group(width, group, basis, pattern)
+    }
+
+    fn by_group(
+        width: usize,
+        group: impl Fn(usize) -> Group,
+        basis: Basis,
+        pattern: Basis,
+    ) -> Value {
+        let groups: Rc<[Group]> = (0..width / WARP_LANES).map(group).collect();
+        let first = groups[0][0];
+        let spread = if groups.iter().all(|it| *it == [first; WARP_LANES]) {
+            Spread::Same(first)
         } else {
-            Spread::Each(Rc::new(numbers))
+            Spread::Each(groups)
         };
         Value {
             spread,
@@ -65,8 +77,30 @@ impl Value {
     }
 
     /// The predicate that holds in these lanes.
-    pub fn true_in(lanes: LaneSet, basis: Basis, pattern: Basis) -> Value {
-        Value::new(array::from_fn(|lane| lanes >> lane & 1), basis, pattern)
+    pub fn true_in(lanes: LaneSet, width: usize, basis: Basis, pattern: Basis) -> Value {
+        Value::by_lane(width, |lane| (lanes >> lane) as u32 & 1, basis, pattern)
+    }
+
+    /// An operation on values of which at least one varies.
+    fn combined(op: Op, [a, b, c]: [&Value; 3], basis: Basis, pattern: Basis) -> Value {
+        let width = a.width().max(b.width()).max(c.width());
+        let group = |it| op.apply_to_lanes(&a.group(it), &b.group(it), &c.group(it));
+        Value::by_group(width, group, basis, pattern)
+    }
+
+    /// 0 where it does not vary.
+    fn width(&self) -> usize {
+        match &self.spread {
+            Spread::Same(_) => 0,
+            Spread::Each(groups) => groups.len() * WARP_LANES,
+        }
+    }
+
+    fn group(&self, position: usize) -> Group {
+        match &self.spread {
+            Spread::Same(number) => [*number; WARP_LANES],
+            Spread::Each(groups) => groups[position],
+        }
     }
 
     /// Whether it is known how the lanes differ.
@@ -79,10 +113,18 @@ impl Value {
         matches!(self.spread, Spread::Each(_))
     }
 
-    pub fn numbers(&self) -> Numbers {
+    /// A lane past the last counts round from the first again.
+    pub fn in_lane(&self, lane: usize) -> u32 {
         match &self.spread {
-            Spread::Same(number) => [*number; WARP_LANES],
-            Spread::Each(numbers) => **numbers,
+            Spread::Same(number) => *number,
+            Spread::Each(groups) => groups.as_flattened()[lane & (self.width() - 1)],
+        }
+    }
+
+    pub fn numbers(&self, width: usize) -> LaneNumbers {
+        match &self.spread {
+            Spread::Same(number) => LaneNumbers::from_elem(*number, width),
+            Spread::Each(groups) => LaneNumbers::from_slice(groups.as_flattened()),
         }
     }
 
@@ -95,10 +137,10 @@ impl Value {
         match &self.spread {
             Spread::Same(0) => 0,
             Spread::Same(_) => LaneSet::MAX,
-            Spread::Each(numbers) => {
+            Spread::Each(groups) => {
                 let mut lanes = 0;
-                for (lane, &number) in numbers.iter().enumerate() {
-                    lanes |= u32::from(number != 0) << lane;
+                for (lane, &number) in groups.as_flattened().iter().enumerate() {
+                    lanes |= LaneSet::from(number != 0) << lane;
                 }
                 lanes
             }
@@ -113,8 +155,9 @@ impl Value {
         match (&self.spread, &other.spread) {
             (Spread::Same(_), Spread::Same(_)) => true,
             (Spread::Each(ours), Spread::Each(theirs)) => {
-                let gaps: Numbers = array::from_fn(|lane| ours[lane].wrapping_sub(theirs[lane]));
-                gaps == [gaps[0]; WARP_LANES]
+                let gap = ours[0][0].wrapping_sub(theirs[0][0]);
+                let mut pairs = ours.as_flattened().iter().zip(theirs.as_flattened());
+                pairs.all(|(ours, theirs)| ours.wrapping_sub(*theirs) == gap)
             }
             _ => false,
         }
@@ -151,8 +194,7 @@ impl Value {
         if pattern.contains(Basis::DATA) {
             return Value::UNKNOWN;
         }
-        let numbers = op.apply_to_lanes(&a.numbers(), &b.numbers(), &c.numbers());
-        Value::new(numbers, basis, pattern)
+        Value::combined(op, [a, b, c], basis, pattern)
     }
 
     pub fn select(predicate: &Value, if_true: &Value, if_false: &Value) -> Value {
@@ -167,9 +209,7 @@ impl Value {
             if basis.contains(Basis::DATA) {
                 return Value::UNKNOWN;
             }
-            let sides = [if_true.numbers(), if_false.numbers()];
-            let numbers = Op::Select.apply_to_lanes(&predicate.numbers(), &sides[0], &sides[1]);
-            return Value::new(numbers, basis, basis);
+            return Value::combined(Op::Select, [predicate, if_true, if_false], basis, basis);
         }
         let mut picked = match predicate.true_lanes() {
             0 => if_false.clone(),
@@ -195,12 +235,12 @@ impl Value {
         }
         let basis = self.basis | lane.basis;
         if lane.is_known() && !lane.varies() {
-            let number = self.numbers()[lane.numbers()[0] as usize % WARP_LANES];
+            let number = self.in_lane(lane.in_lane(0) as usize);
             return Value::uniform(number, basis).resting_on(basis, lane.pattern);
         }
-        let numbers = self.numbers();
-        let read = lane.numbers().map(|it| numbers[it as usize % WARP_LANES]);
-        Value::new(read, basis, self.pattern | lane.basis)
+        let width = self.width().max(lane.width()).max(WARP_LANES);
+        let read = |own| self.in_lane(lane.in_lane(own) as usize);
+        Value::by_lane(width, read, basis, self.pattern | lane.basis)
     }
 }
 

@@ -63,7 +63,7 @@ impl<'a> Route<'a> {
             call_depth: 0,
             limits: BTreeSet::new(),
         };
-        walk.function(BlockId::FIRST, Path::new(warp.lanes));
+        walk.function(BlockId::FIRST, warp.start());
         walk.limits
     }
 }

@@ -26,7 +26,7 @@ impl Cdna {
     }
 }
 
-/// For one wave, without its issue. Bank conflicts are not counted.
+/// For one wave, without its issue or its bank conflicts.
 pub fn pipes(chip: Cdna, inst: &Inst) -> Option<PipeCycles> {
     let mut cycles = PipeCycles::default();
     match inst.unit {
@@ -68,6 +68,23 @@ pub fn waits_for_mfmas(chip: Cdna, inst: &Inst) -> bool {
     chip == Cdna::Four && ["v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32"].contains(&inst.name())
 }
 
+/// The products that are summed into each element of the result: 8 for `v_mfma_f32_32x32x8_f16`.
+pub fn depth_of_mfma(inst: &Inst) -> Option<u64> {
+    shape_of(inst).map(|(_, depth)| depth.into())
+}
+
+/// The rows and the depth.
+fn shape_of(inst: &Inst) -> Option<(u32, u32)> {
+    if inst.unit != Unit::Tensor {
+        return None;
+    }
+    let shape = inst.name().split('_').find(|it| it.contains('x'))?;
+    let mut sizes = shape
+        .split(|it: char| !it.is_ascii_digit())
+        .map(str::parse::<u16>);
+    Some((sizes.next()?.ok()?.into(), sizes.nth(1)?.ok()?.into()))
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Mfma {
     /// Its cycles over 4.
@@ -86,15 +103,8 @@ pub(super) enum Inputs {
 impl Mfma {
     /// Reads a name such as `v_mfma_f32_32x32x8_f16`.
     pub fn of(chip: Cdna, inst: &Inst) -> Option<Mfma> {
-        if inst.unit != Unit::Tensor {
-            return None;
-        }
+        let (rows, depth) = shape_of(inst)?;
         let name = inst.name();
-        let shape = name.split('_').find(|it| it.contains('x'))?;
-        let mut sizes = shape
-            .split(|it: char| !it.is_ascii_digit())
-            .map(str::parse::<u32>);
-        let (rows, depth) = (sizes.next()?.ok()?, sizes.nth(1)?.ok()?);
         let is_xf32 = name.ends_with("xf32");
         let inputs = match name.ends_with("f32") && !is_xf32 && chip > Cdna::Two {
             _ if name.ends_with("f64") => Inputs::Doubles,

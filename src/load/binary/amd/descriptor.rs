@@ -1,11 +1,23 @@
 //! A kernel's descriptor, from which the hardware takes the registers and the LDS to allocate.
 
-use crate::model::{Resources, Target};
+use crate::model::{Resources, Target, WaveStart};
 
 /// A descriptor counts scalar registers in steps of this many.
 const SCALAR_GRANULE: u32 = 8;
 /// And the VGPRs that come before the accumulators in steps of this many.
 const ACCUMULATOR_GRANULE: u32 = 4;
+
+/// What a wave can be given in its first SGPRs, in their order, with how many each takes.
+const USER_SCALARS: [(&str, u32); 7] = [
+    ("private_segment_buffer", 4),
+    ("dispatch_ptr", 2),
+    ("queue_ptr", 2),
+    ("kernarg_segment_ptr", 2),
+    ("dispatch_id", 2),
+    ("flat_scratch_init", 2),
+    ("private_segment_size", 1),
+];
+const ARGUMENTS_POINTER: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Descriptor {
@@ -24,6 +36,13 @@ pub struct Descriptor {
     stack_bytes: Option<u32>,
     pub wave_size: Option<u32>,
     is_in_cu_mode: bool,
+    /// A bit for each of `USER_SCALARS` that is asked for.
+    user_scalars: u32,
+    /// Of all SGPRs that come before the workgroup's indices, with arguments that are loaded ahead.
+    user_scalar_count: Option<u32>,
+    /// A bit for each axis along which the workgroup's index is asked for.
+    block_axes: u32,
+    last_thread_axis: u32,
 }
 
 impl Descriptor {
@@ -33,6 +52,7 @@ impl Descriptor {
             is_exact: true,
             reserves_vcc: true,
             reserves_flat_scratch: true,
+            block_axes: 1,
             ..Descriptor::default()
         }
     }
@@ -60,8 +80,42 @@ impl Descriptor {
                 self.wave_size = value.map(|flag| if flag == 1 { 32 } else { 64 });
             }
             ".amdhsa_workgroup_processor_mode" => self.is_in_cu_mode = value == Some(0),
-            _ => {}
+            ".amdhsa_user_sgpr_count" => self.user_scalar_count = value,
+            ".amdhsa_system_vgpr_workitem_id" => self.last_thread_axis = value.unwrap_or(0),
+            _ => {
+                let set = |bits: &mut u32, position: Option<usize>| {
+                    let bit = position.map_or(0, |it| 1 << it);
+                    *bits = if value == Some(1) {
+                        *bits | bit
+                    } else {
+                        *bits & !bit
+                    };
+                };
+                let user = name.strip_prefix(".amdhsa_user_sgpr_");
+                set(
+                    &mut self.user_scalars,
+                    USER_SCALARS.iter().position(|it| Some(it.0) == user),
+                );
+                let axis = name.strip_prefix(".amdhsa_system_sgpr_workgroup_id_");
+                set(
+                    &mut self.block_axes,
+                    ["x", "y", "z"].iter().position(|&it| Some(it) == axis),
+                );
+            }
         }
+    }
+
+    fn fill_in(&self, start: &mut WaveStart) {
+        let is_asked = |position: &usize| self.user_scalars >> position & 1 == 1;
+        let before =
+            |end: usize| -> u32 { (0..end).filter(is_asked).map(|it| USER_SCALARS[it].1).sum() };
+        start.arguments = is_asked(&ARGUMENTS_POINTER).then(|| before(ARGUMENTS_POINTER) as u16);
+        let first_index = self.user_scalar_count.unwrap_or(before(USER_SCALARS.len()));
+        start.block_index = [0, 1, 2].map(|axis: u32| {
+            let earlier = (self.block_axes & ((1 << axis) - 1)).count_ones();
+            (self.block_axes >> axis & 1 == 1).then(|| first_index.wrapping_add(earlier) as u16)
+        });
+        start.last_thread_axis = self.last_thread_axis.min(2) as u8;
     }
 
     /// Reads the 64 bytes that a `.kd` symbol names.
@@ -91,6 +145,7 @@ impl Descriptor {
 
     fn of_common_fields(bytes: &[u8], target: Target) -> Option<Descriptor> {
         const COMPUTE_PGM_RSRC1: usize = 48;
+        const COMPUTE_PGM_RSRC2: usize = 52;
         const CODE_PROPERTIES: usize = 56;
         const IS_WAVE32: u32 = 1 << 10;
         const IS_IN_WGP_MODE: u32 = 1 << 29;
@@ -100,7 +155,12 @@ impl Descriptor {
         let granules = word_at(bytes, COMPUTE_PGM_RSRC1)?;
         let vector_granules = (granules & 0x3f) + 1;
         let scalar_granules = (granules >> 6 & 0xf) + 1;
+        let inputs = word_at(bytes, COMPUTE_PGM_RSRC2)?;
         Some(Descriptor {
+            user_scalars: word_at(bytes, CODE_PROPERTIES)?,
+            user_scalar_count: Some(inputs >> 1 & 0x1f),
+            block_axes: inputs >> 7 & 7,
+            last_thread_axis: inputs >> 11 & 3,
             vectors: Some(vector_granules * target.descriptor_granule(wave_size)),
             scalars: Some(scalar_granules * SCALAR_GRANULE),
             wave_size: Some(wave_size),
@@ -116,6 +176,7 @@ impl Descriptor {
         resources.stack_bytes = self.stack_bytes;
         resources.wave_size = self.wave_size.or(resources.wave_size);
         resources.is_in_cu_mode = self.is_in_cu_mode;
+        self.fill_in(&mut resources.wave_start);
         if self.is_padded(resources, target) {
             resources.reserved = self.vectors;
         }

@@ -8,7 +8,7 @@ use super::descriptor::Descriptor;
 use crate::isa::amdgcn::number;
 use crate::load::listing::section::Section;
 use crate::load::listing::text::before;
-use crate::model::{Resources, Target};
+use crate::model::{BlockShape, Param, Resources, Target};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +33,22 @@ struct KernelMetadata {
     block_size: Option<u32>,
     #[serde(rename = ".wavefront_size")]
     wave_size: Option<u32>,
+    #[serde(rename = ".reqd_workgroup_size")]
+    block_shape: Vec<u32>,
+    #[serde(rename = ".args")]
+    arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Argument {
+    #[serde(rename = ".offset")]
+    offset: u32,
+    #[serde(rename = ".size")]
+    size: u32,
+    /// It starts with `hidden_` for those that the runtime adds.
+    #[serde(rename = ".value_kind")]
+    kind: String,
 }
 
 #[derive(Deserialize)]
@@ -63,25 +79,40 @@ impl Metadata {
         self.by_name.insert(name.into(), kernel);
     }
 
-    /// Takes the same note as a listing prints it. Each kernel's keys stand at one depth and its
-    /// arguments' keys deeper, so no YAML parser is needed.
+    /// Takes the same note as a listing prints it. Each kernel's keys stand at one depth and the
+    /// items of its lists deeper, so no YAML parser is needed.
     pub fn add_yaml(&mut self, yaml: &str) {
         let mut kernels: Vec<Map<String, Value>> = Vec::new();
         let mut kernel_depth = None;
+        let mut last_key = "";
         for line in yaml.split(['\n', '\r']) {
             let field = line.trim_start_matches([' ', '\t', '-']);
             let depth = line.len() - field.len();
-            if line[..depth].contains('-')
-                && field.starts_with('.')
-                && *kernel_depth.get_or_insert(depth) == depth
+            let starts_item = line[..depth].contains('-');
+            if starts_item && field.starts_with('.') && *kernel_depth.get_or_insert(depth) == depth
             {
                 kernels.push(Map::new());
             }
+            let Some(kernel) = kernels.last_mut() else {
+                continue;
+            };
             if kernel_depth == Some(depth)
-                && let Some(kernel) = kernels.last_mut()
                 && let Some((key, value)) = key_and_value(field)
             {
-                kernel.insert(key.into(), value);
+                last_key = key;
+                let is_list = matches!(key, ".args" | ".reqd_workgroup_size");
+                kernel.insert(
+                    key.into(),
+                    if is_list {
+                        Value::Array(Vec::new())
+                    } else {
+                        value
+                    },
+                );
+            } else if kernel_depth < Some(depth)
+                && let Some(Value::Array(items)) = kernel.get_mut(last_key)
+            {
+                add_to_list(items, field, starts_item);
             }
         }
         for fields in kernels {
@@ -134,7 +165,36 @@ impl KernelMetadata {
         resources.scalar_spills = self.scalar_spills;
         resources.shared_bytes = resources.shared_bytes.or(self.shared_bytes);
         resources.block_size = self.block_size;
+        resources.block_shape = self.block_shape[..]
+            .try_into()
+            .ok()
+            .and_then(BlockShape::new);
+        let own = self
+            .arguments
+            .iter()
+            .filter(|it| !it.kind.starts_with("hidden_"));
+        resources.params = own
+            .map(|&Argument { offset, size, .. }| Param { offset, size })
+            .collect();
+        let sizes = self
+            .arguments
+            .iter()
+            .find(|it| it.kind == "hidden_group_size_x");
+        resources.wave_start.block_size_offset = sizes.map(|it| it.offset);
         resources.wave_size = self.wave_size.or(resources.wave_size);
+    }
+}
+
+/// Takes a number, or a field of an item.
+fn add_to_list(items: &mut Vec<Value>, field: &str, starts_item: bool) {
+    let Some((key, value)) = key_and_value(field) else {
+        return items.extend(number(field.trim()).map(Value::from));
+    };
+    if starts_item {
+        items.push(Map::new().into());
+    }
+    if let Some(Value::Object(item)) = items.last_mut() {
+        item.insert(key.into(), value);
     }
 }
 
