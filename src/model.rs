@@ -24,10 +24,13 @@ mod scoreboard;
 mod source;
 mod stall;
 mod target;
+pub mod timeline;
 mod timing_class;
 
 pub use self::access::{Access, Hazard, Role};
-pub use self::arithmetic::{Arithmetic, Input, Op, Sign, Step, WARP_LANES};
+pub use self::arithmetic::{
+    Arithmetic, Input, LaneNumbers, LaneSet, Op, Sign, Step, WARP_LANES, lanes_in,
+};
 pub use self::bottleneck::{Bottleneck, Resource};
 pub use self::caveat::{Caveat, SearchLimit};
 pub use self::demangle::{base_name, demangle, short_name};

@@ -10,6 +10,7 @@
 mod app;
 mod areas;
 mod canvas;
+mod chart;
 mod details;
 mod draw;
 mod event;

@@ -10,10 +10,9 @@ use strum::EnumCount;
 use super::barriers::{Barriers, Key, Ticket};
 use super::memory::{Memory, Usage};
 use super::model::Setup;
-use super::ops::{Gate, Kind, Ops, Reason};
+use super::ops::{Gate, Kind, Ops};
 use super::requests::Detail;
 use super::scheduler::{Candidate, NEVER, Scheduler};
-use super::timeline::{Issue, Timeline};
 use super::trace::WarpTrace;
 use super::what_if::Relief;
 use crate::analysis::flow::cfg::Cfg;
@@ -21,6 +20,8 @@ use crate::analysis::flow::loops::Loops;
 use crate::interrupt;
 use crate::isa::{After, Duty};
 use crate::machine::SCHEDULERS;
+use crate::model::timeline::Reason;
+use crate::model::timeline::{Issue, Timeline};
 use crate::model::{Counter, InstId, LoopId};
 
 // In cycles. Those that name no source are fitted.

@@ -1,37 +1,16 @@
 //! Each instruction as the simulator needs it, worked out once.
 
 use index_vec::IndexVec;
-use strum::{EnumCount, IntoStaticStr, VariantArray};
+use strum::EnumCount;
 
 use super::requests::has_detail;
 use super::walk::Code;
 use super::what_if::Relief;
 use crate::isa::Duty;
+use crate::model::timeline::Reason;
 use crate::model::{
     Bank, Effect, Event, FlowKind, InstId, Offset, Pipe, PipeCycles, Space, Unit, Value,
 };
-
-/// Why a warp does not issue, by the profiler's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Reason {
-    Selected,
-    NotSelected,
-    Wait,
-    LongScoreboard,
-    ShortScoreboard,
-    LgThrottle,
-    MioThrottle,
-    TexThrottle,
-    MathPipeThrottle,
-    DispatchStall,
-    Barrier,
-    Membar,
-    Drain,
-    BranchResolving,
-    NoInstructions,
-    ImcMiss,
-}
 
 /// What must have room before a scheduler can issue an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount)]

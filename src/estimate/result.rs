@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::launch::{Assumption, Launch};
-use super::timeline::Timeline;
 use super::trace::Work;
+use crate::model::timeline::Timeline;
 use crate::model::{Bottleneck, Resource};
 use crate::model::{Caveat, InstId, Pipe, Profile};
 

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use strum::EnumCount;
 
-use super::ops::{Gate, Reason};
+use super::ops::Gate;
+use crate::model::timeline::Reason;
 
 pub const NEVER: u64 = u64::MAX;
 /// The issue slots that arithmetic loses to the dispatcher, in 256ths for each instruction. It is fitted.

@@ -10,12 +10,13 @@ use super::launch::{Assumption, Launch};
 use super::memory::Usage;
 use super::model::Setup;
 use super::multiprocessor::Run;
-use super::ops::{Kind, Op, Reason};
+use super::ops::{Kind, Op};
 use super::result::{Estimate, Guess};
 use super::what_if::Relief;
 use crate::analysis::Analysis;
 use crate::isa;
 use crate::machine::SCHEDULERS;
+use crate::model::timeline::Reason;
 use crate::model::{Bottleneck, Heat, InstId, Pipe, Profile, Resource, StallReason};
 
 /// The samples that an estimated profile has in all.

@@ -1,11 +1,11 @@
-//! The stretch of a simulation that shows one iteration of a loop, on the scheduler of a warp that runs it.
+//! The stretch of a simulation or a trace that shows one iteration of a loop, on the scheduler of a warp that runs it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::analysis::Analysis;
-use crate::estimate::{Issue, Timeline};
 use crate::machine::SCHEDULERS;
+use crate::model::timeline::{Issue, Timeline};
 use crate::model::{InstId, LoopId};
 
 pub struct Stretch {
@@ -15,13 +15,15 @@ pub struct Stretch {
     /// The first is the one whose iteration it is. Then come the others of its scheduler, and one of each
     /// role that those lack.
     pub warps: Vec<WarpRow>,
+    /// Those of all warps of the scheduler within `cycles`, in the order of time.
+    pub issues: Vec<Issue>,
 }
 
 pub struct WarpRow {
     pub number: u8,
     /// A position in `Roles::all`.
     pub role: Option<usize>,
-    pub is_on_scheduler: bool,
+    is_on_scheduler: bool,
     pub issues: Vec<Issue>,
 }
 
@@ -82,20 +84,28 @@ impl Stretch {
             .unwrap_or(&issues[position]);
         let cycles = first.free..last.issued + 1;
 
-        let mut by_warp: BTreeMap<u8, Vec<Issue>> = BTreeMap::new();
+        let is_on_scheduler = |other: u8| u32::from(other ^ warp) % SCHEDULERS == 0;
+        let has_roles = !analysis.roles().all.is_empty();
+        let mut by_warp: Vec<Vec<Issue>> = vec![Vec::new(); usize::from(u8::MAX) + 1];
+        let mut on_scheduler = Vec::new();
         let later = &issues[issues.partition_point(|it| it.issued < cycles.start)..];
         for issue in later.iter().filter(|it| it.free < cycles.end) {
-            by_warp.entry(issue.warp).or_default().push(*issue);
+            if is_on_scheduler(issue.warp) || has_roles {
+                by_warp[usize::from(issue.warp)].push(*issue);
+            }
+            if is_on_scheduler(issue.warp) && issue.issued < cycles.end {
+                on_scheduler.push(*issue);
+            }
         }
+        let role_of = |it: &Issue| analysis.roles().position_of(analysis.cfg.block_of(it.at));
         let row = |(number, issues): (u8, Vec<Issue>)| WarpRow {
             number,
-            role: issues
-                .iter()
-                .find_map(|it| analysis.roles().position_of(analysis.cfg.block_of(it.at))),
-            is_on_scheduler: u32::from(number) % SCHEDULERS == u32::from(warp) % SCHEDULERS,
+            role: issues.iter().take_while(|_| has_roles).find_map(role_of),
+            is_on_scheduler: is_on_scheduler(number),
             issues,
         };
-        let mut rows: Vec<WarpRow> = by_warp.into_iter().map(row).collect();
+        let numbered = (0..=u8::MAX).zip(by_warp).filter(|it| !it.1.is_empty());
+        let mut rows: Vec<WarpRow> = numbered.map(row).collect();
         rows.sort_by_key(|it| (it.number != warp, !it.is_on_scheduler));
         let mut warps: Vec<WarpRow> = Vec::new();
         for row in rows {
@@ -111,6 +121,7 @@ impl Stretch {
             of_loop,
             cycles,
             warps,
+            issues: on_scheduler,
         })
     }
 
@@ -121,11 +132,9 @@ impl Stretch {
             .find(|&id| analysis.structure.is_working(id))
     }
 
-    /// Those of all warps of the scheduler.
-    pub fn issues(&self) -> impl Iterator<Item = &Issue> {
-        let rows = self.warps.iter().filter(|it| it.is_on_scheduler);
-        rows.flat_map(|it| &it.issues)
-            .filter(|it| self.cycles.contains(&it.issued))
+    /// Whether it serves for another instruction too.
+    pub fn shows(&self, analysis: &Analysis, at: InstId) -> bool {
+        self.of_loop == Stretch::loop_around(analysis, at) && self.own_issue_of(at).is_some()
     }
 
     pub fn own_issue_of(&self, at: InstId) -> Option<&Issue> {
@@ -138,12 +147,13 @@ impl Stretch {
 
     /// The cycles in which the scheduler idles, among the first few after each issue of an instruction.
     pub fn idle_after(&self, at: InstId, cycles: u32) -> u32 {
-        let mut busy: Vec<u32> = self.issues().map(|it| it.issued).collect();
-        busy.sort_unstable();
-        let after = self
-            .issues()
-            .filter(|it| it.at == at)
-            .flat_map(|it| it.issued + 1..=it.issued + cycles);
-        after.filter(|it| busy.binary_search(it).is_err()).count() as u32
+        let own = self.issues.iter().filter(|it| it.at == at);
+        let after = own.flat_map(|it| it.issued + 1..=it.issued + cycles);
+        let is_idle = |cycle: &u32| {
+            self.issues
+                .binary_search_by_key(cycle, |it| it.issued)
+                .is_err()
+        };
+        after.filter(is_idle).count() as u32
     }
 }

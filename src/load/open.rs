@@ -233,11 +233,7 @@ fn open_text(
         let cubin = Cubin::parse(compile::ptx(context, name, &text, build)?)?;
         Ok(Module::of_cubin(name, cubin))
     } else if profile::trace::is_trace(&text) {
-        profile::trace::open(
-            name,
-            &text,
-            arch.or_else(|| profile::trace::chip_beside(path?)),
-        )
+        profile::trace::open(name, &text, path, arch)
     } else if profile::csv::is_profile(&text) {
         profile::export::open(name, &text, arch)
     } else {

@@ -7,3 +7,4 @@ pub mod ncu;
 pub mod overlay;
 pub mod recording;
 pub mod trace;
+mod waves;

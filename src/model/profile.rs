@@ -3,10 +3,13 @@
 //! Nothing in a kernel or in its analysis depends on a profile, so any number of profiles can be
 //! laid over code that has been read and analysed once.
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 
 use super::ids::{IdRange, InstId};
 use super::stall::Stalls;
+use super::timeline::Timeline;
 
 /// What a profiler counted at an instruction, or in total at several. `None` where it did not
 /// collect that.
@@ -100,6 +103,8 @@ pub struct Profile {
     pub elsewhere: Heat,
     /// Its samples are the cycles of a thread trace.
     pub counts_cycles: bool,
+    /// The waves of one SIMD, where a thread trace has their files.
+    pub waves: Option<Arc<Timeline>>,
 }
 
 impl Profile {

@@ -18,6 +18,7 @@ use crate::explain::profile::hot::Measured;
 use crate::explain::verdict::Performance;
 use crate::explain::{peak, ptx};
 use crate::load::Entry;
+use crate::model::timeline::Timeline;
 use crate::model::{Extent, LoopId, Profile, short_name};
 use crate::rules::Checked;
 
@@ -164,6 +165,14 @@ impl Analysed {
     /// `None` while it is being worked out.
     pub fn estimate(&self) -> Option<Result<&Estimate, NoEstimate>> {
         Some(self.estimated.get()?.result.as_ref().map_err(|&why| why))
+    }
+
+    /// That of a thread trace, and else of the estimate. `None` while that is being worked out.
+    pub fn timeline(&self) -> Option<Result<&Timeline, NoEstimate>> {
+        match self.profile().and_then(|it| it.waves.as_deref()) {
+            Some(traced) => Some(Ok(traced)),
+            None => Some(self.estimate()?.map(|it| &*it.timeline)),
+        }
     }
 
     /// What the estimates say of the step from an older build to this one.

@@ -205,7 +205,7 @@ impl Layout {
         highlights: &mut Highlights,
     ) -> Option<Body> {
         let overview = self.overview(area, state, screen);
-        let view = state.view.as_ref()?;
+        let view = state.view.as_mut()?;
         let is_free = self.fault.is_none() && overview.is_none() && view.list.is_none();
         let timeline =
             (state.panes.shows_timeline && is_free).then(|| TimelinePane::new(area, view));

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use super::chart::Chart;
 use super::details::cursor::{CursorDetails, Selection};
 use super::keys::{Action, Direction};
 use super::lists::list::{Item, List};
@@ -77,6 +78,8 @@ pub struct View {
     pub widest_text: u16,
     /// As of the last call of `refresh_details`.
     pub details: CursorDetails,
+    /// The last that the timeline has shown.
+    pub chart: Option<Chart>,
     /// Worked out when a register is first picked.
     samples: OnceCell<Samples>,
 }
@@ -106,6 +109,7 @@ impl View {
             shift: FrameShift::NONE,
             widest_text: 0,
             details: CursorDetails::default(),
+            chart: None,
             samples: OnceCell::new(),
         }
     }

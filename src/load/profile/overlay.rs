@@ -128,7 +128,7 @@ fn open(context: &Context, path: &Path) -> Result<Module, LoadError> {
         Format::Report => ncu::list::open(context, &name, input),
         Format::Zstandard => ncu::list::open_compressed(context, &name, input),
         _ => match decode_listing(input.into_bytes()?) {
-            text if trace::is_trace(&text) => trace::open(&name, &text, None),
+            text if trace::is_trace(&text) => trace::open(&name, &text, Some(path), None),
             text => export::open(&name, &text, None),
         },
     }

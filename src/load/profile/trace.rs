@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::recording::Recording;
+use super::waves::Waves;
 use crate::load::error::LoadError;
 use crate::load::file::{display_name, read_bytes};
 use crate::load::listing::amd::index;
@@ -79,7 +80,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -88,7 +89,7 @@ fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// A trace does not name its chip, but the code objects beside it do: `PID_CHIP_code_object_id_N.out`.
-pub fn chip_beside(trace: &Path) -> Option<Target> {
+fn chip_beside(trace: &Path) -> Option<Target> {
     let trace = std::path::absolute(trace).ok()?;
     let chip_of = |path: PathBuf| {
         Target::parse(
@@ -117,13 +118,20 @@ pub fn open_files(
         open(
             &display_name(file),
             &decode_listing(read_bytes(file)?),
-            arch.or_else(|| chip_beside(file)),
+            Some(file),
+            arch,
         )
     };
     Module::of_parts(name, files.iter().map(|it| (display_name(it), part(it))))
 }
 
-pub fn open(name: &str, text: &str, arch: Option<Target>) -> Result<Module, LoadError> {
+pub fn open(
+    name: &str,
+    text: &str,
+    path: Option<&Path>,
+    arch: Option<Target>,
+) -> Result<Module, LoadError> {
+    let arch = arch.or_else(|| chip_beside(path?));
     let rows = if text.trim_start().starts_with('{') {
         rows_of_json(text)
     } else {
@@ -131,6 +139,12 @@ pub fn open(name: &str, text: &str, arch: Option<Target>) -> Result<Module, Load
     };
     let rows = rows.map_err(LoadError::Trace)?;
     let mut module = Module::empty(name);
+    let waves = path.map(Waves::beside).transpose().unwrap_or_else(|error| {
+        module
+            .warnings
+            .push(format!("there is no timeline: {error}"));
+        None
+    });
     for function in rows.chunk_by(|_, next| !next.text.starts_with(';')) {
         let (symbol, rows) = match function[0].text.strip_prefix(';') {
             Some(symbol) => (symbol.trim(), &function[1..]),
@@ -157,6 +171,11 @@ pub fn open(name: &str, text: &str, arch: Option<Target>) -> Result<Module, Load
         }
         let mut profile = Profile::new(rows.iter().map(|it| it.heat.clone()));
         profile.counts_cycles = !rows[0].is_sampled;
+        let texts: Vec<(u64, &str)> = rows.iter().map(|it| (it.address, &*it.text)).collect();
+        profile.waves = waves
+            .as_ref()
+            .and_then(|it| it.timeline(&texts))
+            .map(Arc::new);
         Arc::make_mut(entry).recording = Some(Arc::new(Recording::of_export(profile)));
         module.kernels.append(&mut part.kernels);
     }
