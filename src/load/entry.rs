@@ -33,7 +33,7 @@ pub struct Entry {
     /// Its file, where Triton's IR lies beside that.
     pub(super) triton_binary: Option<PathBuf>,
     /// They win over all else that is said of its launch.
-    pub(super) edits: LaunchEdits,
+    pub edits: LaunchEdits,
     /// When its file was written, for a kernel in a folder.
     pub built: Option<SystemTime>,
     /// Equal where reading gives an equal kernel. The profile is no part of it.

@@ -90,6 +90,8 @@ pub struct Session {
     pub(super) as_loaded: Option<Module>,
     /// What the user has changed of each kernel's launch, by its name without template arguments.
     pub launch_edits: BTreeMap<String, LaunchEdits>,
+    /// The same, as they were last saved to the project file.
+    pub saved_launch_edits: BTreeMap<String, LaunchEdits>,
     pub(super) state: ModuleState,
     pub baseline: Option<Baseline>,
     /// The kernels of `Settings::baseline`.
@@ -141,6 +143,7 @@ impl Session {
             module: None,
             as_loaded: None,
             launch_edits: BTreeMap::new(),
+            saved_launch_edits: BTreeMap::new(),
             state: ModuleState::Empty,
             baseline: None,
             other: None,

@@ -22,12 +22,12 @@ pub enum Field {
 }
 
 /// Each as it was typed, which is as its flag takes it.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LaunchEdits(BTreeMap<Field, String>);
 
 impl LaunchEdits {
-    pub fn has(&self, field: Field) -> bool {
-        self.0.contains_key(&field)
+    pub fn get(&self, field: Field) -> Option<&String> {
+        self.0.get(&field)
     }
 
     pub fn is_empty(&self) -> bool {

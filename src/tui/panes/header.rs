@@ -133,6 +133,9 @@ fn baseline_name(view: &View, comparison: &Comparison, session: &Session) -> Str
             parts.push(file_name(&file.name).into());
         }
         (None, Some(_), _) => parts.insert(0, "pinned".into()),
+        (None, None, _) if old.code_key == new.code_key && old.edits != new.edits => {
+            parts.push("last launch".into());
+        }
         (None, None, _) => parts.push("last build".into()),
     }
     parts.join(" ")

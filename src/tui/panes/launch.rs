@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::prose::Prose;
 use super::roofline;
 use crate::explain::verdict::Performance;
+use crate::model::base_name;
 use crate::session::Session;
 use crate::theme::Role;
 use crate::tui::areas::{below, inside_border, rows_in_view, scrolled, split_bottom, split_left};
@@ -110,6 +111,9 @@ impl LaunchPane {
         canvas.titled_border(self.settings, "Launch", "", Focus::Here);
         let area = inside_border(self.settings);
         let edits = launch_rows::edits_of(&view.kernel, session);
+        let saved = session
+            .saved_launch_edits
+            .get(&base_name(&view.kernel.entry.name));
         let count = self.rows.len() + usize::from(!edits.is_empty());
         for (line, position) in rows_in_view(self.top, count, area).enumerate() {
             let mut out = canvas.row(area, line);
@@ -123,8 +127,9 @@ impl LaunchPane {
             };
             out.field(LABEL_WIDTH - 1).clipped(&row.label, Role::Text);
             out.skip(1);
-            if edits.has(row.field) {
-                out.right(" edited ", Role::Good);
+            if let Some(edit) = edits.get(row.field) {
+                let is_saved = saved.is_some_and(|it| it.get(row.field) == Some(edit));
+                out.right(if is_saved { " saved " } else { " edited " }, Role::Good);
             } else if row.is_assumed {
                 out.right(" assumed ", Role::Warning);
             }

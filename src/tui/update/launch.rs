@@ -24,7 +24,10 @@ pub fn act(state: &mut State, action: Action) -> bool {
         (Action::Follow, Some(row)) => {
             state.open_prompt(PromptKind::Launch(row.field), String::new())
         }
-        (Action::Follow, None) => state.tell(save(&kernel, &state.session)),
+        (Action::Follow, None) => {
+            let outcome = save(&kernel, &mut state.session);
+            state.tell(outcome);
+        }
         _ => {
             state.screen = Screen::Kernel(KernelScreen::Panes);
             return matches!(action, Action::Launch | Action::Cancel);
@@ -47,7 +50,7 @@ pub fn submit(state: &mut State, field: Field, text: &str) -> Result<(), String>
 }
 
 /// Gives what to tell the user.
-fn save(kernel: &Analysed, session: &Session) -> String {
+fn save(kernel: &Analysed, session: &mut Session) -> String {
     let settings = session.settings();
     let project = session.project();
     let project = project.as_deref();
@@ -62,8 +65,14 @@ fn save(kernel: &Analysed, session: &Session) -> String {
     let table = project.and_then(|it| it.table_for(&kernel.entry.name));
     let name = table.map_or_else(|| base_name(&kernel.entry.name), |it| it.name.clone());
     let declared = &kernel.analysis().kernel.resources.declared;
-    match launch_rows::edits_of(kernel, session).save(&path, &name, declared) {
-        Ok(()) => format!("Saved to {}.", path.display()),
+    let edits = launch_rows::edits_of(kernel, session);
+    match edits.save(&path, &name, declared) {
+        Ok(()) => {
+            session
+                .saved_launch_edits
+                .insert(base_name(&kernel.entry.name), edits);
+            format!("Saved to {}.", path.display())
+        }
         Err(problem) => format!("Not saved: {}: {problem}", path.display()),
     }
 }
