@@ -1,5 +1,7 @@
 //! Which costs came or went from one build to the next, and how the main loop's bound moved.
 
+use crate::isa::{self, cdna};
+use crate::model::{Inst, Pipe, Reg};
 use crate::rules::Checked;
 use crate::rules::{FindingKind, Rank};
 
@@ -29,21 +31,60 @@ pub struct BoundChange {
     pub after: MainBound,
 }
 
+impl BoundChange {
+    /// The new bound for as much work as an old iteration does. `None` where the work cannot be told.
+    pub fn for_same_work(&self) -> Option<u64> {
+        let mut both = self.before.work.iter().zip(self.after.work);
+        let (&before, after) = both.find(|&(&before, after)| before > 0 || after > 0)?;
+        (before > 0 && after > 0).then(|| (self.after.cycles * before).div_ceil(after))
+    }
+}
+
 /// The lower bound on an iteration of the main loop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MainBound {
     pub cycles: u64,
     pub limit: &'static str,
+    /// An iteration's products in MFMAs, its other multiply-adds and its loaded words. NVIDIA's builds are compared by
+    /// their estimates, and have none.
+    work: [u64; 3],
 }
 
 impl MainBound {
     fn of(analysis: &Checked) -> Option<MainBound> {
-        let bound = analysis.bound(analysis.structure.main_loop?)?;
+        let id = analysis.structure.main_loop?;
+        let bound = analysis.bound(id)?;
+        let mut work = [0; 3];
+        // Where paths differ, the bound is that of one, and a count of all would not go with it.
+        let has_one_path =
+            |pipe: Pipe| bound.most[pipe] <= bound.least[pipe] + bound.least[pipe] / 8;
+        let is_telling =
+            has_one_path(Pipe::Mma) && (bound.least[Pipe::Mma] > 0 || has_one_path(Pipe::Issue));
+        if analysis.kernel.target.is_amd() && is_telling {
+            let blocks = analysis.cfg.blocks.iter_enumerated();
+            let body = blocks.filter(|it| analysis.loops.contains(id, it.0));
+            for at in body.flat_map(|it| it.1.insts) {
+                let own = work_of(&analysis.kernel.insts[at]);
+                work = [0, 1, 2].map(|kind| work[kind] + own[kind]);
+            }
+        }
         (!bound.has_unknown_work).then(|| MainBound {
             cycles: bound.cycles,
             limit: bound.limit.name(),
+            work,
         })
     }
+}
+
+/// For one lane.
+fn work_of(inst: &Inst) -> [u64; 3] {
+    let words = inst.writes().next().map_or(0, |it| u64::from(it.count));
+    let if_so = |holds: bool| if holds { words } else { 0 };
+    [
+        words * cdna::depth_of_mfma(inst).unwrap_or(0),
+        if_so(isa::is_multiply_add(inst)),
+        if_so(inst.has_late_result() && inst.reads_reg(Reg::EXEC)),
+    ]
 }
 
 impl CostChange {

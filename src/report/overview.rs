@@ -9,6 +9,7 @@ use crate::load::Entry;
 use crate::rules::Rank;
 use crate::words::caveats;
 use crate::words::estimate::{assumptions_sentence, headline, why_none};
+use crate::words::kernel::occupancy_note;
 use crate::words::kernel::{labelled_name, occupancy_figure, register_figure, spill_words};
 use crate::words::measured::launch_note;
 use crate::words::overview::{cost, limit_and_main_loop, no_costs, registers, remedy_beside};
@@ -22,6 +23,9 @@ pub fn text(entry: &Entry, subject: &mut Subject) -> String {
     let figures = Figures::of(analysis);
     let performance = Performance::of(subject.recording, estimate.as_ref().ok());
     let mut notes = Vec::from_iter(headline(&performance, None));
+    if let Some(occupancy) = figures.occupancy.as_ref().filter(|it| it.now.warps == 0) {
+        notes.push(occupancy_note(analysis, occupancy));
+    }
     notes.push(limit_and_main_loop(
         analysis,
         measured,

@@ -108,7 +108,11 @@ pub fn bound_change(change: &BoundChange) -> String {
     } else {
         format!("{}→{}", before.limit, after.limit)
     };
-    format!("loop ≥{}→{} cycles ({limits})", before.cycles, after.cycles)
+    let (cycles, work) = match change.for_same_work() {
+        Some(cycles) => (cycles, " for the same work"),
+        None => (after.cycles, ""),
+    };
+    format!("loop ≥{}→{cycles} cycles{work} ({limits})", before.cycles)
 }
 
 /// All that has changed, for `diff`.

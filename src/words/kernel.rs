@@ -196,6 +196,12 @@ pub fn spill_words(figures: &Figures) -> String {
 /// `Occupancy 33%: 16 of 48 warps in 2 blocks, limited by registers; 50% at 80 registers.`
 pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
     let now = &occupancy.now;
+    if now.warps == 0 {
+        return format!(
+            "It cannot launch: even one block needs more {} than there is room for.",
+            now.limit.name()
+        );
+    }
     let unit = if analysis.kernel.target.is_amd() {
         "waves on a SIMD"
     } else {

@@ -52,7 +52,7 @@ impl Group {
         }
     }
 
-    /// A value between two labels, with any change since the baseline: `peak 40 +2 (38 needed)`.
+    /// A value between two labels, with any change since the baseline: `peak 38→40 (37 needed)`.
     fn figure(
         priority: Priority,
         before: &str,
@@ -60,14 +60,25 @@ impl Group {
         change: FigureChange,
         after: &str,
     ) -> Group {
-        let mut parts = vec![styled(Role::Dim, before), styled(Role::Title, value)];
-        if let Some(difference) = change.difference() {
-            let role = if difference < 0 {
+        let mut parts = vec![styled(Role::Dim, before)];
+        let role = |difference: i64| {
+            if difference < 0 {
                 Role::Good
             } else {
                 Role::Fault
-            };
-            parts.push(styled(role, format!(" {difference:+}")));
+            }
+        };
+        match change.difference() {
+            None => parts.push(styled(Role::Title, value)),
+            Some(difference) if value.split(' ').next() == Some(&or_unknown(change.after)) => {
+                parts.push(styled(Role::Dim, format!("{}→", or_unknown(change.before))));
+                parts.push(styled(role(difference), value));
+            }
+            // It is the change of a sum, of which the value shows the parts.
+            Some(difference) => {
+                let sum = styled(role(difference), format!(" ({difference:+} in all)"));
+                parts.extend([styled(Role::Title, value), sum]);
+            }
         }
         parts.push(styled(Role::Dim, after));
         Group { priority, parts }
@@ -109,6 +120,13 @@ fn figure_groups(view: &View) -> Vec<Group> {
         NO_CHANGE,
         "",
     ));
+    if figures
+        .occupancy
+        .as_ref()
+        .is_some_and(|it| it.now.warps == 0)
+    {
+        groups.push(Group::plain(Priority::Time, Role::Fault, "cannot launch"));
+    }
     groups.extend(launch_groups(view));
     if let Some(occupancy) = &figures.occupancy
         && let Some(step) = occupancy.next_step
@@ -192,9 +210,12 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
         ));
     }
     if let Some(change) = &costs.bound {
-        // An iteration of one build may do the work of several of another, so this is no gain or loss.
+        // A bound is no time, so this is no gain or loss.
         let text = words::bounds::bound_change(change);
-        groups.push(Group::plain(Priority::NextOccupancy, Role::Dim, text));
+        groups.push(match change.for_same_work() {
+            Some(_) => Group::plain(Priority::CostChanges, Role::Text, text),
+            None => Group::plain(Priority::NextOccupancy, Role::Dim, text),
+        });
     }
     groups
 }

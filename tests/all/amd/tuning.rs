@@ -1,9 +1,11 @@
 //! Thread traces, loop bounds, occupancy and `.hip` files.
 
+use cubinscope::session::Input;
 use serde_json::{Value, json};
 
 use super::kernel;
-use crate::support::{Folder, run};
+use crate::explorer::screens::Screen;
+use crate::support::{Folder, preferences, run, settings};
 
 /// The text, address, hits, cycles and stall of each instruction.
 const ROWS: [(&str, u64, u64, u64, u64); 7] = [
@@ -211,4 +213,116 @@ fn a_hip_file_is_compiled_and_its_code_object_has_the_same_figures() {
     crate::support::Outcome::of(&mut clang).passed();
     assert_eq!(figures(&[&object]), json!([0, 1, "shared memory"]));
     assert!(run(["summary", &source]).err.contains("pass --arch"));
+}
+
+#[test]
+fn the_files_of_a_simds_waves_make_a_timeline() {
+    let folder = Folder::new();
+    let rows = ROWS
+        .iter()
+        .zip(0..)
+        .map(|(&(text, address, hits, cycles, stall), id)| {
+            json!([text, 0, id, "", 2, address, hits, cycles, stall, 0])
+        });
+    folder.write(
+        "d/code.json",
+        json!({"code": Value::from_iter(rows)}).to_string(),
+    );
+    let wave = |start: u64| {
+        let iteration = |at: u64| {
+            [
+                [at, 4, 0, 4, 1],
+                [at + 4, 5, 0, 4, 2],
+                [at + 8, 9, 40, 40, 3],
+                [at + 48, 9, 500, 500, 4],
+                [at + 552, 7, 0, 4, 5],
+            ]
+        };
+        json!({"wave": {"instructions": ([0, 560, 1120].map(|it| iteration(start + it)).concat())}})
+            .to_string()
+    };
+    for (name, start) in [
+        ("se0_sm0_sl0_wv0", 1000),
+        ("se0_sm0_sl1_wv0", 1100),
+        ("se0_sm1_sl2_wv0", 1000),
+    ] {
+        folder.write(&format!("d/{name}.json"), wave(start));
+    }
+    let mut explorer = Screen::new(
+        settings(Input::Path(folder.path("d").into())),
+        preferences(),
+        (160, 50),
+    );
+    let screen = explorer.press("g j j j T").text();
+    assert!(
+        screen.contains("traced: an iteration at") && screen.contains("553 cycles"),
+        "{screen}"
+    );
+    assert!(
+        screen.contains(" wave 1 ") && !screen.contains(" wave 2 "),
+        "{screen}"
+    );
+    assert!(
+        screen.contains("issues the s_waitcnt at 0014 in cycle 548, after 500 cycles of stall"),
+        "{screen}"
+    );
+
+    folder.write("d/se0_sm0_sl1_wv0.json", "{");
+    let warned = run(["hot", &folder.path("d")]).passed();
+    assert!(
+        warned
+            .err
+            .contains("there is no timeline: se0_sm0_sl1_wv0.json")
+    );
+}
+
+#[test]
+fn two_builds_bounds_are_compared_for_the_same_work() {
+    let folder = Folder::new();
+    let build = |name: &str, body: &str| {
+        folder.write(name, format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\nk:\n.L1:\n{body}s_cbranch_scc1 .L1\ns_endpgm\n"))
+    };
+    // 32 cycles each. The one on floats does a quarter of the products in twice the time.
+    let halves = "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]\n";
+    let floats = build(
+        "floats.s",
+        "v_mfma_f32_32x32x2_f32 a[0:15], v0, v2, a[0:15]\n",
+    );
+    let unrolled = build("unrolled.s", &halves.repeat(4));
+    let diff = run(["diff", &floats, &unrolled]).out;
+    assert!(
+        diff.contains("loop ≥64→8 cycles for the same work"),
+        "{diff}"
+    );
+    let diff = run(["diff", &build("plain.s", halves), &unrolled]).out;
+    assert!(
+        diff.contains("loop ≥32→32 cycles for the same work"),
+        "{diff}"
+    );
+}
+
+#[test]
+fn a_kernel_that_cannot_launch_says_so_and_padding_is_no_kernel() {
+    let folder = Folder::new();
+    let with_lds = |chip: &str, bytes: u32| {
+        let text = format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--{chip}\"\ns_nop 0\ns_nop 0\n.type k,@function\nk:\ns_endpgm\n\
+                            .amdhsa_kernel k\n.amdhsa_next_free_vgpr 8\n.amdhsa_group_segment_fixed_size {bytes}\n.end_amdhsa_kernel\n"
+        );
+        let path = folder.write("k.s", text);
+        assert_eq!(run(["summary", "--json", &path]).json().len(), 1);
+        run(["overview", &path])
+            .passed()
+            .out
+            .contains("It cannot launch")
+    };
+    assert_eq!(
+        [
+            with_lds("gfx942", 65536),
+            with_lds("gfx942", 65540),
+            with_lds("gfx950", 65540),
+            with_lds("gfx1100", 65540)
+        ],
+        [false, true, false, true]
+    );
 }

@@ -314,7 +314,9 @@ impl<'a> Scan<'a> {
             section.target = section.target.or(chip.target).or(arch);
             chip.metadata.apply(section);
         }
-        sections.retain(|section| section.instructions > 0 && !is_padding(self.text, section));
+        sections.retain(|section| section.instructions > 0);
+        let has_others = sections.len() > 1;
+        sections.retain(|section| !is_padding(self.text, section, has_others));
         if let Some(last) = sections.last_mut() {
             last.is_cut_short = is_cut_short;
         }
@@ -326,11 +328,11 @@ impl<'a> Scan<'a> {
 }
 
 /// Whether a section only holds what fills the space before the first function.
-fn is_padding(text: &str, section: &Section) -> bool {
+fn is_padding(text: &str, section: &Section, has_others: bool) -> bool {
     let is_code = |line: &str| match classify(line) {
         Line::Instruction { text, .. } => {
             let is_known = is_opcode(split_first_word(text).0);
-            is_known && !text.starts_with("s_code_end")
+            is_known && !text.starts_with("s_code_end") && !(has_others && is_filler(text))
         }
         Line::Broken(_) => true,
         _ => false,
