@@ -57,12 +57,43 @@ impl<'a> Counts<'a> {
         for place in PLACES.iter().take(launch.grid.blocks() as usize) {
             let index =
                 [0, 1, 2].map(|axis| (f64::from(launch.grid.sizes()[axis]) * place[axis]) as u32);
-            // Warps of one block can have different roles, so a block is followed whole or not at all.
-            for number in 0..launch.warps_per_block() {
+            // Warps of one block can have different roles, so a block counts whole or not at all.
+            let warps = launch.warps_per_block();
+            let mut of_last_warp = Vec::new();
+            for number in [0, warps - 1]
+                .into_iter()
+                .take(warps as usize)
+                .chain(1..warps - 1)
+            {
+                let (before, steps_before) = (survey.runs.clone(), survey.steps);
                 let lanes = warp.start(index, number);
-                survey.start_warp(MOST_STEPS_OF_A_WARP / launch.warps_per_block() as usize);
+                survey.start_warp(MOST_STEPS_OF_A_WARP / warps as usize);
                 code.walk(&code.for_branches, &mut warp, lanes, &mut survey);
                 followed += 1.0;
+                let own: Vec<f64> = survey
+                    .runs
+                    .iter()
+                    .zip(before)
+                    .map(|(now, before)| now - before)
+                    .collect();
+                let is_long = (survey.steps - steps_before) * warps as usize > STEP_BUDGET / 2;
+                // Where that takes long, and the first and the last go alike, those between are taken to.
+                if number == warps - 1
+                    && is_long
+                    && own == of_last_warp
+                    && code.analysis.roles().all.is_empty()
+                {
+                    let between = f64::from(warps - 2);
+                    survey
+                        .runs
+                        .iter_mut()
+                        .zip(own)
+                        .for_each(|(all, own)| *all += between * own);
+                    survey.steps = STEP_BUDGET;
+                    followed += between;
+                    break;
+                }
+                of_last_warp = own;
             }
             if survey.steps > STEP_BUDGET / 2 {
                 break;
@@ -134,16 +165,32 @@ impl<'a> Counts<'a> {
 
 /// About how many different bytes of global memory a block writes, going by its first and last warp.
 pub fn output_bytes(code: &Code, launch: &Launch, block_index: [u32; 3]) -> f64 {
+    let warps = launch.warps_per_block();
+    let of_both = outputs(code, launch, block_index).last().unwrap_or(0.0);
+    of_both * f64::from(warps) / f64::from(warps.min(2))
+}
+
+pub fn has_output(code: &Code, launch: &Launch, block_index: [u32; 3]) -> bool {
+    outputs(code, launch, block_index).any(|bytes| bytes > 0.0)
+}
+
+/// The bytes of the first warp, and then those of both.
+fn outputs<'a>(
+    code: &'a Code,
+    launch: &'a Launch,
+    block_index: [u32; 3],
+) -> impl Iterator<Item = f64> + 'a {
     let mut survey = Survey::new(code, &code.for_duties);
     survey.stored_at = Some(FxHashSet::default());
     let mut warp = Warp::new(code.analysis, &code.formulas, launch);
-    let warps = launch.warps_per_block();
-    for number in [0, warps - 1] {
-        let lanes = warp.start(block_index, number);
-        survey.start_warp(STEP_BUDGET / 2);
-        code.walk(&code.for_duties, &mut warp, lanes, &mut survey);
-    }
-    survey.output_bytes * f64::from(warps) / f64::from(warps.min(2))
+    [0, launch.warps_per_block() - 1]
+        .into_iter()
+        .map(move |number| {
+            let lanes = warp.start(block_index, number);
+            survey.start_warp(STEP_BUDGET / 2);
+            code.walk(&code.for_duties, &mut warp, lanes, &mut survey);
+            survey.output_bytes
+        })
 }
 
 /// Works the edges out from the blocks. Where a warp diverges it takes both, so what leaves a block can

@@ -1,6 +1,6 @@
 //! The launch that is estimated: what is given of it, and assumptions for the rest.
 
-use super::counts::{Counts, output_bytes};
+use super::counts::{Counts, has_output, output_bytes};
 use super::result::NoEstimate;
 use super::walk::Code;
 use crate::analysis::Analysis;
@@ -308,7 +308,7 @@ impl Launch {
         let mut least = None;
         for bits in [12, 14, 16, 20, 24, 28] {
             self.sample = 1 << bits;
-            if output_bytes(code, self, last) > 0.0 {
+            if has_output(code, self, last) {
                 let counts = Counts::by_walking(code, self);
                 if !counts.skips_all_loops(code.analysis) || !counts.follows_parameters {
                     return counts;
@@ -357,13 +357,12 @@ impl Launch {
     }
 
     fn drop_idle_blocks(&mut self, code: &Code, axes: [bool; 3]) {
-        let has_work = |launch: &Launch, index| output_bytes(code, launch, index) > 0.0;
         for axis in (0..3).filter(|&axis| axes[axis]) {
             let mut sizes = self.grid.sizes();
             let mut last = [0; 3];
             while sizes[axis] > 1 {
                 last[axis] = sizes[axis] - 1;
-                if has_work(self, last) {
+                if has_output(code, self, last) {
                     break;
                 }
                 sizes[axis] /= 2;

@@ -25,7 +25,7 @@ use crate::model::timeline::{Issue, Timeline};
 use crate::model::{Counter, InstId, LoopId};
 
 // In cycles. Those that name no source are fitted.
-const NEW_BLOCK: u64 = 150;
+const NEW_BLOCK: u64 = 250;
 const BRANCH_TAKEN: u64 = 6;
 const BRANCH_NOT_TAKEN: u64 = 2;
 /// A barrier takes a cycle more for each warp.
@@ -48,6 +48,13 @@ const QUEUED_MMAS: u64 = 5;
 const COUNTERS: usize = 7;
 /// How many operations back a counted wait can look.
 const HISTORY: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// All waits for the scheduler count as `NotSelected`, and the timeline stays empty.
+    TimeAlone,
+    Reasons,
+}
 
 /// What the simulation found.
 pub struct Run {
@@ -101,6 +108,14 @@ struct Warp<'a> {
     free_at: u64,
 }
 
+fn set_bits(mut mask: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}
+
 pub struct Multiprocessor<'a> {
     cfg: &'a Cfg,
     loops: &'a Loops,
@@ -116,7 +131,9 @@ pub struct Multiprocessor<'a> {
     warps_per_block: usize,
     blocks: Vec<Barriers>,
     blocks_started: usize,
-    issues: Vec<Issue>,
+    /// `None` where only the time is wanted.
+    issues: Option<Vec<Issue>>,
+    issued: usize,
     /// The blocks that it starts with.
     first_wave: usize,
     /// When the last of those first issued, and how many instructions had by then.
@@ -127,7 +144,7 @@ pub struct Multiprocessor<'a> {
 }
 
 impl<'a> Multiprocessor<'a> {
-    pub fn run(setup: &Setup<'a>) -> Run {
+    pub fn run(setup: &Setup<'a>, wanted: Wanted) -> Run {
         let &Setup { launch, ops, .. } = setup;
         let traces = setup.simulated_blocks();
         let slots = traces.len().min(launch.resident_blocks as usize);
@@ -148,7 +165,8 @@ impl<'a> Multiprocessor<'a> {
                 .take(slots)
                 .collect(),
             blocks_started: 0,
-            issues: Vec::new(),
+            issues: (wanted == Wanted::Reasons).then(Vec::new),
+            issued: 0,
             first_wave: slots,
             full_from: (0, 0),
             constants_free: 0,
@@ -202,7 +220,7 @@ impl<'a> Multiprocessor<'a> {
             }
         }
         this.run.steady_pace = this.run.steady_pace.filter(|_| is_staggered);
-        this.run.timeline = Arc::new(Timeline(this.issues));
+        this.run.timeline = Arc::new(Timeline(this.issues.unwrap_or_default()));
         this.run.usage = this.memory.usage;
         this.run.block_ends.sort_unstable();
         this.run
@@ -243,6 +261,8 @@ impl<'a> Multiprocessor<'a> {
                 waited_for: Reason::Wait,
                 free_at: time,
             }));
+            self.schedulers[number % SCHEDULERS as usize]
+                .send_to_back(number / SCHEDULERS as usize);
             self.prepare(number);
         }
         self.schedulers.iter_mut().for_each(Scheduler::pick);
@@ -302,9 +322,7 @@ impl<'a> Multiprocessor<'a> {
                 Reason::ShortScoreboard,
                 Reason::Barrier,
             ] {
-                let waited = (0..COUNTERS)
-                    .filter(|it| op.waits >> it & 1 == 1)
-                    .map(|it| warp.counters[it]);
+                let waited = set_bits(op.waits).map(|it| warp.counters[it]);
                 waited
                     .filter(|it| it.reason == reason)
                     .for_each(&mut wait_for);
@@ -332,11 +350,7 @@ impl<'a> Multiprocessor<'a> {
             [op.gates[0].0, op.gates[1].0]
         };
         warp.shut_before = scheduler.shut_cycles[gates[0] as usize];
-        *candidate = Candidate {
-            ready,
-            last_issue: warp.last_issue,
-            gates,
-        };
+        *candidate = Candidate { ready, gates };
     }
 
     fn issue(&mut self, number: usize, now: u64) {
@@ -345,24 +359,16 @@ impl<'a> Multiprocessor<'a> {
         };
         let at = warp.next;
         let op = &self.ops[at];
-        let (ready, held_by) = self.charge_wait_for_scheduler(number, &warp, now);
-        self.run.executed[at] += 1;
-        self.issues.push(Issue {
-            at,
-            warp: number as u8,
-            free: warp.free_at as u32,
-            ready: ready as u32,
-            issued: now as u32,
-            waited_for: warp.waited_for,
-            held_by,
-        });
+        self.note_issue(number, &warp, now);
         if warp.block_number == self.first_wave as u64 && self.full_from.1 == 0 {
-            self.full_from = (now, self.issues.len());
+            self.full_from = (now, self.issued);
         }
         warp.free_at = now;
         if !warp.is_left_out {
-            let kept = (!op.yields).then_some(number / SCHEDULERS as usize);
-            self.schedulers[number % SCHEDULERS as usize].take_slot(now, kept, op.is_arithmetic);
+            let position = number / SCHEDULERS as usize;
+            let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
+            scheduler.take_slot(now, (!op.yields).then_some(position), op.is_arithmetic);
+            scheduler.send_to_back(position);
             warp.last_issue = now;
             warp.free_at += u64::from(op.stall);
             self.run.stalls[at][Reason::Selected as usize] += 1.0;
@@ -381,23 +387,38 @@ impl<'a> Multiprocessor<'a> {
         }
     }
 
-    /// Gives when the warp was ready, and what has mostly held it since.
-    fn charge_wait_for_scheduler(&mut self, number: usize, warp: &Warp, now: u64) -> (u64, Reason) {
-        let mut longest = (Reason::NotSelected, 0.0);
+    /// Charges the time for which the warp has been ready, and adds the issue to the timeline.
+    fn note_issue(&mut self, number: usize, warp: &Warp, now: u64) {
         let scheduler = &self.schedulers[number % SCHEDULERS as usize];
         let position = number / SCHEDULERS as usize;
         let candidate = scheduler.candidates[position];
+        let stalls = &mut self.run.stalls[warp.next];
+        self.run.executed[warp.next] += 1;
+        self.issued += 1;
+        let Some(issues) = &mut self.issues else {
+            stalls[Reason::NotSelected as usize] += (now - candidate.ready) as u32 as f32;
+            return;
+        };
+        let mut longest = (Reason::NotSelected, 0.0);
         if now > candidate.ready {
             let shut = scheduler.shut_cycles[candidate.gates[0] as usize] - warp.shut_before;
             let shut_share = shut as f32 / (now - warp.last_issue) as f32;
             for (reason, cycles) in scheduler.reasons_for_wait(position, now, shut_share) {
-                self.run.stalls[warp.next][reason as usize] += cycles;
+                stalls[reason as usize] += cycles;
                 if cycles > longest.1 {
                     longest = (reason, cycles);
                 }
             }
         }
-        (candidate.ready, longest.0)
+        issues.push(Issue {
+            at: warp.next,
+            warp: number as u8,
+            free: warp.free_at as u32,
+            ready: candidate.ready as u32,
+            issued: now as u32,
+            waited_for: warp.waited_for,
+            held_by: longest.0,
+        });
     }
 
     /// Hands the instruction to its unit. Tells whether it has ended the phase of a barrier.
@@ -420,6 +441,15 @@ impl<'a> Multiprocessor<'a> {
             return false;
         }
         let scheduler = &mut self.schedulers[number % SCHEDULERS as usize];
+        if matches!(op.kind, Kind::Plain | Kind::Branch) {
+            for (gate, cycles) in op.gates.into_iter().filter(|&(_, cycles)| cycles > 0) {
+                scheduler.shut(gate, now, now + u64::from(cycles));
+            }
+            // Most instructions are done with that.
+            if op.signals_read.is_none() && op.signals_done.is_none() {
+                return false;
+            }
+        }
         let short = |end| Pending {
             end,
             reason: Reason::ShortScoreboard,
@@ -430,11 +460,7 @@ impl<'a> Multiprocessor<'a> {
         let (gate, cycles) = op.gates[0];
         let cycles = u64::from(cycles);
         match op.kind {
-            Kind::Plain | Kind::Branch => {
-                for (gate, cycles) in op.gates.into_iter().filter(|&(_, cycles)| cycles > 0) {
-                    scheduler.shut(gate, now, now + u64::from(cycles));
-                }
-            }
+            Kind::Plain | Kind::Branch => {}
             Kind::Sfu | Kind::SlowDouble | Kind::Texture => {
                 let start = scheduler.unit_free[gate as usize].max(now + 2);
                 scheduler.unit_free[gate as usize] = start + cycles.max(4);
@@ -680,9 +706,8 @@ impl<'a> Multiprocessor<'a> {
         let end = barriers.last_exit;
         self.run.block_ends.push(end);
         let (since, issued_before) = self.full_from;
-        if self.blocks_started == self.traces.len() && self.issues.len() > issued_before {
-            let pace =
-                end.saturating_sub(since) as f64 / (self.issues.len() - issued_before) as f64;
+        if self.blocks_started == self.traces.len() && self.issued > issued_before {
+            let pace = end.saturating_sub(since) as f64 / (self.issued - issued_before) as f64;
             self.run.steady_pace.get_or_insert(pace);
         }
         self.start_block(warp.slot, end + NEW_BLOCK);

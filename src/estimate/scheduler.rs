@@ -9,20 +9,18 @@ use crate::model::timeline::Reason;
 
 pub const NEVER: u64 = u64::MAX;
 /// The issue slots that arithmetic loses to the dispatcher, in 256ths for each instruction. It is fitted.
-const LOST_SLOTS: u32 = 28;
+const LOST_SLOTS: u32 = 36;
 
 /// What a scheduler looks at to pick a warp.
 #[derive(Clone, Copy)]
 pub struct Candidate {
     pub ready: u64,
-    pub last_issue: u64,
     pub gates: [Gate; 2],
 }
 
 impl Candidate {
     pub const IDLE: Candidate = Candidate {
         ready: NEVER,
-        last_issue: 0,
         gates: [Gate::Open; 2],
     };
 }
@@ -36,6 +34,8 @@ pub struct Scheduler {
     /// When the unit behind a queue is free.
     pub unit_free: [u64; Gate::COUNT],
     pub next_access: f64,
+    /// The positions of the candidates, the one that has waited longest first.
+    queue: Vec<u8>,
     now: u64,
     kept: Option<usize>,
     opens_at: [u64; Gate::COUNT],
@@ -61,18 +61,30 @@ impl Scheduler {
             self.next = (self.now, kept);
             return;
         }
-        // One number for both times and the position keeps this loop free of branches.
-        let key = |(position, it): (usize, &Candidate)| {
-            u128::from(self.can_issue_at(it)) << 64
-                | u128::from(it.last_issue << 8 | position as u64)
-        };
-        let best = self
-            .candidates
-            .iter()
-            .enumerate()
-            .map(key)
-            .fold(u128::MAX, u128::min);
-        self.next = ((best >> 64) as u64, best as u8 as usize);
+        self.next = (NEVER, 0);
+        for &position in &self.queue {
+            let time = self.can_issue_at(&self.candidates[usize::from(position)]);
+            if time < self.next.0 {
+                self.next = (time, position.into());
+                if time == self.now {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Puts a warp behind all the others.
+    pub fn send_to_back(&mut self, position: usize) {
+        let position = position as u8;
+        // Those behind it move up. A new warp is not found, and leaves the first one over.
+        let mut moving = position;
+        for slot in self.queue.iter_mut().rev() {
+            moving = std::mem::replace(slot, moving);
+            if moving == position {
+                return;
+            }
+        }
+        self.queue.insert(0, moving);
     }
 
     /// `kept` is the warp, unless it yields.
@@ -120,8 +132,8 @@ impl Scheduler {
     /// The entries are fitted.
     pub fn enqueue(&mut self, gate: Gate, now: u64, leaves_at: u64) {
         let entries = match gate {
-            Gate::GlobalQueue => 12,
-            Gate::SharedQueue => 8,
+            Gate::GlobalQueue => 10,
+            Gate::SharedQueue => 6,
             _ => 4,
         };
         let queue = &mut self.queues[gate as usize];

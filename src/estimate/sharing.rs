@@ -8,8 +8,7 @@ use super::launch::{Assumption, Launch};
 use super::trace::{Traces, Work};
 use super::value::Lanes;
 use super::walk::Code;
-use super::warp::Warp;
-use crate::analysis::values::lanes::slice::Treatment;
+use super::warp::{Effort, Warp};
 use crate::isa::{self, Duty};
 use crate::model::{Access, InstId, Space, WARP_LANES};
 
@@ -151,7 +150,7 @@ impl Starts {
             .order
             .iter()
             .filter(|&&it| counts.blocks[it] > 0.0 && !code.is_rare[it]);
-        let program: Vec<(InstId, Treatment)> = running
+        let program: Vec<(InstId, Effort)> = running
             .flat_map(|&it| code.for_duties[it].iter().copied())
             .collect();
         let affordable = (STEP_BUDGET / program.len().max(1)).max(8) * WARP_LANES;
@@ -160,7 +159,7 @@ impl Starts {
         let mut warp = Warp::new(analysis, &code.formulas, launch);
         for first in (0..blocks).step_by(WARP_LANES) {
             warp.start_across_blocks(first as u64);
-            for &(at, treatment) in &program {
+            for &(at, effort) in &program {
                 let inst = &analysis.kernel.insts[at];
                 if let Some(access) = code.formulas.memory_accesses(at).last() {
                     if warp.space_of(access) == Space::Global {
@@ -180,9 +179,7 @@ impl Starts {
                     }
                     starts.entry(at).or_default().extend(mixed);
                 }
-                if treatment != Treatment::Observe {
-                    warp.execute(at, Lanes::MAX, treatment == Treatment::Execute);
-                }
+                warp.execute(at, Lanes::MAX, effort);
             }
         }
         let mut seen = FxHashSet::default();

@@ -207,6 +207,7 @@ impl<'a> Totals<'a> {
         self.setup
             .ops
             .indices()
+            .filter(|&at| self.run.executed[at] > 0)
             .map(|at| simulated(at) * self.weight(at))
             .sum()
     }
@@ -291,7 +292,13 @@ impl<'a> Totals<'a> {
     pub(super) fn busy_cycles(&self) -> Vec<(Resource, f64)> {
         let usage = &self.run.usage;
         let mut by_pipe = [0.0; Pipe::COUNT];
-        for (op, runs) in self.setup.ops.iter().zip(&self.runs) {
+        for (op, runs) in self
+            .setup
+            .ops
+            .iter()
+            .zip(&self.runs)
+            .filter(|it| *it.1 > 0.0)
+        {
             let each = runs * op.relief.map_or(1.0, Relief::issued_share) / f64::from(SCHEDULERS);
             for (pipe, cycles) in op.pipes.busy().chain([(Pipe::Issue, 1)]) {
                 by_pipe[pipe as usize] += each * cycles as f64;

@@ -7,7 +7,7 @@ use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::value::{Lanes, Source, Value};
-use super::warp::Warp;
+use super::warp::{Effort, Warp};
 use crate::analysis::Analysis;
 use crate::analysis::flow::rare;
 use crate::analysis::values::lanes::formulas::Formulas;
@@ -32,7 +32,7 @@ enum Stop {
 }
 
 /// The instructions of each block that a walk looks at, each with what it does there.
-pub type Program = IndexVec<BlockId, Vec<(InstId, Treatment)>>;
+pub type Program = IndexVec<BlockId, Vec<(InstId, Effort)>>;
 
 /// What all walks through a kernel share.
 pub struct Code<'a> {
@@ -60,12 +60,16 @@ impl<'a> Code<'a> {
             .code()
             .iter()
             .filter_map(|at| Some((at, isa::idiom(kernel, at)?)));
+        let [branches, operands] =
+            [Seeds::Branches, Seeds::Operands].map(|it| Slice::of(analysis, it).treatment);
+        let for_branches = |at: InstId| effort(branches[at], Effort::FollowUnlessData);
+        let for_duties = |at: InstId| for_branches(at).max(effort(operands[at], Effort::Follow));
         let mut code = Code {
             analysis,
             formulas: Formulas::of(kernel),
             duties: kernel.insts.iter().map(isa::duty).collect(),
-            for_branches: program(analysis, Seeds::Branches),
-            for_duties: program(analysis, Seeds::Duties),
+            for_branches: program(analysis, for_branches),
+            for_duties: program(analysis, for_duties),
             is_rare: rare::blocks(analysis, &idioms.collect::<Vec<_>>()),
             exits: index_vec![Vec::new(); loops.all.len()],
             targets: IndexVec::new(),
@@ -179,13 +183,18 @@ impl<'a> Code<'a> {
     }
 }
 
-fn program(analysis: &Analysis, seeds: Seeds) -> Program {
-    let slice = Slice::of(analysis, seeds);
-    let blocks = analysis.cfg.blocks.iter();
-    let of_inst = |at: InstId| match slice.treatment[at] {
+fn effort(treatment: Treatment, to_execute: Effort) -> Option<Effort> {
+    match treatment {
         Treatment::Skip => None,
-        treatment => Some((at, treatment)),
-    };
+        Treatment::Observe => Some(Effort::None),
+        Treatment::Forget => Some(Effort::Forget),
+        Treatment::Execute => Some(to_execute),
+    }
+}
+
+fn program(analysis: &Analysis, effort: impl Fn(InstId) -> Option<Effort>) -> Program {
+    let of_inst = |at: InstId| Some((at, effort(at)?));
+    let blocks = analysis.cfg.blocks.iter();
     blocks
         .map(|block| block.insts.iter().filter_map(of_inst).collect())
         .collect()
@@ -312,12 +321,9 @@ impl<G: Guide> Walk<'_, '_, G> {
         let code = self.code;
         let block = &code.analysis.cfg.blocks[id];
         self.guide.enter(id, lanes).then_some(())?;
-        for &(at, treatment) in &self.program[id] {
+        for &(at, effort) in &self.program[id] {
             self.guide.observe(at, self.warp, lanes);
-            if treatment != Treatment::Observe {
-                self.warp
-                    .execute(at, lanes, treatment == Treatment::Execute);
-            }
+            self.warp.execute(at, lanes, effort);
         }
         let last = &code.analysis.kernel.insts[block.last()];
         if let Some(callee) = block.callee {

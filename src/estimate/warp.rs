@@ -1,6 +1,7 @@
 //! One warp's registers, as far as its branches and addresses need them: a number for each lane.
 
 use std::array;
+use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,6 +20,17 @@ use crate::model::{
 const STACK_TOP: u32 = 0x00ff_fc00;
 /// The low half of every pointer. It is aligned, and far from wrapping round.
 const POINTER: u32 = 0x1000_0000;
+
+/// How far an instruction's results are worked out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    None,
+    /// They only become data.
+    Forget,
+    /// Only branches read them, and a branch on data is guessed whatever the numbers.
+    FollowUnlessData,
+    Follow,
+}
 
 pub struct Warp<'a> {
     facts: &'a Facts,
@@ -113,13 +125,17 @@ impl<'a> Warp<'a> {
     }
 
     /// The value of an input, after `run_steps` where it is a step.
-    #[inline]
     pub fn read(&self, input: Input) -> Value {
+        self.borrow(input).into_owned()
+    }
+
+    #[inline(always)]
+    fn borrow(&self, input: Input) -> Cow<'_, Value> {
         match input {
-            Input::Reg(reg) => self.register(reg).clone(),
-            Input::Step(position) => self.steps[position as usize].clone(),
-            Input::Number(number) => Value::uniform(number, Source::Code),
-            _ => self.read_from_launch(input),
+            Input::Reg(reg) => Cow::Borrowed(self.register(reg)),
+            Input::Step(position) => Cow::Borrowed(&self.steps[position as usize]),
+            Input::Number(number) => Cow::Owned(Value::uniform(number, Source::Code)),
+            _ => Cow::Owned(self.read_from_launch(input)),
         }
     }
 
@@ -184,7 +200,7 @@ impl<'a> Warp<'a> {
         for &step in &code.steps {
             let value = match step {
                 Step::EachLane(op, [a, b, c]) => {
-                    Value::apply(op, &self.read(a), &self.read(b), &self.read(c))
+                    Value::apply(op, &self.borrow(a), &self.borrow(b), &self.borrow(c))
                 }
                 Step::FromLane { value, lane } => {
                     let mut value = self.read(value);
@@ -244,8 +260,10 @@ impl<'a> Warp<'a> {
         self.read(access.address)
     }
 
-    /// Works out an instruction's results. With `is_followed` false, they only become data.
-    pub fn execute(&mut self, at: InstId, lanes: Lanes, is_followed: bool) {
+    pub fn execute(&mut self, at: InstId, lanes: Lanes, effort: Effort) {
+        if effort == Effort::None {
+            return;
+        }
         let inst = &self.facts.kernel.insts[at];
         let (passing, guard_source) = self.passing(inst.guard, lanes);
         if passing == 0 {
@@ -257,8 +275,25 @@ impl<'a> Warp<'a> {
             }
             return;
         }
+        let code = self
+            .formulas
+            .arithmetic(at)
+            .filter(|_| effort != Effort::Forget);
+        // Most instructions have one result.
+        if let Some(code) = code
+            && let [(reg, result)] = code.results[..]
+            && inst.writes().all(|it| it.count == 1 && it.first == reg)
+        {
+            if effort == Effort::FollowUnlessData && self.rests_on_data(code) {
+                self.registers[reg.index()] = Value::UNKNOWN;
+            } else {
+                self.run_steps(code, passing);
+                self.write(reg, self.read(result).resting_on(guard_source), passing);
+            }
+            return;
+        }
         let mut results = std::mem::take(&mut self.results);
-        if let Some(code) = is_followed.then(|| self.formulas.arithmetic(at)).flatten() {
+        if let Some(code) = code {
             self.run_steps(code, passing);
             results.extend(
                 code.results
@@ -281,6 +316,12 @@ impl<'a> Warp<'a> {
         }
         results.clear();
         self.results = results;
+    }
+
+    fn rests_on_data(&self, code: &Arithmetic) -> bool {
+        let is_data = |input: &Input| matches!(*input, Input::Reg(reg) if self.register(reg).source == Source::Data);
+        let mut steps = code.steps.iter();
+        steps.any(|step| matches!(step, Step::EachLane(_, inputs) if inputs.iter().any(is_data)))
     }
 
     /// It differs from lane to lane where its first source does.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::launch::Launch;
 use super::model::{Model, Setup};
-use super::multiprocessor::{Multiprocessor, Run};
+use super::multiprocessor::{Multiprocessor, Run, Wanted};
 use super::ops::{Gate, Kind, Op};
 use super::requests::{LINE_BYTES, Line};
 use super::sharing::Sharing;
@@ -144,7 +144,11 @@ impl<'a> Baseline<'a> {
             sharing: &sharing,
             ..model.setup()
         };
-        let run = Multiprocessor::run(&setup);
+        let wanted = match scenario {
+            Scenario::AsLaunched => Wanted::Reasons,
+            _ => Wanted::TimeAlone,
+        };
+        let run = Multiprocessor::run(&setup, wanted);
         let cycles = Totals::new(setup, &run).cycles();
         Baseline {
             model,
@@ -185,6 +189,17 @@ impl<'a> Baseline<'a> {
         })
     }
 
+    /// More warps only fill the cycles in which the busiest unit idles.
+    pub fn most_saving_with_more_warps(&self) -> f64 {
+        let totals = self.totals();
+        let busiest = totals
+            .busy_cycles()
+            .into_iter()
+            .map(|it| it.1)
+            .fold(0.0, f64::max);
+        self.saving_at(busiest + totals.overhead())
+    }
+
     pub fn saving_with_resident_blocks(&self, resident_blocks: u32) -> f64 {
         if self.launch.blocks_on_busiest() <= self.launch.resident_blocks.into() {
             return 0.0;
@@ -202,7 +217,7 @@ impl<'a> Baseline<'a> {
     }
 
     fn saving_with(&self, setup: Setup) -> f64 {
-        self.saving_at(Totals::new(setup, &Multiprocessor::run(&setup)).cycles())
+        self.saving_at(Totals::new(setup, &Multiprocessor::run(&setup, Wanted::TimeAlone)).cycles())
     }
 
     fn saving_at(&self, cycles: f64) -> f64 {

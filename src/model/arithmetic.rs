@@ -89,7 +89,7 @@ pub enum Op {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, a: u32, b: u32, c: u32) -> u32 {
         let pair = u64::from(b) << 32 | u64::from(a);
         match self {
@@ -239,13 +239,32 @@ impl Op {
         b: &[u32; WARP_LANES],
         c: &[u32; WARP_LANES],
     ) -> [u32; WARP_LANES] {
-        use std::array::from_fn;
+        #[inline(always)]
+        fn from_fn(number: impl Fn(usize) -> u32) -> [u32; WARP_LANES] {
+            let mut numbers = [0; WARP_LANES];
+            for (lane, slot) in numbers.iter_mut().enumerate() {
+                *slot = number(lane);
+            }
+            numbers
+        }
         match self {
             Op::Add => from_fn(|lane| Op::Add.apply(a[lane], b[lane], 0)),
             Op::Subtract => from_fn(|lane| Op::Subtract.apply(a[lane], b[lane], 0)),
             Op::Multiply => from_fn(|lane| Op::Multiply.apply(a[lane], b[lane], 0)),
             Op::ShiftLeft => from_fn(|lane| Op::ShiftLeft.apply(a[lane], b[lane], 0)),
             Op::Less(sign) => from_fn(|lane| Op::Less(sign).apply(a[lane], b[lane], 0)),
+            Op::ShiftRight(Sign::Unsigned) => from_fn(|lane| a[lane].unbounded_shr(b[lane])),
+            Op::ShiftRight(Sign::Signed) => {
+                from_fn(|lane| (a[lane] as i32).unbounded_shr(b[lane]) as u32)
+            }
+            Op::MultiplyHigh(sign) => {
+                from_fn(|lane| Op::MultiplyHigh(sign).apply(a[lane], b[lane], 0))
+            }
+            Op::FunnelLeft => from_fn(|lane| Op::FunnelLeft.apply(a[lane], b[lane], c[lane])),
+            Op::FunnelRight(sign) => {
+                from_fn(|lane| Op::FunnelRight(sign).apply(a[lane], b[lane], c[lane]))
+            }
+            Op::Equal => from_fn(|lane| Op::Equal.apply(a[lane], b[lane], 0)),
             Op::Select => from_fn(|lane| Op::Select.apply(a[lane], b[lane], c[lane])),
             Op::Logic(table) => from_fn(|lane| Op::Logic(table).apply(a[lane], b[lane], c[lane])),
             _ => from_fn(|lane| self.apply(a[lane], b[lane], c[lane])),

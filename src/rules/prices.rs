@@ -36,6 +36,7 @@ impl<'a> Scale<'a> {
     fn bound(&self, what_if: &WhatIf) -> f64 {
         match what_if {
             WhatIf::Changes(changes) => changes.iter().map(|&(at, _)| self.most_savings[at]).sum(),
+            WhatIf::ResidentBlocks(_) => self.baseline.most_saving_with_more_warps(),
             _ => 1.0,
         }
     }

@@ -127,7 +127,7 @@ impl Target {
             l2_latency: 200,
             has_split_l2: false,
             has_narrow_l1: false,
-            launch_cycles: 2000,
+            launch_cycles: 1900,
             is_confirmed: true,
         };
         let hopper = MemorySystem {
@@ -135,12 +135,12 @@ impl Target {
             slice_bytes: 64,
             l2_latency: 250,
             has_split_l2: true,
-            launch_cycles: 3200,
+            launch_cycles: 3050,
             ..consumer
         };
         let sm_120 = MemorySystem {
             l2_latency: 280,
-            launch_cycles: 3200,
+            launch_cycles: 3050,
             ..consumer
         };
         match self.chip().sm {
@@ -159,7 +159,7 @@ impl Target {
             Some(89) => MemorySystem {
                 slice_bytes: 64,
                 l2_latency: 220,
-                launch_cycles: 2300,
+                launch_cycles: 2200,
                 ..consumer
             },
             Some(90) => hopper,

@@ -21,13 +21,14 @@ pub enum Treatment {
     Execute,
 }
 
-/// What a slice leads to. Each has all of the one before.
+/// What a slice leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seeds {
     Branches,
-    Addresses,
-    /// The operands of barriers, bulk copies and MMAs that decide how long they take.
-    Duties,
+    BranchesAndAddresses,
+    /// Addresses, and the operands of barriers, bulk copies and MMAs that decide how long they take.
+    Operands,
+    All,
 }
 
 pub struct Slice {
@@ -45,7 +46,7 @@ impl Slice {
     }
 
     pub fn for_addresses(facts: &Facts) -> Slice {
-        Slice::of(facts, Seeds::Addresses)
+        Slice::of(facts, Seeds::BranchesAndAddresses)
     }
 
     pub fn of(facts: &Facts, seeds: Seeds) -> Slice {
@@ -79,11 +80,13 @@ fn step_back(inst: &Inst, seeds: Seeds, needed: &mut RegSet) -> Treatment {
             needed.remove(reg);
         }
     }
-    if inst.unit == Unit::Control || inst.changes_lanes() || (is_in_slice && passes_values_on(inst))
-    {
+    let is_control =
+        inst.unit == Unit::Control && !(seeds == Seeds::Operands && inst.flow.ends_block());
+    let wants_duties = matches!(seeds, Seeds::Operands | Seeds::All);
+    if is_control || inst.changes_lanes() || (is_in_slice && passes_values_on(inst)) {
         needed.extend(inst.reads().flat_map(Access::regs));
         Treatment::Execute
-    } else if seeds == Seeds::Duties && isa::duty(inst).is_some_and(|it| it != Duty::WarpgroupMma) {
+    } else if wants_duties && isa::duty(inst).is_some_and(|it| it != Duty::WarpgroupMma) {
         needed.extend(inst.reads().flat_map(Access::regs));
         Treatment::Forget
     } else if inst.unit == Unit::Memory && seeds != Seeds::Branches {

@@ -126,7 +126,7 @@ impl Splits {
             splits: Splits::default(),
         };
         if let Some(block) = evaluated_block(facts) {
-            let route = Route::of(facts, Slice::of(facts, Seeds::Duties));
+            let route = Route::of(facts, Slice::of(facts, Seeds::All));
             route.walk(&Warp::new(&facts.kernel, block, 0, 0), &mut search);
         }
         search.splits
