@@ -7,6 +7,7 @@ use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::registers::def_use;
 use crate::analysis::registers::spills::{Spill, SpillKind};
+use crate::analysis::values::ssa::Definition;
 use crate::model::{InstId, LoopId, RegSet, Role, SourceLine};
 
 /// A kernel's spills share this many steps in the searches for their values' writers. Each of 4,000
@@ -88,6 +89,11 @@ fn origin(analysis: &Analysis, store: InstId) -> Origin {
     let Some(data) = data else {
         return Origin::Zero;
     };
+    match analysis.ssa().before(store, data.first) {
+        Definition::Write(writer) => return Origin::Writer(writer),
+        Definition::LiveIn => return Origin::Caller,
+        Definition::Phi(_) => {}
+    }
     let steps = SEARCH_EFFORT / analysis.spills.all.len();
     let found = def_use::nearest_writer_within(analysis, store, data.first.into(), steps);
     match found.insts.first() {
