@@ -47,6 +47,7 @@ pub struct Analysed {
 #[derive(Debug)]
 pub struct Priced {
     checked: Checked,
+    notable_count: usize,
     worst: Vec<Worst>,
 }
 
@@ -124,16 +125,9 @@ impl Analysed {
         self.priced.get().is_some()
     }
 
-    /// The costs that came or went since an older build, counted in the same way for both.
-    pub fn costs_since(&self, old: &Analysed) -> CostChange {
-        if self.is_priced() && old.is_priced() {
-            CostChange::between(old.analysis(), self.analysis())
-        } else {
-            CostChange {
-                kinds: Vec::new(),
-                ..CostChange::between(&old.unpriced, &self.unpriced)
-            }
-        }
+    pub fn notable_count(&self) -> Option<usize> {
+        let unpriced = self.figures.findings?;
+        Some(self.priced.get().map_or(unpriced, |it| it.notable_count))
     }
 
     fn given(&self) -> Given<'_> {
@@ -144,6 +138,7 @@ impl Analysed {
         let checked = self.unpriced.priced(&self.given());
         Priced {
             worst: overview::worst(&checked, self.measured(), &self.performance()),
+            notable_count: checked.notable_count(),
             checked,
         }
     }
@@ -209,6 +204,8 @@ pub struct Comparison {
     pub diff: Diff,
     pub loops: IndexVec<LoopId, LoopChange>,
     pub measured: MeasuredChange,
+    /// Before both have their prices, and after.
+    costs: [OnceLock<CostChange>; 2],
 }
 
 impl Comparison {
@@ -221,7 +218,20 @@ impl Comparison {
             diff,
             loops,
             measured,
+            costs: Default::default(),
         })
+    }
+
+    /// The costs that came or went, counted in the same way for both builds.
+    pub fn costs(&self, new: &Analysed) -> &CostChange {
+        if self.old.is_priced() && new.is_priced() {
+            self.costs[1].get_or_init(|| CostChange::between(self.old.analysis(), new.analysis()))
+        } else {
+            self.costs[0].get_or_init(|| CostChange {
+                kinds: Vec::new(),
+                ..CostChange::between(&self.old.unpriced, &new.unpriced)
+            })
+        }
     }
 }
 

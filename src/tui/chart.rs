@@ -1,5 +1,7 @@
 //! A stretch of a timeline, laid on the cells of a row for each warp and each pipe.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use strum::VariantArray;
 
 use super::panes::marks::shade;
@@ -29,7 +31,7 @@ pub struct Row {
     pub cells: Vec<Symbol>,
 }
 
-/// It is kept while the cursor stays inside it.
+/// It is kept, and serves whenever the cursor lies inside it.
 pub struct Chart {
     pub stretch: Stretch,
     pub width: usize,
@@ -187,11 +189,19 @@ fn pipe_rows(analysis: &Analysis, stretch: &Stretch, scale: &Scale) -> Vec<Row> 
     let is_amd = analysis.kernel.target.is_amd();
     let mut by_pipe = vec![vec![0; scale.cells]; Pipe::VARIANTS.len()];
     let mut free = vec![0; Pipe::VARIANTS.len()];
+    let mut held_by: FxHashMap<InstId, SmallVec<[(Pipe, u64); 3]>> = FxHashMap::default();
     for issue in &stretch.issues {
-        let pipes = bounds::of_inst(analysis, &analysis.lanes, issue.at);
-        let held = pipes.iter().flat_map(PipeCycles::busy);
-        // A SIMD issues to several pipes in one cycle.
-        for (pipe, cycles) in held.chain((!is_amd).then_some((Pipe::Issue, 1))) {
+        let held = held_by.entry(issue.at).or_insert_with(|| {
+            let pipes = bounds::of_inst(analysis, &analysis.lanes, issue.at);
+            // A SIMD issues to several pipes in one cycle.
+            let slot = (!is_amd).then_some((Pipe::Issue, 1));
+            pipes
+                .iter()
+                .flat_map(PipeCycles::busy)
+                .chain(slot)
+                .collect()
+        });
+        for &(pipe, cycles) in held.iter() {
             let (busy, free) = (&mut by_pipe[pipe as usize], &mut free[pipe as usize]);
             let start = issue.issued.max(*free);
             *free = start.saturating_add(cycles as u32);

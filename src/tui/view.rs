@@ -78,8 +78,8 @@ pub struct View {
     pub widest_text: u16,
     /// As of the last call of `refresh_details`.
     pub details: CursorDetails,
-    /// The last that the timeline has shown.
-    pub chart: Option<Chart>,
+    /// Those that the timeline has shown, the latest last.
+    pub charts: Vec<Chart>,
     /// Worked out when a register is first picked.
     samples: OnceCell<Samples>,
 }
@@ -109,7 +109,7 @@ impl View {
             shift: FrameShift::NONE,
             widest_text: 0,
             details: CursorDetails::default(),
-            chart: None,
+            charts: Vec::new(),
             samples: OnceCell::new(),
         }
     }

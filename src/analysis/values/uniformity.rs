@@ -8,6 +8,7 @@ use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::lanes::formulas::Formulas;
 use super::lanes::{self, Moment};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
@@ -46,6 +47,7 @@ impl Uniformity {
         let cfg = &facts.cfg;
         let mut flow = Flow {
             facts,
+            formulas: Formulas::of(&facts.kernel),
             mixed_at: index_vec![RegSet::EMPTY; cfg.blocks.len()],
             written_in: cfg
                 .blocks
@@ -60,7 +62,7 @@ impl Uniformity {
             let mut is_settled = true;
             for (id, state) in states.iter_mut_enumerated() {
                 state.mix(flow.mixed_at[id]);
-                if !may_diverge[id] && condition_varies(facts, id, *state) {
+                if !may_diverge[id] && condition_varies(facts, &flow.formulas, id, *state) {
                     may_diverge[id] = true;
                     is_settled &= !flow.diverge_at(id, facts.reconvergence().of_branch(id))?;
                 }
@@ -87,7 +89,13 @@ impl Uniformity {
         let end = if moment == Moment::After { at + 1 } else { at };
         let mut state = self.states[block];
         let above = IdRange::new(facts.cfg.blocks[block].insts.start, end);
-        state.step_over(&facts.kernel, above);
+        for inst in facts.kernel.insts_in(above) {
+            state.step(
+                &facts.kernel,
+                inst,
+                isa::arithmetic(inst, facts.kernel.target).as_ref(),
+            );
+        }
         state.get(reg) == Spread::Uniform
     }
 }
@@ -96,7 +104,7 @@ fn is_branch(inst: &Inst) -> bool {
     inst.flow.ends_block() && (inst.flow.conditional || inst.flow.jump_targets().len() > 1)
 }
 
-fn condition_varies(facts: &Facts, id: BlockId, mut state: State) -> bool {
+fn condition_varies(facts: &Facts, formulas: &Formulas, id: BlockId, mut state: State) -> bool {
     let block = &facts.cfg.blocks[id];
     let last = &facts.kernel.insts[block.last()];
     if !is_branch(last) {
@@ -105,7 +113,11 @@ fn condition_varies(facts: &Facts, id: BlockId, mut state: State) -> bool {
     let Some((code, condition)) = isa::branch_condition(last) else {
         return true;
     };
-    state.step_over(&facts.kernel, IdRange::new(block.insts.start, block.last()));
+    state.step_over(
+        &facts.kernel,
+        formulas,
+        IdRange::new(block.insts.start, block.last()),
+    );
     let steps = state.run_steps(&facts.kernel, &code);
     state.input(&facts.kernel, condition, &steps) != Spread::Uniform
 }
@@ -154,13 +166,13 @@ impl State {
         self.varies_in_high_bits |= regs;
     }
 
-    fn step_over(&mut self, kernel: &Kernel, insts: IdRange<InstId>) {
-        for inst in kernel.insts_in(insts) {
-            self.step(kernel, inst);
+    fn step_over(&mut self, kernel: &Kernel, formulas: &Formulas, insts: IdRange<InstId>) {
+        for at in insts {
+            self.step(kernel, &kernel.insts[at], formulas.arithmetic(at));
         }
     }
 
-    fn step(&mut self, kernel: &Kernel, inst: &Inst) {
+    fn step(&mut self, kernel: &Kernel, inst: &Inst, code: Option<&Arithmetic>) {
         if let Some(mask) = isa::synchronised_lanes(inst) {
             let differs = self.input(kernel, mask, &[]) != Spread::Uniform;
             self.is_split = differs || (self.is_split && mask != Input::Number(u32::MAX));
@@ -169,8 +181,8 @@ impl State {
             return;
         }
         let mut followed: SmallVec<[(Reg, Spread); 2]> = SmallVec::new();
-        if let Some(code) = isa::arithmetic(inst, kernel.target) {
-            let steps = self.run_steps(kernel, &code);
+        if let Some(code) = code {
+            let steps = self.run_steps(kernel, code);
             for &(reg, input) in &code.results {
                 followed.push((reg, self.input(kernel, input, &steps)));
             }
@@ -265,6 +277,7 @@ fn thread_index(kernel: &Kernel, axis: usize) -> Spread {
 
 struct Flow<'a> {
     facts: &'a Facts,
+    formulas: Formulas<'a>,
     /// The registers that differ at a block's start because its lanes came by different paths.
     mixed_at: IndexVec<BlockId, RegSet>,
     written_in: IndexVec<BlockId, RegSet>,
@@ -331,7 +344,11 @@ impl Dataflow for Flow<'_> {
 
     fn transfer(&mut self, block: BlockId, state: &mut State) {
         state.mix(self.mixed_at[block]);
-        state.step_over(&self.facts.kernel, self.facts.cfg.blocks[block].insts);
+        state.step_over(
+            &self.facts.kernel,
+            &self.formulas,
+            self.facts.cfg.blocks[block].insts,
+        );
     }
 
     fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {

@@ -164,7 +164,7 @@ fn figure_groups(view: &View) -> Vec<Group> {
         " insts",
     ));
 
-    if let Some(findings @ 1..) = figures.findings.map(|_| analysis.notable_count()) {
+    if let Some(findings @ 1..) = view.kernel.notable_count() {
         let text = count(findings, "finding");
         groups.push(Group::plain(Priority::Findings, Role::Warning, text));
     }
@@ -200,7 +200,7 @@ fn cost_change_groups(view: &View) -> Vec<Group> {
     };
     let role = |is_gain: bool| if is_gain { Role::Good } else { Role::Fault };
     let mut groups = Vec::new();
-    let costs = view.kernel.costs_since(&comparison.old);
+    let costs = comparison.costs(&view.kernel);
     for change in &costs.kinds {
         let text = words::bounds::kind_change(change);
         groups.push(Group::plain(

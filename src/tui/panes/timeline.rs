@@ -18,6 +18,7 @@ use crate::words::kernel::loop_place;
 use crate::words::text::{capitalised, count};
 
 const SENTENCE_ROWS: u16 = 2;
+const KEPT_CHARTS: usize = 8;
 const MOST_PIPES: usize = 4;
 /// For a warp's number, and with roles for the start of a role's title too.
 const LABEL_WIDTH: usize = 13;
@@ -52,8 +53,11 @@ impl TimelinePane {
         let most_rows = usize::from((body.height / 2 + 2).saturating_sub(SENTENCE_ROWS + 2))
             .min(rows_needed(view));
         let width = usize::from(body.width).saturating_sub(label_width + 1);
-        let kept = view.chart.take();
-        let chart = kept.filter(|it| it.width == width && it.stretch.shows(analysis, view.cursor));
+        view.charts.retain(|it| it.width == width);
+        let kept = view
+            .charts
+            .iter()
+            .rposition(|it| it.stretch.shows(analysis, view.cursor));
         let mut say = |text: String| pane.sentences.push(styled(Role::Text, text));
         match view.kernel.timeline() {
             None => {}
@@ -63,9 +67,12 @@ impl TimelinePane {
             Some(Err(why)) => say(why_none(why)),
             Some(Ok(timeline)) => {
                 let anew = || Some(Chart::of(analysis, Stretch::around(analysis, timeline, view.cursor)?, width));
-                view.chart = chart.or_else(anew);
-                match &view.chart {
-                    Some(chart) => pane.fill(view, chart, most_rows),
+                match kept.map(|it| view.charts.remove(it)).or_else(anew) {
+                    Some(chart) => {
+                        pane.fill(view, &chart, most_rows);
+                        view.charts.push(chart);
+                        view.charts.drain(..view.charts.len().saturating_sub(KEPT_CHARTS));
+                    }
                     None if pane.is_amd => say("No traced wave of this SIMD comes to this instruction.".into()),
                     None => say("No simulated warp comes to this instruction with this launch.".into()),
                 }

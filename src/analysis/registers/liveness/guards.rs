@@ -99,6 +99,15 @@ impl GuardedSet {
 
     /// Adds the members of `other` for the case that `case` holds. Tells whether anything changed.
     pub fn add_under(&mut self, other: &GuardedSet, case: Condition) -> bool {
+        // Mostly, `other` adds no condition, and ends none.
+        if case == Condition::TRUE
+            && other.sometimes.is_empty()
+            && (other.always & self.sometimes).is_empty()
+        {
+            let before = self.always;
+            self.always |= other.always;
+            return self.always != before;
+        }
         let mut joined = GuardedSet::always(self.always);
         if case == Condition::TRUE {
             joined.always |= other.always;

@@ -2,30 +2,36 @@
 
 use std::cell::OnceCell;
 
-use index_vec::{IndexVec, index_vec};
-
 use crate::isa;
-use crate::model::{Arithmetic, InstId, Kernel, MemoryAccess};
+use crate::model::{Arithmetic, IdRange, InstId, Kernel, MemoryAccess};
 
 pub struct Formulas<'a> {
     kernel: &'a Kernel,
-    results: IndexVec<InstId, OnceCell<Option<Box<Arithmetic>>>>,
-    accesses: IndexVec<InstId, OnceCell<Box<[MemoryAccess]>>>,
+    first: InstId,
+    results: Vec<OnceCell<Option<Box<Arithmetic>>>>,
+    accesses: Vec<OnceCell<Box<[MemoryAccess]>>>,
 }
 
 impl<'a> Formulas<'a> {
     pub fn of(kernel: &'a Kernel) -> Formulas<'a> {
+        Formulas::within(kernel, kernel.inst_ids())
+    }
+
+    pub fn within(kernel: &'a Kernel, insts: IdRange<InstId>) -> Formulas<'a> {
         Formulas {
             kernel,
-            results: index_vec![OnceCell::new(); kernel.insts.len()],
-            accesses: index_vec![OnceCell::new(); kernel.insts.len()],
+            first: insts.start,
+            results: vec![OnceCell::new(); insts.len()],
+            accesses: vec![OnceCell::new(); insts.len()],
         }
     }
 
     /// `None` for an instruction that is not followed.
     pub fn arithmetic(&self, at: InstId) -> Option<&Arithmetic> {
         let read = || isa::arithmetic(&self.kernel.insts[at], self.kernel.target).map(Box::new);
-        self.results[at].get_or_init(read).as_deref()
+        self.results[at.index() - self.first.index()]
+            .get_or_init(read)
+            .as_deref()
     }
 
     pub fn memory_accesses(&self, at: InstId) -> &[MemoryAccess] {
@@ -34,6 +40,6 @@ impl<'a> Formulas<'a> {
                 .into_iter()
                 .collect()
         };
-        self.accesses[at].get_or_init(read)
+        self.accesses[at.index() - self.first.index()].get_or_init(read)
     }
 }

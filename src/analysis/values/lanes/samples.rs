@@ -1,6 +1,6 @@
 //! Any register's numbers in the lanes of the first warp, for the explorer to tell of.
 
-use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::basis::Basis;
 use super::execute::Executor;
@@ -10,7 +10,7 @@ use super::path::Path;
 use super::slice::Slice;
 use super::walk::{Observer, Route};
 use crate::analysis::facts::Facts;
-use crate::model::{BlockId, IdRange, InstId, LaneNumbers, LaneSet, Reg};
+use crate::model::{BlockShape, IdRange, InstId, LaneNumbers, LaneSet, Reg};
 
 /// A register in the lanes of the first warp, the first time that they come to an instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,22 +28,34 @@ pub enum Moment {
     After,
 }
 
+/// In a long block, the state is also kept at each multiple of this.
+const REPLAYED_AT_MOST: usize = 1024;
+
 /// The state at the start of each block, each time that the walk comes there. A block is replayed from those.
 pub struct Samples {
-    arrivals: IndexVec<BlockId, Vec<Path>>,
+    block: Option<BlockShape>,
+    arrivals: FxHashMap<InstId, Vec<Path>>,
+}
+
+/// Where the replay starts that leads to an instruction.
+fn start_for(facts: &Facts, at: InstId) -> InstId {
+    let checkpoint = InstId::new(at.index() / REPLAYED_AT_MOST * REPLAYED_AT_MOST);
+    checkpoint.max(facts.cfg.block_around(at).insts.start)
 }
 
 impl Samples {
     pub fn of(facts: &Facts) -> Samples {
         let mut recorder = Recorder {
             facts,
-            arrivals: index_vec![Vec::new(); facts.cfg.blocks.len()],
+            arrivals: FxHashMap::default(),
         };
-        if let Some(shape) = launch::evaluated_block(facts) {
+        let block = launch::evaluated_block(facts);
+        if let Some(shape) = block {
             let warp = Warp::new(&facts.kernel, shape, 0, 0);
             Route::of(facts, Slice::whole(facts)).walk(&warp, &mut recorder);
         }
         Samples {
+            block,
             arrivals: recorder.arrivals,
         }
     }
@@ -56,14 +68,14 @@ impl Samples {
         reg: Reg,
         moment: Moment,
     ) -> Option<Sample> {
-        let warp = Warp::new(&facts.kernel, launch::evaluated_block(facts)?, 0, 0);
-        let block = facts.cfg.block_of(at);
+        let warp = Warp::new(&facts.kernel, self.block?, 0, 0);
+        let start = start_for(facts, at);
         let end = if moment == Moment::After { at + 1 } else { at };
-        let formulas = Formulas::of(&facts.kernel);
+        let formulas = Formulas::within(&facts.kernel, IdRange::new(start, end));
         let mut first = None;
-        for path in &self.arrivals[block] {
+        for path in self.arrivals.get(&start)? {
             let mut state = Executor::new(facts, &formulas, &warp, path.clone());
-            for earlier in IdRange::new(facts.cfg.blocks[block].insts.start, end) {
+            for earlier in IdRange::new(start, end) {
                 state.execute(earlier);
             }
             let value = state.register(reg, facts.kernel.insts[at].guard);
@@ -83,14 +95,16 @@ impl Samples {
 
 struct Recorder<'a> {
     facts: &'a Facts,
-    arrivals: IndexVec<BlockId, Vec<Path>>,
+    arrivals: FxHashMap<InstId, Vec<Path>>,
 }
 
 impl Observer for Recorder<'_> {
     fn observe(&mut self, at: InstId, state: &Executor) -> bool {
-        let block = self.facts.cfg.block_of(at);
-        if at == self.facts.cfg.blocks[block].insts.start {
-            self.arrivals[block].push(state.path.clone());
+        if at == start_for(self.facts, at) {
+            self.arrivals
+                .entry(at)
+                .or_default()
+                .push(state.path.clone());
         }
         false
     }
