@@ -82,6 +82,36 @@ pub fn summary(cubin: &str) {
     }
 }
 
+/// Compares `overview`, with its estimates and prices, with the same peer, and with cuxray where that is installed.
+pub fn overview(cubin: &str) {
+    let own = median(|| Cost::of_own(&["overview", "--json", cubin]));
+    println!("  overview --json  {own}");
+    let mut peers = vec![vec!["nvdisasm", "-c", "-plr", "-lrm", "narrow", cubin]];
+    if which::which("cuxray").is_ok() {
+        peers.push(vec![
+            "cuxray",
+            "advise",
+            "--threads",
+            "256",
+            "--no-cache",
+            cubin,
+        ]);
+    }
+    for command in peers {
+        let peer = Cost::of(&command);
+        let Ratio { time, .. } = peer.divided_by(own);
+        println!("  {:<16} {peer}  {time:.1} times as long", command[0]);
+    }
+}
+
+/// Checks all of a library's code for one chip.
+pub fn check(library: &str) {
+    println!(
+        "  {}",
+        Cost::of_own(&["check", "--arch", "sm_90a", library])
+    );
+}
+
 /// Compares `find` with the listing that one would otherwise grep. Each pattern must have a match.
 pub fn find(cubin: &str) {
     let peer = median(|| Cost::of(&["nvdisasm", "-c", cubin]));
@@ -100,7 +130,7 @@ pub fn scaling() {
     for (name, size, shape) in shapes::ALL {
         let cost_at = |size| {
             let file = folder.write("kernel", shape(size));
-            median(|| Cost::of_own(&["dump", &file]))
+            median(|| Cost::of_own(&["dump", "--json", &file]))
         };
         let small = cost_at(size / 10);
         let large = cost_at(size);

@@ -64,8 +64,10 @@ pub fn reload() {
         binaries.push(std::fs::read(cubin).unwrap());
     }
     for (name, builds) in [("a text dump", dumps), ("a cubin", binaries)] {
-        let time = time_reloads(&folder, &builds);
-        println!("  from the write of {name} to the screen: {time:.0?}");
+        let [listing, verdict] = time_reloads(&folder, &builds);
+        println!(
+            "  from the write of {name} to the listing: {listing:.0?}, to the verdict: {verdict:.0?}"
+        );
     }
     let middle = &cubins[cubins.len() / 2];
     let peer = median(|| Cost::of(&["nvdisasm", "-c", middle]));
@@ -84,7 +86,7 @@ fn compile_gemm(folder: &Folder, registers: u32) -> String {
 }
 
 /// Opens the first build and writes the others over it, so that each is new to the explorer.
-fn time_reloads(folder: &Folder, builds: &[Vec<u8>]) -> Duration {
+fn time_reloads(folder: &Folder, builds: &[Vec<u8>]) -> [Duration; 2] {
     let live = folder.write("live", &builds[0]);
     let mut pty = Pty::start(explorer(&[&live, "--kernel", "sgemm"]));
     pty.shows("watching").shows("Instructions");
@@ -95,8 +97,11 @@ fn time_reloads(folder: &Folder, builds: &[Vec<u8>]) -> Duration {
         std::thread::sleep(Duration::from_millis(300));
         folder.write("live", bytes);
         let written = Instant::now();
-        pty.shows(&format!(" {registers} -8 regs"));
-        written.elapsed()
+        pty.shows(&format!("→{registers} regs"));
+        let to_listing = written.elapsed();
+        // The header has the name of the GPU only once the new build has its estimate.
+        pty.shows("RTX 3090");
+        [to_listing, written.elapsed()]
     });
     pty.send("q").ends();
     time

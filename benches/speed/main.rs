@@ -1,7 +1,7 @@
 //! Measures what docs/figures.md reports, beside nvdisasm.
 //!
 //!     cargo bench -- [scaling] [diff] [cache] [report] [keys] [keys=FILE] [estimate=FILE]
-//!                    [reload] [summary=CUBIN] [find=CUBIN] [open=CUBIN] [list=LIBRARY]
+//!                    [reload] [summary=CUBIN] [overview=CUBIN] [find=CUBIN] [open=CUBIN] [list=LIBRARY] [check=LIBRARY]
 //!
 //! It needs GNU time, and for the second line, CUDA's tools on the PATH.
 #![allow(clippy::unwrap_used)]
@@ -51,6 +51,8 @@ fn main() {
             ("report", _) => report::list(),
             ("reload", _) => explorer::reload(),
             ("summary", cubin) => batch::summary(cubin),
+            ("overview", cubin) => batch::overview(cubin),
+            ("check", library) => batch::check(library),
             ("find", cubin) => batch::find(cubin),
             ("open", cubin) => explorer::open(cubin),
             ("list", library) => library::compare(library),
