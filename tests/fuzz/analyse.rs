@@ -6,7 +6,7 @@ use cubinscope::isa;
 use cubinscope::report::subject::Subject;
 use cubinscope::report::{json, listing};
 
-pub fn and_print(subject: &Subject) {
+pub fn and_print(subject: &mut Subject) {
     json::dump(subject);
     listing::dump(subject, Listed::All);
     let analysis = &subject.analysis;

@@ -28,8 +28,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     for entry in &module.kernels {
-        if let Ok(subject) = Subject::read(&loader, entry) {
-            analyse::and_print(&subject);
+        if let Ok(mut subject) = Subject::read(&loader, entry) {
+            analyse::and_print(&mut subject);
         }
     }
 });

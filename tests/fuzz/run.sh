@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers and the decoder with libFuzzer, on stable Rust. An input that fails is left in target/fuzz.
 set -euo pipefail
-seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|trace|report|cubin|old-cubin|fatbin|zip|code-object|decoder...}
+seconds=${1:?usage: ${0##*/} SECONDS sass|amd|csv|trace|waves|project|triton|report|cubin|old-cubin|fatbin|zip|code-object|decoder...}
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 work=$PWD/target/fuzz fixtures=$PWD/tests/fixtures
 host=$(rustc --print host-tuple)
@@ -16,7 +16,7 @@ pieces() { awk -v heading="$1" -v to="$2" 'int(NR / 40) % 40 == 2 { file = to in
 for parser in "${@:2}"; do
     seeds=$work/$parser target=input disassembly=/dev/null longest=4096
     unset LIST_ONLY
-    mkdir -p "$seeds"
+    mkdir -p "$seeds" "$seeds.folder"
     case $parser in
     sass)
         for file in "$fixtures"/life-ranges/*; do
@@ -44,6 +44,31 @@ for parser in "${@:2}"; do
     trace)
         printf 'CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n2,0,; k,0,0,0,0,\n2,0,s_waitcnt 0,1,9,9,0,/k:1\n2,4,s_endpgm,1,4,0,0,\n' >"$seeds/stats"
         printf '{"code":[["; k",0,0,"",2,0,0,0,0,0],["s_endpgm",0,1,"/k:1",2,0,0,0,0,0,1,2,[0,2]]]}' >"$seeds/code"
+        ;;
+    waves)
+        printf '%s\0' '{"code":[["; k",0,0,"",2,0,0,0,0,0],["s_waitcnt vmcnt(0)",0,1,"",2,0,2,9,9,0],["s_cbranch_scc1 65534",0,2,"",2,4,2,8,0,0],["s_endpgm",0,3,"",2,8,1,4,0,0]]}' \
+            '{"wave":{"instructions":[[8,9,4,4,1],[12,7,0,4,2],[16,9,5,5,1],[24,8,0,4,2],[28,2,0,4,3]]}}'{,} >"$seeds/two"
+        export FILES="code.json se0_sm0_sl0_wv0.json se0_sm0_sl1_wv0.json" OPEN=.
+        target=folder
+        ;;
+    project)
+        {
+            printf 'gpu = "h100-sxm" # here\ndeny = ["spill"]\n[[kernel]]\nname = "k"\nparams = { N = 4096, 0 = 1.5 }\n'
+            printf 'block = ["B * T / (2 + 2)"]\ngrid = ["ceil(N / B)", 2]\nshared-bytes = "floor(S) - 1"\nmax-registers = 32\n\0'
+            printf '#define B 64\nconstexpr int S = B * 2; /* k( */\ntemplate <int T> __global__ void k(float *__restrict__ a, int N) {}\n'
+        } >"$seeds/both"
+        cp "$fixtures/walk.sm_86.cubin" "$seeds.folder/k.cubin"
+        printf 'code for sm_86\nFunction : _Z1kILi4EEvPfi\n//## File "k.cu", line 3\n/*0000*/ EXIT;\n......\n' >"$seeds.folder/k.sass"
+        export FILES="cubinscope.toml k.cu" OPEN="k.cubin k.sass"
+        target=folder
+        ;;
+    triton)
+        # This needs Python with Triton.
+        TRITON_CACHE_DIR=$seeds.cache python3 tests/kernels/matmul.py
+        for kind in json ttir ttgir ptx; do cat "$seeds.cache"/*/matmul.$kind && printf '\0'; done >"$seeds/matmul"
+        cp "$seeds.cache"/*/matmul.cubin "$seeds.folder"
+        export FILES="matmul.json matmul.ttir matmul.ttgir matmul.ptx" OPEN=matmul.cubin
+        target=folder longest=131072
         ;;
     report)
         rustc --edition 2024 -o "$work/report-seed" tests/fuzz/report_seed.rs
@@ -89,6 +114,6 @@ for parser in "${@:2}"; do
     *) echo "there is no parser $parser" >&2 && exit 2 ;;
     esac
     printf '#!/bin/sh\nexec cat "%s"\n' "$disassembly" | install -m 755 /dev/stdin "$seeds.sh"
-    STAND_IN=$seeds.sh TMPDIR=$work "$work/$host/release/examples/$target" "$seeds" \
+    STAND_IN=$seeds.sh TMPDIR=$work env -C "$seeds.folder" "$work/$host/release/examples/$target" "$seeds" \
         -max_total_time="$seconds" -max_len="$longest" -timeout=20 -artifact_prefix="$seeds-"
 done

@@ -28,5 +28,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     let header = Listing::new(code.name, target, Resources::default());
     let kernel = code.into_kernel(code.decode(decoder), header);
-    analyse::and_print(&Subject::new("input", kernel, None));
+    analyse::and_print(&mut Subject::new("input", kernel, None));
 });
