@@ -4,6 +4,7 @@ pub mod commands;
 pub mod on_paper;
 pub mod prices;
 pub mod properties;
+pub mod scores;
 
 use cubinscope::estimate::{Estimate, Given};
 use cubinscope::rules::Checked;
