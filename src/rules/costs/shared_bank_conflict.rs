@@ -17,8 +17,8 @@ pub static RULE: Rule = Rule {
                  different words of one bank are served one after another, each time in a new wavefront. \
                  The finding gives a padding or a swizzle under which no access to the array gets costlier, \
                  or says that neither helps.",
-        scope: "Whole kernels from sm_70 on, for the launch that is given or assumed. An address that depends \
-                on loaded data cannot be judged.",
+        scope: "Whole kernels from sm_70 on, on gfx942 and gfx950, and on RDNA in waves of 32, for the launch that \
+                is given or assumed. An address that depends on loaded data cannot be judged.",
         example: Example {
             language: Language::Cuda,
             arch: "sm_86",

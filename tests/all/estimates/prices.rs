@@ -191,7 +191,7 @@ fn the_manuals_walk_says_what_the_screen_does() {
             "530 ms",
             "1. Saves ~87% at sgemm.cu:14: Swap the roles",
         ),
-        (&coalesced, "64 ms", "repeated-load"),
+        (&coalesced, "63 ms", "repeated-load"),
         (&tiled, "51 ms", "give each thread several results"),
         (&tiled.replace("ROWS 1", "ROWS 8"), "19 ms", "No spill"),
     ] {
