@@ -61,7 +61,7 @@ pub enum Command {
         /// Print each kernel's control-flow graph for Graphviz
         #[arg(long, conflicts_with = "json")]
         dot: bool,
-        /// Also print the compiler's leftovers, such as redundant copies
+        /// Also print minor costs and the compiler's leftovers, such as redundant copies
         #[arg(long)]
         leftovers: bool,
     },
@@ -98,7 +98,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct View {
-    /// A GPU binary, a listing, an ncu report, a .cu or PTX file to compile, or a folder; `-` is standard input
+    /// A GPU binary, a listing, an ncu report, a thread trace, a .cu, .hip or PTX file to compile, or a folder; `-` is standard input
     #[arg(required_unless_present = "demo")]
     pub file: Option<PathBuf>,
     /// Explore the built-in sample, which needs no CUDA
@@ -117,7 +117,7 @@ pub struct View {
     pub look: Look,
     #[command(flatten)]
     pub choice: Choice,
-    /// Flags for nvcc or ptxas, where FILE is source
+    /// Flags for nvcc, ptxas or hipcc, where FILE is source
     #[arg(last = true)]
     pub compiler_flags: Vec<String>,
 }
@@ -180,11 +180,11 @@ pub struct Sweep {
 
 #[derive(Debug, Args)]
 pub struct Input {
-    /// A GPU binary, a listing, an ncu report, a .cu or PTX file to compile, or a folder; `-` is standard input
+    /// A GPU binary, a listing, an ncu report, a thread trace, a .cu, .hip or PTX file to compile, or a folder; `-` is standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub choice: Choice,
-    /// Flags for nvcc or ptxas, where FILE is source
+    /// Flags for nvcc, ptxas or hipcc, where FILE is source
     #[arg(last = true)]
     pub compiler_flags: Vec<String>,
 }
@@ -222,7 +222,7 @@ pub struct Check {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
     pub format: CheckFormat,
-    /// Also print the compiler's leftovers, such as redundant copies
+    /// Also print minor costs and the compiler's leftovers, such as redundant copies
     #[arg(long)]
     pub leftovers: bool,
     /// Print a line of JSON for each kernel
@@ -300,7 +300,7 @@ pub struct Choice {
     /// The llvm-mc to run, for AMD sources with macros or raw words
     #[arg(long, value_name = "PATH")]
     llvm_mc: Option<PathBuf>,
-    /// Lay an Nsight Compute report, or its source page as CSV, over the code
+    /// Lay an Nsight Compute report, its source page as CSV, or a rocprofv3 thread trace over the code
     #[arg(long, value_name = "REPORT")]
     profile: Option<PathBuf>,
 }

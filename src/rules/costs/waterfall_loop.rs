@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "waterfall-loop",
     rank: Rank::Cost,
     help: Help {
-        summary: "A loop gives each lane its turn at a value that must be scalar.",
+        summary: "On AMD, an operand must be uniform across the wave but is not, so the code loops over the lanes' values.",
         advice: "A buffer's descriptor must lie in SGPRs. Where the compiler cannot prove that it is the same in all lanes, \
                  it wraps the access in a loop over its different values. If you know that it is the same, pass what \
                  it comes from through __builtin_amdgcn_readfirstlane.",

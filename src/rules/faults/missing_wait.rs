@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     name: "missing-wait",
     rank: Rank::Fault,
     help: Help {
-        summary: "A late result is used, or its source is overwritten, with no wait that covers it.",
+        summary: "The result of a variable-latency instruction, such as a load, is used before the code has waited for it, or one of that instruction's input registers is overwritten too soon.",
         advice: "A load, and any other operation of variable latency, signals a counter when it ends. The \
                  hardware does not hold up a reader by itself, so without a wait on that counter the reader \
                  can get the old value. Compilers get this right; look for it in code that was written or \

@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
     name: "short-stall",
     rank: Rank::Fault,
     help: Help {
-        summary: "A dependence is closer than the latency that the hardware needs.",
+        summary: "An instruction issues too few cycles after one that it depends on, for that one's fixed latency.",
         advice: "NVIDIA's hardware does not check whether an arithmetic result is ready. The stall counts \
                  between two dependent instructions must add up to the latency, or the second reads an old \
                  value. A wait must also come 2 cycles after its barrier is set. Compilers get this right; \

@@ -18,7 +18,7 @@ type Legend = &'static [(&'static str, Role, &'static str)];
 const MATRIX_LEGEND: Legend = &[
     ("^ v x", Role::Write, "written, read, both"),
     ("│", Role::Live, "live"),
-    ("█ ▒", Role::Live, "all, some of a value live"),
+    ("█ ▓▒░", Role::Live, "all, some of a value live"),
     ("┊", Role::Unneeded, "live, but not needed"),
     ("‹ ›", Role::Read, "touched, out of view"),
     ("● │ ×", Role::Barrier, "barrier set, up, waited on"),
