@@ -228,12 +228,13 @@ struct Tracer<'a> {
     requests: Requests<'a>,
     most_instructions: usize,
     blocks_traced: u32,
+    /// How many warps of this block have come to each basic block so far.
+    arrivals: IndexVec<BlockId, u32>,
 
     /// The rest is of the warp that is being traced.
     trace: WarpTrace,
     instructions: usize,
     lines_of_warp: usize,
-    number: u32,
     visits: IndexVec<BlockId, u32>,
     /// Whether each loop has a way out that goes by indices alone.
     is_self_ending: IndexVec<LoopId, bool>,
@@ -262,10 +263,10 @@ impl<'a> Tracer<'a> {
             requests: Requests::new(code),
             most_instructions: 0,
             blocks_traced: 0,
+            arrivals: index_vec![0; analysis.cfg.blocks.len()],
             trace: WarpTrace::default(),
             instructions: 0,
             lines_of_warp: 0,
-            number: 0,
             visits: index_vec![0; analysis.cfg.blocks.len()],
             is_self_ending: index_vec![false; analysis.loops.all.len()],
         }
@@ -275,8 +276,8 @@ impl<'a> Tracer<'a> {
         let code = self.code;
         let mut warp = Warp::new(code.analysis, &code.formulas, self.launch);
         let count = self.launch.warps_per_block();
+        self.arrivals.raw.fill(0);
         let trace_warp = |number| {
-            self.number = number;
             (self.instructions, self.lines_of_warp) = (0, 0);
             self.requests.stack = self.blocks_traced % self.launch.resident_blocks * count + number;
             self.visits.raw.fill(0);
@@ -289,16 +290,20 @@ impl<'a> Tracer<'a> {
         warps
     }
 
-    /// A number from 0 to 1 by which this warp rounds. Those of successive warps are spread evenly.
-    fn phase(&self, is_for_whole_block: bool) -> f64 {
+    /// A number from 0 to 1 by which this warp rounds at a basic block. Those of the warps that come there are
+    /// spread evenly, so that where one of a role's four warps goes on, exactly one does.
+    fn phase(&self, block: BlockId, is_for_whole_block: bool) -> f64 {
         const GOLDEN: f64 = 0.618_033_988_749_895;
-        let warp = if is_for_whole_block {
-            0.5
+        let warps = f64::from(self.launch.warps_per_block());
+        let own = if is_for_whole_block {
+            0.5 / warps
         } else {
-            f64::from(self.number) + 0.5
+            let coming = (warps * self.counts.blocks[block].min(1.0))
+                .round()
+                .max(1.0);
+            (f64::from(self.arrivals[block]) - 0.5) / coming
         };
-        (warp / f64::from(self.launch.warps_per_block()) + GOLDEN * f64::from(self.blocks_traced))
-            .fract()
+        (own + GOLDEN * f64::from(self.blocks_traced)).fract()
     }
 
     /// Whether a warp that does something with this probability does it on this visit to a block.
@@ -319,7 +324,10 @@ impl<'a> Tracer<'a> {
             lanes
         };
         let block = self.code.analysis.cfg.block_of(at);
-        if source != Source::Code && mean < 1.0 && !self.happens(block, mean, self.phase(false)) {
+        if source != Source::Code
+            && mean < 1.0
+            && !self.happens(block, mean, self.phase(block, false))
+        {
             return 0;
         }
         let is_certain = source == Source::Code && passing != Lanes::MAX;
@@ -337,6 +345,7 @@ impl Guide for Tracer<'_> {
             return false;
         }
         let insts = self.code.analysis.cfg.blocks[block].insts;
+        self.arrivals[block] += u32::from(self.visits[block] == 0);
         self.visits[block] += 1;
         self.trace.blocks.push(block);
         let room = self
@@ -401,7 +410,7 @@ impl Guide for Tracer<'_> {
             return only(!self.code.leaves_loop(block, taken));
         }
         let runs = counts.blocks[block].max(f64::MIN_POSITIVE);
-        let phase = self.phase(self.has_barrier && self.skips_barrier(block));
+        let phase = self.phase(block, self.has_barrier && self.skips_barrier(block));
         let is_taken = self.happens(block, (to_taken / runs).min(1.0), phase);
         let is_passed = self.happens(
             block,
@@ -417,8 +426,8 @@ impl Guide for Tracer<'_> {
 
     fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target {
         let total: f64 = targets.iter().map(|&it| self.counts.edge(block, it)).sum();
-        let mut left =
-            total * (self.phase(self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
+        let mut left = total
+            * (self.phase(block, self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
         let is_reached = |&target: &Target| {
             left -= self.counts.edge(block, target);
             left < 0.0
@@ -439,7 +448,10 @@ impl Guide for Tracer<'_> {
     ) -> Option<Target> {
         let trips = match std::mem::take(&mut self.is_self_ending[id]) {
             true => 2.0 * self.counts.trips[id] + 2.0,
-            false => self.counts.trips[id] + self.phase(self.has_barrier),
+            false => {
+                self.counts.trips[id]
+                    + self.phase(self.code.analysis.loops.all[id].header, self.has_barrier)
+            }
         };
         if iterations < self.caps[id].min(trips as u32) {
             return None;

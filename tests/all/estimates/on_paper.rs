@@ -213,3 +213,20 @@ fn a_cancelled_estimate_stops() {
     cancel.cancel();
     assert!(cancel.interrupting(|| estimate(&kernel)).is_err());
 }
+
+#[test]
+fn where_one_of_a_roles_warps_goes_on_exactly_one_is_simulated() {
+    let lines = [
+        "S2R R0, SR_TID.X",
+        "ISETP.GE.AND P0, PT, R0, 0x80, PT",
+        "@P0 EXIT",
+        "ISETP.NE.AND P0, PT, R0, RZ, PT",
+        "ISETP.EQ.OR P0, PT, RZ, c[0x0][0x160], P0",
+        "@P0 EXIT",
+        "FADD R2, R2, R2",
+        "EXIT",
+    ];
+    let estimate = estimate(&launched("sm_86", &lines.map(String::from), 1, "256"));
+    let issues = estimate.timeline.0.iter();
+    assert_eq!(issues.filter(|it| it.at.index() == 6).count(), 1);
+}
