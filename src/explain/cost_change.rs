@@ -1,7 +1,7 @@
 //! Which costs came or went from one build to the next, and how the main loop's bound moved.
 
 use crate::isa::{self, cdna};
-use crate::model::{Inst, Pipe, Reg};
+use crate::model::{Effect, Inst, Pipe, Reg, Space};
 use crate::rules::Checked;
 use crate::rules::{FindingKind, Rank};
 
@@ -34,9 +34,19 @@ pub struct BoundChange {
 impl BoundChange {
     /// The new bound for as much work as an old iteration does. `None` where the work cannot be told.
     pub fn for_same_work(&self) -> Option<u64> {
-        let mut both = self.before.work.iter().zip(self.after.work);
-        let (&before, after) = both.find(|&(&before, after)| before > 0 || after > 0)?;
-        (before > 0 && after > 0).then(|| (self.after.cycles * before).div_ceil(after))
+        let [before, after] = [self.before.work, self.after.work];
+        let (old, new) = match (before.products, after.products) {
+            (0, 0) => {
+                // Each of these alone can change with the way in which the work is done. All together only change with its amount.
+                let both = before.others.into_iter().zip(after.others);
+                let (old, new) = both.clone().take(3).find(|&it| it != (0, 0))?;
+                both.clone()
+                    .all(|it| it.0 * new == it.1 * old)
+                    .then_some((old, new))?
+            }
+            products => products,
+        };
+        (old > 0 && new > 0).then(|| (self.after.cycles * old).div_ceil(new))
     }
 }
 
@@ -45,16 +55,42 @@ impl BoundChange {
 pub struct MainBound {
     pub cycles: u64,
     pub limit: &'static str,
-    /// An iteration's products in MFMAs, its other multiply-adds and its loaded words. NVIDIA's builds are compared by
-    /// their estimates, and have none.
-    work: [u64; 3],
+    /// NVIDIA's builds are compared by their estimates, and have none.
+    work: Work,
+}
+
+/// What one lane does in an iteration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Work {
+    /// In MFMAs.
+    products: u64,
+    /// The words that it loads from global memory, its stores there, the words that it reads from LDS, and its multiply-adds.
+    others: [u64; 4],
+}
+
+impl Work {
+    fn add(&mut self, inst: &Inst) {
+        let results = inst.writes().next().map_or(0, |it| u64::from(it.count));
+        self.products += results * cdna::depth_of_mfma(inst).unwrap_or(0);
+        let is_per_lane = inst.reads_reg(Reg::EXEC);
+        match inst.effect {
+            Effect::Load(Space::Global | Space::Generic) if is_per_lane => {
+                self.others[0] += results
+            }
+            Effect::Copy(Space::Global, _) => self.others[0] += 1,
+            Effect::Store(Space::Global | Space::Generic) => self.others[1] += 1,
+            Effect::Load(Space::Shared) => self.others[2] += results,
+            _ if isa::is_multiply_add(inst) => self.others[3] += results,
+            _ => {}
+        }
+    }
 }
 
 impl MainBound {
     fn of(analysis: &Checked) -> Option<MainBound> {
         let id = analysis.structure.main_loop?;
         let bound = analysis.bound(id)?;
-        let mut work = [0; 3];
+        let mut work = Work::default();
         // Where paths differ, the bound is that of one, and a count of all would not go with it.
         let has_one_path =
             |pipe: Pipe| bound.most[pipe] <= bound.least[pipe] + bound.least[pipe] / 8;
@@ -64,8 +100,7 @@ impl MainBound {
             let blocks = analysis.cfg.blocks.iter_enumerated();
             let body = blocks.filter(|it| analysis.loops.contains(id, it.0));
             for at in body.flat_map(|it| it.1.insts) {
-                let own = work_of(&analysis.kernel.insts[at]);
-                work = [0, 1, 2].map(|kind| work[kind] + own[kind]);
+                work.add(&analysis.kernel.insts[at]);
             }
         }
         (!bound.has_unknown_work).then(|| MainBound {
@@ -74,17 +109,6 @@ impl MainBound {
             work,
         })
     }
-}
-
-/// For one lane.
-fn work_of(inst: &Inst) -> [u64; 3] {
-    let words = inst.writes().next().map_or(0, |it| u64::from(it.count));
-    let if_so = |holds: bool| if holds { words } else { 0 };
-    [
-        words * cdna::depth_of_mfma(inst).unwrap_or(0),
-        if_so(isa::is_multiply_add(inst)),
-        if_so(inst.has_late_result() && inst.reads_reg(Reg::EXEC)),
-    ]
 }
 
 impl CostChange {
