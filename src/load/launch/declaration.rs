@@ -143,12 +143,15 @@ impl Source {
             .into_owned();
         let base = base_name(symbol);
         let name = base.rsplit("::").next()?;
-        let (head, list) = text.match_indices(name).find_map(|(start, _)| {
+        let mentions = text.match_indices(name).filter_map(|(start, _)| {
             let (before, after) = (&text[..start], &text[start + name.len()..]);
             let head = before.rsplit([';', '{', '}']).next()?;
             let list = after.trim_start().strip_prefix('(')?;
-            (!before.ends_with(is_in_name) && head.contains("__global__")).then_some((head, list))
-        })?;
+            (!before.ends_with(is_in_name)).then_some((head, list))
+        });
+        // A macro may hide `__global__`. A function is declared before it is called.
+        let marked = mentions.clone().find(|it| it.0.contains("__global__"));
+        let (head, list) = marked.or_else(|| mentions.clone().next())?;
         let declared = |item: &str| Declared {
             name: name_in(item),
             is_pointer: item.contains(['*', '[']),

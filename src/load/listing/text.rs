@@ -80,7 +80,10 @@ pub fn is_binary(text: &str) -> bool {
             unreadable += 1;
         }
     }
-    unreadable * 4 > count || memchr::memchr(0, text.as_bytes()).is_some()
+    // With `-g`, clang puts each byte of the debug data in a comment too.
+    let is_in_comment =
+        |at: usize| text[..at].ends_with("; ") && text[at + 1..].starts_with(['\n', '\r']);
+    unreadable * 4 > count || !memchr::memchr_iter(0, text.as_bytes()).all(is_in_comment)
 }
 
 /// Whether a line says that rows were cut out here.

@@ -93,6 +93,7 @@ fn open_with(
     );
     for section in &mut index.sections {
         section.is_from_tool = true;
+        section.is_cut_short = false;
         metadata.apply(section);
     }
     let mut module = Module::of_amd(name, text, index);
