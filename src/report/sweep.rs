@@ -95,10 +95,13 @@ pub fn text(builds: &[Build], failed: &[FailedBuild]) -> String {
         let gpu = rows[0]
             .1
             .map_or(String::new(), |it| format!(" on the {}", it.digest.gpu));
+        let advice = match gpu.is_empty() {
+            true => String::new(),
+            false => format!(" {}.", shortlist_note()),
+        };
         lines.push(format!(
-            "{name} for {target}{gpu}: {}. {}.",
-            count(rows.len(), "build"),
-            shortlist_note()
+            "{name} for {target}{gpu}: {}.{advice}",
+            count(rows.len(), "build")
         ));
         lines.push(row(
             ["rank", "time", "limit", "regs", "occupancy", "spills"].map(String::from),

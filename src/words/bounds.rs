@@ -53,7 +53,12 @@ pub fn headline(analysis: &Analysis, id: LoopId) -> Option<String> {
 pub fn sentence(analysis: &Analysis, id: LoopId) -> Option<String> {
     let bound = analysis.bound(id)?;
     let mut sentence = format!(
-        "A warp needs {} ({}).",
+        "A {} needs {} ({}).",
+        if analysis.kernel.target.is_amd() {
+            "wave"
+        } else {
+            "warp"
+        },
         headline(analysis, id)?,
         pipes(bound)
     );

@@ -94,9 +94,14 @@ fn search_limit(limit: SearchLimit) -> &'static str {
 
 /// Why a rule may have missed a finding, as a clause.
 pub fn gap(kernel: &Kernel, gap: Gap) -> String {
+    let is_rdna = kernel.target.amd_family().is_some_and(|it| it.is_rdna());
     match gap {
         Gap::Caveat(caveat) => cause(kernel, caveat),
-        Gap::Amd => "it is not looked for on this chip of AMD's".into(),
+        Gap::Amd if kernel.target.gfx().is_none() => "the chip is not named; pass --arch".into(),
+        Gap::Amd if is_rdna && kernel.resources.wave_size == Some(64) => {
+            format!("it is not looked for on {} in waves of 64", kernel.target)
+        }
+        Gap::Amd => format!("it is not looked for on {}", kernel.target),
         Gap::NoEstimate => "it takes an estimate of time, and there is none".into(),
         Gap::NoGrid => "the grid is not known; pass --grid".into(),
         Gap::BeforeSm(sm) => format!("it is looked for only from sm_{sm} on"),

@@ -163,7 +163,9 @@ fn fix(analysis: &Analysis, fix: &Fix, element_bytes: u32) -> String {
 /// In per cent, without and with the bytes of a fix.
 pub fn occupancies(analysis: &Analysis, fix: &Fix) -> Option<[u32; 2]> {
     let mut resources = analysis.kernel.resources.clone();
-    resources.block_size = Some(analysis.lanes.block?.threads());
+    resources.block_size = resources
+        .block_size
+        .or(Some(analysis.lanes.block?.threads()));
     let registers = resources
         .registers
         .unwrap_or_else(|| registers_named(analysis));

@@ -29,7 +29,7 @@ pub fn ranked_time(standing: &Standing) -> String {
 
 pub fn shortlist_note() -> String {
     format!(
-        "Time the first {SHORTLIST} on a GPU, since the estimates cannot tell close builds apart"
+        "Time those ranked up to {SHORTLIST} on a GPU, since the estimates cannot tell close builds apart"
     )
 }
 
@@ -250,7 +250,7 @@ pub fn assumptions_sentence(kernel: &Kernel, estimate: &Estimate) -> Option<Stri
 
 pub fn why_none(why: NoEstimate) -> String {
     let reason = match why {
-        NoEstimate::Chip => "this chip has no model of time; NVIDIA's from sm_70 on do, and --gpu or --arch builds source for one".into(),
+        NoEstimate::Chip => "only NVIDIA's chips from sm_70 on have a model of time; CUDA source is built for one with --gpu or --arch".into(),
         NoEstimate::Code(caveat) => {
             return format!(
                 "There is no estimate of time. {}",

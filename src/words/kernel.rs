@@ -11,6 +11,7 @@ use crate::analysis::{Analysis, Certainty};
 use crate::explain::figures::Figures;
 use crate::explain::roles::{self, Activity};
 use crate::load::Entry;
+use crate::machine::Limit;
 use crate::model::{BlockId, Control, Counter, FlowKind, LoopId, Resources, demangle, short_name};
 use crate::rules::{Checked, Rank};
 
@@ -157,7 +158,11 @@ pub fn occupancy_figure(figures: &Figures) -> String {
     let Some(occupancy) = &figures.occupancy else {
         return "?".into();
     };
-    let at_most = if occupancy.is_ceiling() { "≤" } else { "" };
+    let at_most = if occupancy.is_ceiling() && occupancy.now.warps > 0 {
+        "≤"
+    } else {
+        ""
+    };
     format!("{at_most}{}%", occupancy.now.percent())
 }
 
@@ -197,9 +202,14 @@ pub fn spill_words(figures: &Figures) -> String {
 pub fn occupancy_note(analysis: &Analysis, occupancy: &Occupancy) -> String {
     let now = &occupancy.now;
     if now.warps == 0 {
+        let is_amd = analysis.kernel.target.is_amd();
+        let block = if is_amd { "workgroup" } else { "block" };
+        let resource = match now.limit {
+            Limit::SharedMemory if is_amd => "local data share",
+            limit => limit.name(),
+        };
         return format!(
-            "It cannot launch: even one block needs more {} than there is room for.",
-            now.limit.name()
+            "It cannot launch: even one {block} needs more {resource} than there is room for."
         );
     }
     let unit = if analysis.kernel.target.is_amd() {

@@ -242,7 +242,12 @@ pub fn unmeasured_banking(kernel: &Kernel, prediction: &Prediction) -> Option<St
 pub fn samples_in(kernel: &Kernel, basis: Basis, block: BlockShape) -> Vec<String> {
     let mut clauses = Vec::new();
     if basis.contains(Basis::BLOCK_SHAPE) {
-        clauses.push(format!("a block is {block} threads"));
+        let group = if kernel.target.is_amd() {
+            "workgroup"
+        } else {
+            "block"
+        };
+        clauses.push(format!("a {group} is {block} threads"));
     }
     for index in basis.parameters() {
         clauses.push(format!(

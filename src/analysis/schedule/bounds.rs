@@ -17,11 +17,9 @@ pub fn of_inst(facts: &Facts, lanes: &Lanes, at: InstId) -> Option<PipeCycles> {
     let inst = &facts.kernel.insts[at];
     if let Some(chip) = Cdna::of(facts.kernel.target) {
         let mut cycles = cdna::pipes(chip, inst)?;
-        if let Some(it) = lanes
-            .at(at, Memory::Shared)
-            .filter(|it| it.is_alarming() && it.reach == Reach::Sampled)
-        {
-            cycles[Pipe::Shared] = (cycles[Pipe::Shared] as f64 * it.actual() / it.ideal()) as u64;
+        if let Some(it) = lanes.at(at, Memory::Shared) {
+            let is_sure = it.reach == Reach::Sampled && !it.rests_on_guess();
+            cycles[Pipe::Shared] = if is_sure { it.actual() } else { it.ideal() } as u64;
         }
         return Some(cycles);
     }

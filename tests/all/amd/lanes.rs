@@ -406,3 +406,43 @@ fn lanes_that_data_or_an_index_switches_off_raise_no_alarm() {
     assert_eq!(alarms("v_cmp_eq_u32_e32 vcc, 0, v0"), [false, true]);
     assert_eq!(alarms("v_cmp_gt_f32_e32 vcc, 0, v8"), [false, true]);
 }
+
+#[test]
+fn a_later_waves_lanes_are_found_and_only_theirs_size_the_array() {
+    // `if (x >= 128 && x < 136) s[(x - 128) * 64]`
+    let body = "v_lshlrev_b32_e32 v1, 2, v0|ds_write_b32 v1, v9|ds_write_b32 v1, v9 offset:1000
+                v_and_b32_e32 v1, 0x3f8, v0|v_cmp_eq_u32_e32 vcc, 0x80, v1|s_and_saveexec_b64 s[2:3], vcc|s_cbranch_execz .L1
+                v_lshlrev_b32_e32 v1, 8, v0|v_add_u32_e32 v1, 0xffff8000, v1|ds_read_b32 v4, v1|.L1:";
+    let analysis = kernel("gfx942", body);
+    let at = InstId::new(9);
+    let prediction = analysis.lanes.at(at, Memory::Shared).unwrap();
+    assert_eq!(
+        (
+            prediction.actual(),
+            prediction.ideal(),
+            prediction.is_alarming()
+        ),
+        (8.0, 1.0, true)
+    );
+    let Remedy::Proved(fixes) = &analysis.shared_array_of(at).unwrap().remedy else {
+        panic!("no fix");
+    };
+    assert!(fixes.iter().all(|it| it.extra_bytes <= 128), "{fixes:?}");
+}
+
+#[test]
+fn a_loops_bound_has_the_cycles_that_its_accesses_are_given() {
+    for (access, cycles) in [
+        ("ds_read_b32 v4, v1", 64),
+        ("ds_read2_b32 v[4:5], v1 offset1:1", 128),
+        ("ds_add_u32 v1, v4", 64),
+        ("s_mov_b32 exec_hi, 0|ds_read_b32 v4, v1", 32),
+    ] {
+        let analysis = kernel(
+            "gfx942",
+            &format!("v_lshlrev_b32_e32 v1, 7, v0|.L1:|{access}|s_cbranch_scc1 .L1"),
+        );
+        let bound = analysis.bound(analysis.loops.all.last_idx()).unwrap();
+        assert_eq!(bound.cycles, cycles, "{access}");
+    }
+}

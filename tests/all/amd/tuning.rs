@@ -294,6 +294,22 @@ fn two_builds_bounds_are_compared_for_the_same_work() {
         diff.contains("loop ≥64→8 cycles for the same work"),
         "{diff}"
     );
+    // A division is made of multiply-adds, and is no more work for that.
+    let (load, fma) = (
+        "global_load_dword v1, v0, s[0:1]\n",
+        "v_fmac_f32_e32 v2, v1, v1\n",
+    );
+    let once = build("once.s", &format!("{load}{fma}"));
+    for (body, is_comparable) in [
+        (format!("{load}{fma}").repeat(4), true),
+        (format!("{load}{}", fma.repeat(6)), false),
+    ] {
+        let diff = run(["diff", &once, &build("edited.s", &body)]).out;
+        assert!(
+            diff.contains("loop ≥") && diff.contains("for the same work") == is_comparable,
+            "{diff}"
+        );
+    }
     let diff = run(["diff", &build("plain.s", halves), &unrolled]).out;
     assert!(
         diff.contains("loop ≥32→32 cycles for the same work"),
@@ -325,4 +341,10 @@ fn a_kernel_that_cannot_launch_says_so_and_padding_is_no_kernel() {
         ],
         [false, true, false, true]
     );
+}
+
+#[test]
+fn a_zero_byte_in_a_comment_of_debug_data_is_no_sign_of_a_binary() {
+    let analysis = kernel("gfx942", "s_endpgm|.section .debug_info|.byte 0 ; \0|.text");
+    assert_eq!(analysis.kernel.insts[0].name(), "s_endpgm");
 }

@@ -424,7 +424,7 @@ fn compiled_code_passes_in_full() {
 fn no_cost_found_says_what_was_not_looked_for() {
     for (file, reason) in [
         ("walk.sm_52.nvdisasm.sass", "only from sm_70 on"),
-        ("walk.gfx90a.s", "not looked for on this chip of AMD's"),
+        ("walk.gfx90a.s", "not looked for on gfx90a"),
     ] {
         let path = fixture(file);
         let overview = run(["overview", path.to_str().unwrap()]).passed().out;

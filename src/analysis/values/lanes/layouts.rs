@@ -45,12 +45,13 @@ impl Layout {
         }
     }
 
-    fn extra_bytes(self, size: u32) -> u32 {
+    /// `room` is what lies between the array's start and the next one's.
+    fn extra_bytes(self, size: u32, room: u32) -> u32 {
         match self {
             Layout::Padded { row, padding } => size.div_ceil(row) * padding,
-            Layout::Swizzled { bits, lowest, .. } => {
-                size.next_multiple_of(1 << (bits + lowest)) - size
-            }
+            Layout::Swizzled { bits, lowest, .. } => size
+                .next_multiple_of(1 << (bits + lowest))
+                .saturating_sub(room.max(size)),
         }
     }
 }
@@ -134,12 +135,24 @@ pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
             let mut code = facts.kernel.code().iter();
             code.find(|&at| isa::has_unknown_banking(&facts.kernel.insts[at]))
         });
+    let starts: Vec<u32> = ranges.iter().map(|it| it.0).collect();
+    let resources = &facts.kernel.resources;
+    let all_bytes = resources
+        .shared_bytes
+        .unwrap_or(0)
+        .saturating_add(resources.dynamic_shared_bytes.unwrap_or(0));
     let array = |(start, end, accesses): (u32, u32, Vec<InstId>)| {
         let own = accesses.iter().flat_map(|at| &requests.by_access[at]);
         let search = Search {
             requests: own.map(|(_, it)| it).collect(),
             start,
             size: end.saturating_sub(start),
+            room: starts
+                .iter()
+                .copied()
+                .find(|&it| it > start)
+                .unwrap_or(all_bytes)
+                .saturating_sub(start),
         };
         let effects = || accesses.iter().map(|&at| facts.kernel.insts[at].effect);
         let is_both_ways =
@@ -177,6 +190,7 @@ struct Search<'a> {
     requests: Vec<&'a Request>,
     start: u32,
     size: u32,
+    room: u32,
 }
 
 impl Search<'_> {
@@ -237,7 +251,7 @@ impl Search<'_> {
             best.filter(|&(left, _)| 2 * left <= all_excess)
                 .map(|(left, layout)| Fix {
                     layout,
-                    extra_bytes: layout.extra_bytes(self.size),
+                    extra_bytes: layout.extra_bytes(self.size, self.room),
                     left: f64::from(left) / f64::from(all_excess),
                 })
         };
@@ -328,7 +342,7 @@ impl Search<'_> {
                 .map(move |padding| Layout::Padded { row, padding })
         };
         let mut layouts: Vec<Layout> = rows.iter().flat_map(with_paddings).collect();
-        layouts.sort_by_key(|it| it.extra_bytes(self.size));
+        layouts.sort_by_key(|it| it.extra_bytes(self.size, self.room));
         layouts
     }
 }

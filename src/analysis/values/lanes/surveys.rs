@@ -17,6 +17,10 @@ use crate::model::{
     FlowKind, InstId, Kernel, LaneNumbers, LaneSet, MemoryAccess, Space, Unit, lanes_in,
 };
 
+/// The top byte of a shared address names a block of the cluster.
+const CLUSTER_STRIDE: u32 = 1 << 24;
+const MOST_SHARED_BYTES: u32 = 1 << 19;
+
 /// What the warps of the first block ask of one memory, in the iterations that were evaluated.
 #[derive(Default)]
 pub struct Requests {
@@ -34,6 +38,7 @@ impl Requests {
             warp: 0,
             seen: FxHashSet::default(),
             requests: Requests::default(),
+            assumed: BTreeMap::new(),
         };
         if let Some(block) = evaluated_block(facts) {
             let route = Route::of(facts, Slice::for_addresses(facts));
@@ -43,6 +48,9 @@ impl Requests {
                 route.walk(&Warp::new(&facts.kernel, block, warp, 0), &mut recorder);
             }
         }
+        for (at, assumed) in recorder.assumed {
+            recorder.requests.by_access.entry(at).or_insert(assumed);
+        }
         recorder.requests
     }
 }
@@ -51,8 +59,10 @@ struct Recorder<'a> {
     kernel: &'a Kernel,
     space: Space,
     warp: u32,
-    seen: FxHashSet<(InstId, LaneSet, LaneNumbers)>,
+    seen: FxHashSet<(InstId, bool, LaneSet, LaneNumbers)>,
     requests: Requests,
+    /// Those of lanes that do not come with these samples. They count only for an access to which none does.
+    assumed: BTreeMap<InstId, Vec<(u32, Request)>>,
 }
 
 impl Observer for Recorder<'_> {
@@ -79,12 +89,17 @@ impl Recorder<'_> {
         if !address.is_known() || address.pattern.contains(Basis::SCALED) {
             self.requests.uncertain.insert(at);
         }
-        // A side that no lane takes with these samples counts only if it is no matter of the thread's index.
         let active = passing_lanes(state.path.lanes, &state.guard_value(inst.guard), true);
-        let is_never_reached = state.path.assumptions() > 0
-            && self.warp > 0
-            && self.requests.by_access.contains_key(&at);
-        if !address.is_known() || active == 0 || is_never_reached {
+        let is_assumed = state.path.assumptions() > 0;
+        if !address.is_known()
+            || active == 0
+            || (is_assumed && self.warp > 0 && self.assumed.contains_key(&at))
+        {
+            return false;
+        }
+        // The condition that keeps those lanes out may be what keeps the index within the array.
+        let is_outside = |lane: usize| address.in_lane(lane) % CLUSTER_STRIDE > MOST_SHARED_BYTES;
+        if is_assumed && self.space == Space::Shared && lanes_in(active).any(is_outside) {
             return false;
         }
         let request = Request {
@@ -95,13 +110,15 @@ impl Recorder<'_> {
             addresses: address.numbers(state.path.width),
             sources: None,
         };
-        let is_new = self.seen.insert((at, active, request.addresses.clone()));
+        let is_new = self
+            .seen
+            .insert((at, is_assumed, active, request.addresses.clone()));
         if is_new {
-            self.requests
-                .by_access
-                .entry(at)
-                .or_default()
-                .push((self.warp, request));
+            let requests = match is_assumed {
+                true => &mut self.assumed,
+                false => &mut self.requests.by_access,
+            };
+            requests.entry(at).or_default().push((self.warp, request));
         }
         is_new && self.space == Space::Shared
     }

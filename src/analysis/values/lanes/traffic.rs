@@ -168,8 +168,9 @@ impl<'a> Traffic<'a> {
             .values()
             .filter_map(Record::prediction)
             .filter(|it| {
+                // Where no lane of this warp equals a number, those of another may.
                 it.is_wasteful()
-                    && it.reach != Reach::ByData
+                    && (it.reach != Reach::ByData || it.lane_basis.contains(Basis::EQUALITY))
                     && !it.pattern.contains(Basis::FIELD | Basis::SCALED)
             })
     }
@@ -290,10 +291,19 @@ impl<'a> Traffic<'a> {
         };
         // Only whether a row's length is a whole cache line matters, which any sample stands for.
         let source_pattern = source.map_or(Basis::empty(), |it| it.pattern - Basis::SCALED);
-        let cost = match memory {
+        let mut cost = match memory {
             Memory::Global => request.sectors(),
             Memory::Shared => request.wavefronts(),
         };
+        // The second access of AMD's `ds_read2` is a fixed distance away, so it conflicts as the first does.
+        if let [first, second] = state.formulas.memory_accesses(at)
+            && first.space == second.space
+        {
+            cost = Cost {
+                actual: 2 * cost.actual,
+                ideal: 2 * cost.ideal,
+            };
+        }
         if cost.ideal == 0 {
             return false;
         }
@@ -341,7 +351,6 @@ impl Observer for Traffic<'_> {
         }
         match state.formulas.memory_accesses(at) {
             [only] => self.record(at, only, None, state),
-            // The second of AMD's two is a fixed distance away, so it conflicts as the first does.
             [first, second] if first.space == second.space => self.record(at, first, None, state),
             [target, source] => {
                 let steps = state.run_steps(&source.code, inst.guard);
