@@ -18,7 +18,7 @@ const DATA: usize = 5;
 type Operation = (&'static str, fn(u32, u32, u32) -> u32);
 
 /// As the manuals define them. `A` and `B` stand for registers, and `N` for a number under 32.
-const OPERATIONS: [Operation; 22] = [
+const OPERATIONS: [Operation; 24] = [
     ("v_mov_b32_e32 R, N", |_, _, n| n),
     ("v_mov_b32_e32 R, A", |a, _, _| a),
     ("v_add_u32_e32 R, A, B", |a, b, _| a.wrapping_add(b)),
@@ -26,6 +26,11 @@ const OPERATIONS: [Operation; 22] = [
     ("v_add_co_u32_e64 R, CARRY, A, B", |a, b, _| {
         a.wrapping_add(b)
     }),
+    ("v_sub_u32_e64 R, A, B clamp", |a, b, _| a.saturating_sub(b)),
+    (
+        "v_subrev_co_u32_e64 v6, CARRY, N, A\nv_cndmask_b32_e32 R, v6, B, VCC",
+        |a, b, n| a.checked_sub(n).unwrap_or(b),
+    ),
     ("v_mul_lo_u32 R, A, B", |a, b, _| a.wrapping_mul(b)),
     ("v_mul_hi_u32 R, A, 0xaaaaaaab", |a, _, _| {
         ((u64::from(a) * 0xaaaa_aaab) >> 32) as u32

@@ -22,18 +22,35 @@ pub fn add(code: &mut Arithmetic, inst: &Inst, name: &str) -> Option<()> {
             || (setting == "dst_sel" && word_setting(inst, setting) == Some("DWORD"))
     };
     let mut settings = inst.settings.iter();
-    if !inst.modifiers.is_empty() || !settings.all(|it| is_understood(it.name.as_str())) {
+    let stops_at_zero =
+        matches!(name, "sub_u32" | "sub_nc_u32") && inst.modifiers.spellings() == ["clamp"];
+    if !(inst.modifiers.is_empty() || stops_at_zero)
+        || !settings.all(|it| is_understood(it.name.as_str()))
+    {
         return None;
     }
     if let Some(test) = name.strip_prefix("cmp_").or(name.strip_prefix("cmpx_")) {
-        return set_masks(code, inst, test);
+        return add_compare(code, inst, test);
     }
     let first = inst.writes().next()?;
     // A carry out stands between the result and the sources.
     let has_carry =
         inst.writes().any(|it| it.carry) || name.contains("_co") || name.contains("64_");
-    let sources = sources_from(code, inst, 1 + usize::from(has_carry), name)?;
+    let mut sources = sources_from(code, inst, 1 + usize::from(has_carry), name)?;
+    if stops_at_zero {
+        sources[0] = greatest(code, Sign::Unsigned, sources[0], sources[1]);
+    }
     let mut value = compute(code, inst, name, sources)?;
+    let wraps_if_less = match name {
+        "add_co_u32" => Some((value, sources[0])),
+        "sub_co_u32" => Some((sources[0], sources[1])),
+        "subrev_co_u32" => Some((sources[1], sources[0])),
+        _ => None,
+    };
+    if let Some((a, b)) = wraps_if_less {
+        let carries = code.binary(Op::Less(Sign::Unsigned), a, b);
+        set_masks(code, inst, carries);
+    }
     if name.ends_with("16") {
         // Compilers read no more than the half that is written, unless they name both.
         value = low_bits(code, value, 16, Sign::Unsigned);
@@ -211,13 +228,19 @@ fn own_bit(code: &mut Arithmetic, mask: &Access) -> Input {
     code.and(lowered, Input::ONE)
 }
 
-/// `test` is `lt_u32` or the like. A lane that is switched off gets a 0.
-fn set_masks(code: &mut Arithmetic, inst: &Inst, test: &str) -> Option<()> {
+/// `test` is `lt_u32` or the like.
+fn add_compare(code: &mut Arithmetic, inst: &Inst, test: &str) -> Option<()> {
     let (relation, "i32" | "u32" | "i16" | "u16") = test.split_once('_')? else {
         return None;
     };
     let [a, b, _] = sources_from(code, inst, inst.operands.len().checked_sub(2)?, test)?;
     let holds = compare(code, relation, sign_of(test), a, b)?;
+    set_masks(code, inst, holds);
+    Some(())
+}
+
+/// A lane that is switched off gets a 0.
+fn set_masks(code: &mut Arithmetic, inst: &Inst, holds: Input) {
     for mask in inst
         .writes()
         .filter(|it| it.first.file() != RegFile::Vector)
@@ -229,5 +252,4 @@ fn set_masks(code: &mut Arithmetic, inst: &Inst, test: &str) -> Option<()> {
             code.results.push((reg, bits));
         }
     }
-    Some(())
 }
