@@ -18,6 +18,8 @@ use crate::words::kernel::loop_place;
 use crate::words::text::{capitalised, count};
 
 const SENTENCE_ROWS: u16 = 2;
+/// By then, all the waves of a trace have started.
+const FIRST_ISSUES: usize = 4096;
 const KEPT_CHARTS: usize = 8;
 const MOST_PIPES: usize = 4;
 /// For a warp's number, and with roles for the start of a role's title too.
@@ -155,13 +157,10 @@ fn rows_needed(view: &View) -> usize {
     let warps = launch.map_or(0, |it| {
         (it.resident_blocks * it.warps_per_block()).div_ceil(SCHEDULERS)
     });
-    let traced = view
-        .kernel
-        .figures
-        .occupancy
-        .as_ref()
-        .filter(|_| launch.is_none());
-    let warps = traced.map_or(warps.max(1), |it| it.now.warps);
+    let traced = view.kernel.profile().and_then(|it| it.waves.as_deref());
+    let first_issues = traced.into_iter().flat_map(|it| &it.0).take(FIRST_ISSUES);
+    let slots = first_issues.map(|it| u32::from(it.warp) / SCHEDULERS + 1);
+    let warps = slots.fold(warps, u32::max);
     warps as usize + view.analysis().roles().all.len() + MOST_PIPES + 1
 }
 
