@@ -1,7 +1,9 @@
-//! Finds a kernel of one build in another.
+//! Finds a kernel of one build in another, and the one to compare it with.
 
 use std::sync::Arc;
 
+use super::analysed::Analysed;
+use super::state::{Baseline, Session};
 use crate::diff::names::{self, KernelName};
 use crate::load::{Entry, Module};
 
@@ -105,4 +107,45 @@ fn same_launch(entry: &Entry, from: &Module, successor: &Entry) -> Option<Arc<En
     let has_index =
         |it: &Arc<Entry>| it.recording.as_ref().map(|it| it.first_index()) == Some(index);
     successor.single_launches().into_iter().find(has_index)
+}
+
+impl Session {
+    /// Where the user has changed the configuration by hand, the build that was in view is the one before.
+    pub(super) fn configuration_before(
+        &self,
+        entry: &Entry,
+        in_view: &Analysed,
+    ) -> Option<Arc<Entry>> {
+        if in_view.entry.key == entry.key {
+            let before = self.compared_with.as_ref()?;
+            return (before.entry.configuration != entry.configuration && self.is_pending())
+                .then(|| before.entry.clone());
+        }
+        (in_view.entry.configuration != entry.configuration).then(|| in_view.entry.clone())
+    }
+
+    /// The kernel that `entry` is to be compared with.
+    pub(super) fn baseline_of(&self, entry: &Entry) -> Option<Arc<Entry>> {
+        let module = self.module.as_ref()?;
+        match &self.baseline {
+            Some(Baseline::Kernel(pinned)) => Some(pinned.clone()),
+            Some(Baseline::Module(pinned)) => counterpart(entry, module, pinned),
+            None => {
+                // A folder keeps the old builds of a kernel beside the new one.
+                if module.is_folder
+                    && let Some(older) = module.build_before(entry)
+                {
+                    return Some(older.clone());
+                }
+                // The folder as it was before holds the same builds, and some that are newer than this.
+                if module.is_folder && entry.configuration.is_some() {
+                    let was_there = |it: &Arc<Entry>| it.key == entry.key;
+                    if self.build_before()?.kernels.iter().any(was_there) {
+                        return None;
+                    }
+                }
+                counterpart(entry, module, self.build_before()?)
+            }
+        }
+    }
 }

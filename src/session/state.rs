@@ -9,19 +9,18 @@ use std::time::{Duration, Instant, SystemTime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysed::Analysed;
-use super::follow;
 use super::jobs::Jobs;
 use super::message::{Message, Outcome};
 use super::program::Run;
 use super::settings::{Input, Settings};
-use super::survey::{Find, Hits, MAX_QUEUE, Need, STAGES, Stage, Survey};
+use super::survey::{Find, STAGES, Stage};
 use super::triggers::Triggers;
 use super::worker::{LoadRequest, OpenRequest, Worker};
 use crate::estimate::{Change, Digest};
 use crate::explain::figures::Figures;
 use crate::explain::ranking::{self, Standing};
 use crate::explain::verdict::Rates;
-use crate::load::{Entry, LaunchEdits, Module, Project, Search};
+use crate::load::{Entry, LaunchEdits, Module, Project};
 use crate::watch::Watcher;
 
 /// The figures of the kernel in view, as one build left them.
@@ -115,7 +114,7 @@ pub struct Session {
     /// The search through all kernels, if the user has started one.
     pub find: Option<Find>,
     /// That of the last survey that was started.
-    survey_stage: Stage,
+    pub(super) survey_stage: Stage,
     /// The oldest first.
     pub builds: VecDeque<Build>,
 
@@ -232,11 +231,6 @@ impl Session {
             && !self.jobs.program.is_running()
             && !self.jobs.survey.is_running()
             && !self.jobs.estimate.is_running()
-    }
-
-    /// Whether the kernels that the survey has yet to do can only be read by nvdisasm.
-    pub fn rest_needs_tool(&self) -> bool {
-        self.survey_stage.needs_tool && self.survey_stage.need != Need::FiguresInView
     }
 
     pub(super) fn is_pending(&self) -> bool {
@@ -407,107 +401,6 @@ impl Session {
         }
         if let Some(kernel) = self.in_view.clone() {
             self.start_opening(kernel.entry.clone(), Some(kernel));
-        }
-    }
-
-    /// Sets what `survey` searches the kernels for.
-    pub fn set_search(&mut self, search: Option<Search>) {
-        self.jobs.survey.stop();
-        self.survey_stage = STAGES[0];
-        self.find = search.map(|search| Find {
-            search: Arc::new(search),
-            hits: FxHashMap::default(),
-        });
-    }
-
-    /// `None` until the kernel has been searched.
-    pub fn hits(&self, entry: &Entry) -> Option<Hits> {
-        self.find.as_ref()?.hits.get(&entry.key).copied()
-    }
-
-    /// Whether a survey has yet to do this for the kernel.
-    pub fn lacks(&self, need: Need, entry: &Entry) -> bool {
-        match need {
-            Need::FiguresInView | Need::OtherFigures => !self.figures.contains_key(&entry.key),
-            Need::Matches => self.find.is_some() && self.hits(entry).is_none(),
-        }
-    }
-
-    /// Starts on the most urgent of the list's needs, unless the user waits for another job.
-    /// `wanted` gives the kernels for each need. A survey that is less urgent is given up.
-    pub fn survey<'a, Kernels>(&mut self, wanted: impl Fn(Need) -> Kernels)
-    where
-        Kernels: Iterator<Item = &'a Arc<Entry>>,
-    {
-        if self.jobs.open.is_running() || (self.jobs.load.is_running() && !self.is_growing) {
-            return;
-        }
-        for stage in STAGES {
-            if self.jobs.survey.is_running() && self.survey_stage == stage {
-                return;
-            }
-            let queue: Vec<Arc<Entry>> = wanted(stage.need)
-                .filter(|entry| self.lacks(stage.need, entry))
-                .filter(|entry| entry.needs_tool(&self.settings().options) == stage.needs_tool)
-                .take(MAX_QUEUE)
-                .cloned()
-                .collect();
-            if !queue.is_empty() {
-                return self.start_survey(stage, queue);
-            }
-        }
-    }
-
-    fn start_survey(&mut self, stage: Stage, queue: Vec<Arc<Entry>>) {
-        let search = match &self.find {
-            Some(find) if stage.need == Need::Matches => Some(find.search.clone()),
-            _ => None,
-        };
-        let survey = Survey {
-            stage,
-            search,
-            queue,
-        };
-        let worker = self.worker.clone();
-        self.survey_stage = stage;
-        self.jobs.survey.start(move |cancel| {
-            let results = worker.with_loader(cancel, |loader| survey.run(loader));
-            worker.report(cancel, Outcome::Surveyed(results));
-        });
-    }
-
-    /// Where the user has changed the configuration by hand, the build that was in view is the one before.
-    fn configuration_before(&self, entry: &Entry, in_view: &Analysed) -> Option<Arc<Entry>> {
-        if in_view.entry.key == entry.key {
-            let before = self.compared_with.as_ref()?;
-            return (before.entry.configuration != entry.configuration && self.is_pending())
-                .then(|| before.entry.clone());
-        }
-        (in_view.entry.configuration != entry.configuration).then(|| in_view.entry.clone())
-    }
-
-    /// The kernel that `entry` is to be compared with.
-    fn baseline_of(&self, entry: &Entry) -> Option<Arc<Entry>> {
-        let module = self.module.as_ref()?;
-        match &self.baseline {
-            Some(Baseline::Kernel(pinned)) => Some(pinned.clone()),
-            Some(Baseline::Module(pinned)) => follow::counterpart(entry, module, pinned),
-            None => {
-                // A folder keeps the old builds of a kernel beside the new one.
-                if module.is_folder
-                    && let Some(older) = module.build_before(entry)
-                {
-                    return Some(older.clone());
-                }
-                // The folder as it was before holds the same builds, and some that are newer than this.
-                if module.is_folder && entry.configuration.is_some() {
-                    let was_there = |it: &Arc<Entry>| it.key == entry.key;
-                    if self.build_before()?.kernels.iter().any(was_there) {
-                        return None;
-                    }
-                }
-                follow::counterpart(entry, module, self.build_before()?)
-            }
         }
     }
 }

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::message::Outcome;
+use super::state::Session;
 use crate::estimate::{Digest, Estimate, Given};
 use crate::explain::figures::Figures;
 use crate::load::{Cache, Entry, Loader, Search};
@@ -187,4 +189,77 @@ fn figures(loader: &Loader, entry: &Entry) -> Option<Learnt> {
         )
     };
     loader.cancel.interrupting(analyse).ok()
+}
+
+impl Session {
+    /// Sets what `survey` searches the kernels for.
+    pub fn set_search(&mut self, search: Option<Search>) {
+        self.jobs.survey.stop();
+        self.survey_stage = STAGES[0];
+        self.find = search.map(|search| Find {
+            search: Arc::new(search),
+            hits: FxHashMap::default(),
+        });
+    }
+
+    /// `None` until the kernel has been searched.
+    pub fn hits(&self, entry: &Entry) -> Option<Hits> {
+        self.find.as_ref()?.hits.get(&entry.key).copied()
+    }
+
+    /// Whether a survey has yet to do this for the kernel.
+    pub fn lacks(&self, need: Need, entry: &Entry) -> bool {
+        match need {
+            Need::FiguresInView | Need::OtherFigures => !self.figures.contains_key(&entry.key),
+            Need::Matches => self.find.is_some() && self.hits(entry).is_none(),
+        }
+    }
+
+    /// Starts on the most urgent of the list's needs, unless the user waits for another job.
+    /// `wanted` gives the kernels for each need. A survey that is less urgent is given up.
+    pub fn survey<'a, Kernels>(&mut self, wanted: impl Fn(Need) -> Kernels)
+    where
+        Kernels: Iterator<Item = &'a Arc<Entry>>,
+    {
+        if self.jobs.open.is_running() || (self.jobs.load.is_running() && !self.is_growing) {
+            return;
+        }
+        for stage in STAGES {
+            if self.jobs.survey.is_running() && self.survey_stage == stage {
+                return;
+            }
+            let queue: Vec<Arc<Entry>> = wanted(stage.need)
+                .filter(|entry| self.lacks(stage.need, entry))
+                .filter(|entry| entry.needs_tool(&self.settings().options) == stage.needs_tool)
+                .take(MAX_QUEUE)
+                .cloned()
+                .collect();
+            if !queue.is_empty() {
+                return self.start_survey(stage, queue);
+            }
+        }
+    }
+
+    fn start_survey(&mut self, stage: Stage, queue: Vec<Arc<Entry>>) {
+        let search = match &self.find {
+            Some(find) if stage.need == Need::Matches => Some(find.search.clone()),
+            _ => None,
+        };
+        let survey = Survey {
+            stage,
+            search,
+            queue,
+        };
+        let worker = self.worker.clone();
+        self.survey_stage = stage;
+        self.jobs.survey.start(move |cancel| {
+            let results = worker.with_loader(cancel, |loader| survey.run(loader));
+            worker.report(cancel, Outcome::Surveyed(results));
+        });
+    }
+
+    /// Whether the kernels that the survey has yet to do can only be read by nvdisasm.
+    pub fn rest_needs_tool(&self) -> bool {
+        self.survey_stage.needs_tool && self.survey_stage.need != Need::FiguresInView
+    }
 }
