@@ -15,6 +15,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use index_vec::IndexVec;
 
@@ -29,6 +30,7 @@ use self::values::copies;
 use self::values::lanes::Lanes;
 use self::values::lanes::layouts::{self, SharedArray};
 use self::values::uniformity::Uniformity;
+use crate::interrupt;
 use crate::model::{Caveat, InstId, Kernel, LoopId, Profile, SearchLimit};
 
 /// Whether the compiler recorded a fact, or the code only suggests it.
@@ -53,6 +55,7 @@ pub struct Analysis {
     uniformity: OnceLock<Option<Uniformity>>,
     mbarriers: OnceLock<Mbarriers>,
     shared_arrays: OnceLock<Vec<SharedArray>>,
+    proves_fixes_later: AtomicBool,
     tensor_memory: OnceLock<TensorMemory>,
 }
 
@@ -93,6 +96,7 @@ impl Analysis {
             uniformity: OnceLock::new(),
             mbarriers: OnceLock::new(),
             shared_arrays: OnceLock::new(),
+            proves_fixes_later: AtomicBool::new(false),
             tensor_memory: OnceLock::new(),
         }
     }
@@ -125,18 +129,29 @@ impl Analysis {
             .get_or_init(|| TensorMemory::of(&self.facts))
     }
 
-    /// Does now what is otherwise done on first use, so that no key press has to wait for it.
+    /// Does now what is otherwise done on first use, so that no key press has to wait for it. The fixes of
+    /// bank conflicts take too long for that, and are left pending.
     pub fn work_out_all(&self) {
-        self.pairs();
-        self.roles();
-        self.frames();
-        self.uniformity();
-        self.mbarriers();
-        self.tensor_memory();
-        self.spills.partners(&self.kernel, &self.cfg);
-        if let Some(any_loop) = self.loops.all.indices().next() {
-            self.bound(any_loop);
-        }
+        let of_pairs = || {
+            self.pairs();
+            self.uniformity();
+        };
+        interrupt::join(of_pairs, || {
+            self.roles();
+            self.frames();
+            self.mbarriers();
+            self.tensor_memory();
+            self.spills.partners(&self.kernel, &self.cfg);
+            if let Some(any_loop) = self.loops.all.indices().next() {
+                self.bound(any_loop);
+            }
+        });
+        self.proves_fixes_later.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether `shared_array_of` would hold up the screen, which a later job is to spare it.
+    pub fn are_fixes_pending(&self) -> bool {
+        self.proves_fixes_later.load(Ordering::Relaxed) && self.shared_arrays.get().is_none()
     }
 
     /// The kernel's caveats, with the limits that were reached by the searches which run on first use.

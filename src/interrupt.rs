@@ -36,3 +36,13 @@ pub fn check() {
         panic::resume_unwind(Box::new(Interrupted));
     }
 }
+
+/// Runs `aside` on a thread of its own while `here` runs on this one. Both stop where this thread's work is cancelled.
+pub fn join(aside: impl FnOnce() + Send, here: impl FnOnce()) {
+    let flag = IS_CANCELLED.with_borrow(Clone::clone).unwrap_or_default();
+    std::thread::scope(|scope| {
+        scope.spawn(|| unless_cancelled(&flag, aside));
+        here();
+    });
+    check();
+}

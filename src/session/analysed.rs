@@ -20,7 +20,7 @@ use crate::explain::{peak, ptx};
 use crate::load::Entry;
 use crate::model::timeline::Timeline;
 use crate::model::{Extent, LoopId, Profile, short_name};
-use crate::rules::Checked;
+use crate::rules::{Checked, FindingKind};
 
 #[derive(Clone, Debug)]
 pub struct Analysed {
@@ -136,6 +136,10 @@ impl Analysed {
 
     pub(super) fn work_out_prices(&self) -> Priced {
         let checked = self.unpriced.priced(&self.given());
+        let mut findings = checked.findings.iter();
+        if let Some(conflict) = findings.find(|it| it.kind() == FindingKind::SharedBankConflict) {
+            checked.shared_array_of(conflict.at);
+        }
         Priced {
             worst: overview::worst(&checked, self.measured(), &self.performance()),
             notable_count: checked.notable_count(),

@@ -54,6 +54,12 @@ pub fn uncoalesced(analysis: &Analysis, prediction: &Prediction, remedy: Coalesc
 }
 
 pub fn bank_conflict(analysis: &Analysis, at: InstId, prediction: &Prediction) -> String {
+    if analysis.are_fixes_pending() {
+        return format!(
+            "{}. A fix is being looked for",
+            waste(analysis, prediction, Memory::Shared)
+        );
+    }
     let array = analysis.shared_array_of(at);
     let advice = match array.map(|it| (&it.remedy, it.element_bytes)) {
         _ if prediction.example.extra_source_lines() > 0 => {

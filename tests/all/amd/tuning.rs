@@ -348,3 +348,12 @@ fn a_zero_byte_in_a_comment_of_debug_data_is_no_sign_of_a_binary() {
     let analysis = kernel("gfx942", "s_endpgm|.section .debug_info|.byte 0 ; \0|.text");
     assert_eq!(analysis.kernel.insts[0].name(), "s_endpgm");
 }
+
+#[test]
+fn the_explorer_shows_a_conflicts_fix_once_a_later_job_has_proved_it() {
+    let text = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\nk:\nv_lshlrev_b32_e32 v1, 7, v0\nds_write_b32 v1, v9\ns_endpgm\n";
+    Screen::of_text(text, (200, 50))
+        .shows("use the index i ^ ((i >> 5) & 31)")
+        .press("1")
+        .shows("use the index i ^ ((i >> 5) & 31)");
+}

@@ -3,6 +3,7 @@
 //! A layout is *proved* if every request to the array, of every warp and iteration that was evaluated, is at
 //! least as cheap under it, and stays aligned for its width.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::surveys::Requests;
@@ -145,6 +146,7 @@ pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
         let own = accesses.iter().flat_map(|at| &requests.by_access[at]);
         let search = Search {
             requests: own.map(|(_, it)| it).collect(),
+            wavefronts: OnceCell::new(),
             start,
             size: end.saturating_sub(start),
             room: starts
@@ -188,6 +190,8 @@ fn uses_shared_in_bulk(inst: &Inst) -> bool {
 
 struct Search<'a> {
     requests: Vec<&'a Request>,
+    /// Those that each takes as the array is.
+    wavefronts: OnceCell<Vec<u32>>,
     start: u32,
     size: u32,
     room: u32,
@@ -288,7 +292,7 @@ impl Search<'_> {
     /// The excess wavefronts that stay. `None` where some request gets costlier or loses its alignment.
     fn prove(&self, layout: Layout) -> Option<u32> {
         interrupt::check();
-        let left = |request: &&Request| {
+        let left = |(request, &before): (&&Request, &u32)| {
             let moved = self.moved(request, layout);
             let last_byte = |address: u32| {
                 layout.place_of(
@@ -304,10 +308,19 @@ impl Search<'_> {
                         == request.bytes - 1
             });
             let cost = moved.wavefronts();
-            (stays_whole && cost.actual <= request.wavefronts().actual)
-                .then(|| cost.actual.saturating_sub(cost.ideal))
+            (stays_whole && cost.actual <= before).then(|| cost.actual.saturating_sub(cost.ideal))
         };
-        self.requests.iter().map(left).sum()
+        let as_it_is = || {
+            self.requests
+                .iter()
+                .map(|it| it.wavefronts().actual)
+                .collect()
+        };
+        self.requests
+            .iter()
+            .zip(self.wavefronts.get_or_init(as_it_is))
+            .map(left)
+            .sum()
     }
 
     /// The cheapest first. A row is as long as the distance between two lanes, or a part of that.
