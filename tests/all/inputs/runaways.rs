@@ -91,7 +91,17 @@ fn no_spill_searches_the_whole_graph() {
     }
     let message = |position: usize| findings[position]["message"].as_str().unwrap();
     assert!(message(100).contains("computed by S2R"), "{}", message(100));
-    assert!(message(SLOTS - 1).contains("from far above"));
+    assert!(message(SLOTS - 1).contains("computed by S2R"));
+
+    // Where two paths bring the value, its writer is searched for, and the search is cut short.
+    let two_writers = "S2R R2, SR_CLOCKLO;\n@P0 BRA join;\nS2R R2, SR_CLOCKHI;\njoin:";
+    let text = spills_between_branches(SLOTS).replace("S2R R2, SR_CLOCKLO;", two_writers);
+    let path = folder.write("joined.sass", text);
+    let checked = run_within(A_MINUTE, &["check", "--json", &path])
+        .passed()
+        .json();
+    let last_store = checked[0]["findings"][SLOTS - 1]["message"].as_str();
+    assert!(last_store.unwrap().contains("from far above"));
 }
 
 #[test]
