@@ -182,7 +182,7 @@ impl Decoder {
 }
 
 /// A warp that does not yield must stall for 1 to 11 cycles. One that drains its pipeline can reuse nothing.
-fn has_legal_stall(word: u128) -> bool {
+pub fn has_legal_stall(word: u128) -> bool {
     const REUSE_FLAGS: Field = bits(122, 4);
     match (bit(KEEPS_WARP).of(word), STALL.of(word)) {
         (0, 0) => REUSE_FLAGS.of(word) == 0,

@@ -1,9 +1,12 @@
 //! Makes a kernel from its 128-bit words, with no listing.
 
+use std::collections::hash_map::Entry;
+
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
 use super::control;
-use super::decoder::{Decoded, Decoder};
+use super::decoder::{Decoded, Decoder, has_legal_stall};
 use super::link::{self, INSTRUCTION_BYTES, Links};
 use crate::isa::listing::Listing;
 use crate::isa::sass::meaning::flow::site::{self, Places};
@@ -12,7 +15,7 @@ use crate::isa::sass::table::opcodes;
 use crate::isa::sass::table::row::{Traits, Transfer};
 use crate::isa::sass::text::parse;
 use crate::isa::text::normalise;
-use crate::model::{Caveat, Encoding, Inst, InstId, Kernel, Name, Operand, Value};
+use crate::model::{Caveat, Encoding, Inst, InstId, Kernel, Name, Operand, Target, Value};
 
 /// One kernel's section of a cubin.
 pub struct MachineCode<'a> {
@@ -21,11 +24,12 @@ pub struct MachineCode<'a> {
     pub links: &'a Links,
 }
 
-/// A kernel's instructions, of which only the fields that say what they are have been filled in.
+/// A kernel's instructions, each described on its own.
 pub struct DecodedCode {
     pub insts: IndexVec<InstId, Inst>,
     /// The instructions that fit no form, and stand as raw words.
     refused: Vec<InstId>,
+    target: Target,
 }
 
 impl MachineCode<'_> {
@@ -33,19 +37,48 @@ impl MachineCode<'_> {
         u128::from_le_bytes(self.words[at.index()])
     }
 
-    pub fn decode(&self, decoder: &Decoder) -> DecodedCode {
+    pub fn decode(&self, decoder: &Decoder, target: Target) -> DecodedCode {
         let mut code = DecodedCode {
             insts: IndexVec::with_capacity(self.words.len()),
             refused: Vec::new(),
+            target,
         };
+        // A third of a kernel's words repeat an earlier one but for their stalls and barriers.
+        let mut firsts: FxHashMap<u128, InstId> = FxHashMap::default();
+        firsts.reserve(self.words.len());
         let mut scratch = String::new();
         for at in (0..self.words.len()).map(InstId::new) {
-            let decoded = self.decode_unlinked(decoder, at, &mut scratch);
-            let inst = decoded.and_then(|decoded| self.link(decoded));
-            if inst.is_none() {
-                code.refused.push(at);
+            let word = self.word(at);
+            let control = Some(control::in_word(word));
+            let first = firsts.entry(decoder.text_key(word));
+            let can_repeat = has_legal_stall(word) && !self.is_linked(at);
+            if can_repeat && let Entry::Occupied(first) = &first {
+                code.insts
+                    .raw
+                    .extend_from_within(first.get().index()..=first.get().index());
+                let inst = &mut code.insts[at];
+                (inst.addr, inst.encoding) = (addr_of(at), Encoding::from_u128(word));
+                kernel::set_control(inst, control, target);
+                continue;
             }
-            code.insts.push(inst.unwrap_or_else(|| self.undecoded(at)));
+            let mut decoded = self.decode_unlinked(decoder, at, &mut scratch);
+            let is_linked = decoded
+                .as_mut()
+                .and_then(|it| self.link_in_place(it))
+                .is_some();
+            match decoded {
+                Some(Decoded { inst, target }) if is_linked => {
+                    if can_repeat && target.is_none() {
+                        first.or_insert(at);
+                    }
+                    code.insts.push(inst)
+                }
+                _ => {
+                    code.refused.push(at);
+                    code.insts.push(self.undecoded(at))
+                }
+            };
+            kernel::describe(&mut code.insts[at], control, target);
         }
         code
     }
@@ -68,11 +101,6 @@ impl MachineCode<'_> {
 
     fn undecoded(&self, at: InstId) -> Inst {
         kernel::undecoded(addr_of(at), Encoding::from_u128(self.word(at)))
-    }
-
-    fn link(&self, mut decoded: Decoded) -> Option<Inst> {
-        self.link_in_place(&mut decoded)?;
-        Some(decoded.inst)
     }
 
     /// `None` where a relocation does not fit.
@@ -99,7 +127,14 @@ impl MachineCode<'_> {
         for (position, &at) in code.refused.iter().enumerate() {
             let text = texts.get(position).and_then(Option::as_deref);
             match text.and_then(|text| self.parse_moved(text, InstId::new(position), at)) {
-                Some(inst) => code.insts[at] = inst,
+                Some(mut inst) => {
+                    kernel::describe(
+                        &mut inst,
+                        Some(control::in_word(self.word(at))),
+                        code.target,
+                    );
+                    code.insts[at] = inst;
+                }
                 None => still_refused.push(at),
             }
         }
@@ -125,12 +160,14 @@ impl MachineCode<'_> {
         if target.is_some() || self.links.relocations.contains_key(&inst.addr) {
             inst.spelling = None;
         }
-        self.link(Decoded { inst, target })
+        let mut decoded = Decoded { inst, target };
+        self.link_in_place(&mut decoded)?;
+        Some(decoded.inst)
     }
 
     /// `listing` has the kernel's name, target and resources, and no lines.
     pub fn into_kernel(&self, code: DecodedCode, mut listing: Listing) -> Kernel {
-        let mut insts = code.insts;
+        let insts = code.insts;
         let mut places = Places::default();
         let mut add_label = |name: Name, addr: u32| {
             if let Some(at) = self.inst_at(addr)
@@ -142,8 +179,7 @@ impl MachineCode<'_> {
         for (&addr, &name) in &self.links.functions {
             add_label(name, addr);
         }
-        for (at, inst) in insts.iter_mut_enumerated() {
-            kernel::describe(inst, Some(control::in_word(self.word(at))), listing.target);
+        for inst in &insts {
             if let Some(Value::Symbol(symbol)) = inst.operands.last().map(|last| last.value)
                 && let Some(addr) = link::label_addr(symbol.name.as_str())
             {

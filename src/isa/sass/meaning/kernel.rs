@@ -71,9 +71,14 @@ pub fn describe(inst: &mut Inst, control: Option<Control>, target: Target) {
     inst.effect = opcodes::effect(inst, row);
     inst.accesses = accesses::of(inst, row, target);
     inst.copies = copies::copied(inst, row);
-    inst.issue = control.map(Control::issue).unwrap_or_default();
-    inst.scoreboard = waits::scoreboard(inst, row, control, target);
+    set_control(inst, control, target);
     inst.timing = timing::class(inst, row, target);
+}
+
+/// The part of that which follows from the control codes.
+pub fn set_control(inst: &mut Inst, control: Option<Control>, target: Target) {
+    inst.issue = control.map(Control::issue).unwrap_or_default();
+    inst.scoreboard = waits::scoreboard(inst, opcodes::row(inst.opcode), control, target);
 }
 
 /// Adds control flow and the implicit operands that depend on other instructions.

@@ -65,7 +65,7 @@ impl Reader<'_> {
 
     /// Where nvdisasm is missing or fails, the words that the decoder refuses stay raw.
     fn decode(&self, code: &MachineCode, decoder: &Decoder) -> Result<DecodedCode, LoadError> {
-        let mut decoded = code.decode(decoder);
+        let mut decoded = code.decode(decoder, self.cubin.target);
         let refused = code.refused_words(&decoded);
         if !refused.is_empty() && self.context.options.decoder == DecoderChoice::Auto {
             match self
