@@ -42,6 +42,12 @@ const PAIRS_LEGEND: Legend = &[
     ("•", Role::Pair, "independent, out of reach"),
 ];
 
+const HEAT_LEGEND: Legend = &[
+    ("█ ▓", Role::Memory, "global; shared memory, SFU"),
+    ("▒ ▚", Role::Warning, "a busy unit; other warps"),
+    ("░ ━", Role::Dim, "something else; nothing"),
+];
+
 const STRIP_LEGEND: Legend = &[
     ("┃ │", Role::Accent, "in view; the main loop"),
     ("▊", Role::Live, "live registers"),
@@ -71,6 +77,7 @@ fn sections(keymap: &Keymap) -> Vec<Vec<HelpRow>> {
         ("In the matrix", MATRIX_LEGEND),
         ("In the listing", LISTING_LEGEND),
         ("Beside pairs", PAIRS_LEGEND),
+        ("In the heat column: warps wait for", HEAT_LEGEND),
         ("In the strip: the whole kernel", STRIP_LEGEND),
     ] {
         let mut lines = vec![HelpRow::Blank, HelpRow::Title(title)];
