@@ -156,7 +156,7 @@ const WITH_PROFILE: &[Hint] = &[
     hint(&[Action::Launch], "launch"),
     hint(&[Action::Producer, Action::Waiter], "waits"),
     hint(&[Action::Source], "source"),
-    hint(&[Action::Kernels], "launches"),
+    hint(&[Action::Kernels], "kernels"),
     hint(&[Action::Details], "details"),
     hint(&[Action::Pane(Next)], "pane"),
     hint(&[Action::Zoom], "zoom"),
