@@ -200,7 +200,10 @@ pub fn price(finding: &Finding) -> Option<String> {
     let price = finding.price?;
     let mut text = format!("saves {}", saving(price.saving));
     if price.findings > 1 && finding.kind() != FindingKind::Spill {
-        text += &format!(" on {} lines", price.findings);
+        text += &match finding.line {
+            Some(_) => format!(" on {} lines", price.findings),
+            None => format!(" in {} places", price.findings),
+        };
     } else if price.findings > 1 {
         text += " with all spills";
     }
