@@ -1,5 +1,7 @@
 //! Lays the matrix out and draws it: a column for each value or register, and a row for each instruction.
 
+use std::cmp::Reverse;
+
 use ratatui::layout::Rect;
 
 use super::columns::{self, Column};
@@ -109,7 +111,6 @@ impl MatrixPane {
                 if !fits(&columns) {
                     // Uniform registers do not count towards the pressure, so they are the first to go.
                     let active = (active - RegFile::Uniform.regs()) | asked_for;
-                    columns = columns::for_active_values(active, live, bundles);
                     // Then the smallest values, and of those the least used, join the rest.
                     let uses = |regs: RegSet| {
                         self.rows
@@ -120,14 +121,15 @@ impl MatrixPane {
                     let mut lesser =
                         columns::for_values((active & RegSet::PRESSURE) - asked_for, bundles);
                     lesser.retain(|it| (it.regs & asked_for).is_empty());
-                    lesser.sort_by_key(|it| std::cmp::Reverse((it.regs.len(), uses(it.regs))));
-                    let mut active = active;
-                    while !fits(&columns)
-                        && let Some(least) = lesser.pop()
-                    {
-                        active -= least.regs;
-                        columns = columns::for_active_values(active, live | least.regs, bundles);
-                    }
+                    lesser.sort_by_cached_key(|it| Reverse((it.regs.len(), uses(it.regs))));
+                    let keeping = |count: usize| {
+                        let left_out = lesser[count..]
+                            .iter()
+                            .fold(RegSet::EMPTY, |all, it| all | it.regs);
+                        columns::for_active_values(active - left_out, live | left_out, bundles)
+                    };
+                    let counts = Vec::from_iter(1..=lesser.len());
+                    columns = keeping(counts.partition_point(|&count| fits(&keeping(count))));
                 }
                 (columns, "values".into())
             }
