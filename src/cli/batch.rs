@@ -1,6 +1,6 @@
 //! The commands that print and exit.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -74,22 +74,42 @@ pub fn overview(input: &Input, as_json: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// A kernel's text, or else what that is to be written from.
+enum Dumped {
+    Text(String),
+    Long(Box<json::Dump>),
+}
+
 pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
+    /// Kernels are made into text on all cores, but that of a longer one takes too much memory.
+    const MOST_INSTS_HELD: usize = 8192;
+
     let digest = |_: &Entry, subject: &mut Subject| {
         Ok(match format {
             DumpFormat::Text(listed) => {
                 subject.price();
-                listing::dump(subject, listed)
+                Dumped::Text(listing::dump(subject, listed))
             }
-            DumpFormat::Json => json::dump(subject),
-            DumpFormat::Dot => dot::graph(&subject.analysis),
+            DumpFormat::Json if subject.analysis.kernel.insts.len() > MOST_INSTS_HELD => {
+                Dumped::Long(Box::new(json::Dump::of(subject)))
+            }
+            DumpFormat::Json => Dumped::Text(json::dump(subject)),
+            DumpFormat::Dot => Dumped::Text(dot::graph(&subject.analysis)),
         })
+    };
+    let sink = |dumped| match dumped {
+        Dumped::Text(text) => print(text),
+        Dumped::Long(dump) => {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            dump.write(&mut out)?;
+            Ok(out.flush()?)
+        }
     };
     let launches = match format {
         DumpFormat::Json => Launches::Singly,
         DumpFormat::Text(_) | DumpFormat::Dot => Launches::Grouped,
     };
-    for_each_subject(input, launches, digest, print)?;
+    for_each_subject(input, launches, digest, sink)?;
     Ok(())
 }
 

@@ -20,7 +20,7 @@ mod summary;
 
 pub use self::check::check;
 pub use self::diff::diff;
-pub use self::dump::dump;
+pub use self::dump::{Dump, dump};
 pub use self::find::find;
 pub use self::hot::hot;
 pub(super) use self::line::{SCHEMA, identity, to_line};

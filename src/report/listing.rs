@@ -67,7 +67,7 @@ fn kernel_heading(subject: &Subject) -> Vec<String> {
     );
     let mut lines = vec![demangle(&kernel.name), figures];
     let mut notes = kernel_notes(analysis);
-    notes.extend(subject.recording.and_then(launch_note));
+    notes.extend(subject.recording.as_deref().and_then(launch_note));
     notes.extend(subject.measured.as_ref().and_then(elsewhere_note));
     for note in notes {
         lines.push(format!("note: {note}"));

@@ -21,7 +21,7 @@ pub fn text(entry: &Entry, subject: &mut Subject) -> String {
     let analysis = &subject.analysis;
     let measured = subject.measured.as_ref();
     let figures = Figures::of(analysis);
-    let performance = Performance::of(subject.recording, estimate.as_ref().ok());
+    let performance = Performance::of(subject.recording.as_deref(), estimate.as_ref().ok());
     let mut notes = Vec::from_iter(headline(&performance, None));
     if let Some(occupancy) = figures.occupancy.as_ref().filter(|it| it.now.warps == 0) {
         notes.push(occupancy_note(analysis, occupancy));
@@ -51,7 +51,7 @@ pub fn text(entry: &Entry, subject: &mut Subject) -> String {
         occupancy_figure(&figures),
         spill_words(&figures)
     ));
-    notes.extend(subject.recording.and_then(launch_note));
+    notes.extend(subject.recording.as_deref().and_then(launch_note));
     match &estimate {
         Ok(estimate) => notes.extend(assumptions_sentence(&analysis.kernel, estimate)),
         Err(why) => notes.push(why_none(*why)),

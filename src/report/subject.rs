@@ -13,7 +13,7 @@ use crate::rules::Checked;
 pub struct Subject<'a> {
     pub module: &'a str,
     pub analysis: Checked,
-    pub recording: Option<&'a Recording>,
+    pub recording: Option<Arc<Recording>>,
     /// `None` where no profile counted anything in it.
     pub measured: Option<Measured>,
 }
@@ -22,7 +22,7 @@ impl<'a> Subject<'a> {
     pub fn read(loader: &Loader, entry: &'a Entry) -> Result<Subject<'a>, LoadError> {
         let subject = Subject::new(&entry.module, loader.read(entry)?, loader.profile(entry)?);
         Ok(Subject {
-            recording: entry.recording.as_deref(),
+            recording: entry.recording.clone(),
             ..subject
         })
     }
@@ -39,7 +39,7 @@ impl<'a> Subject<'a> {
 
     fn given(&self) -> Given<'_> {
         estimated::given(
-            self.recording,
+            self.recording.as_deref(),
             self.measured.as_ref().map(|it| &*it.profile),
         )
     }
@@ -62,6 +62,6 @@ impl<'a> Subject<'a> {
     }
 
     pub fn as_side(&self) -> Side<'_> {
-        Side::of(self.recording, self.measured.as_ref())
+        Side::of(self.recording.as_deref(), self.measured.as_ref())
     }
 }

@@ -190,6 +190,22 @@ fn names_stay_text_in_every_output() {
 }
 
 #[test]
+fn a_long_kernel_is_dumped_in_its_turn_and_as_text() {
+    let kernel = |name: &str, length: usize| {
+        let code = "FADD R2, R2, 1 ;\n".repeat(length);
+        format!("Function : {name}\n{code}EXIT ;\n......\n")
+    };
+    let kernels = [kernel("a", 3), kernel("b\u{202e}", 9000), kernel("c", 5)];
+    let folder = Folder::new();
+    let path = folder.write("k.sass", format!(".target sm_86\n{}", kernels.concat()));
+    let dumped = run(["dump", "--json", &path]).passed();
+    assert!(dumped.out.contains(r#""name":"b\u202e""#));
+    let length = |line: &serde_json::Value| line["instructions"].as_array().unwrap().len();
+    let lengths: Vec<usize> = dumped.json().iter().map(length).collect();
+    assert_eq!(lengths, [4, 9001, 6]);
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let mut child = command()
         .args(["dump", "--json", DEMO])

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::io::{self, Write};
+use std::sync::{Arc, LazyLock};
 
 use serde::{Serialize, Serializer};
 
@@ -11,15 +12,17 @@ use super::estimate::{Estimate, Share};
 use super::figures::Figures;
 use super::findings::{Finding, Source, Unchecked, findings, inline_chain, unchecked};
 use super::launch::SingleLaunch;
-use super::line::{Identity, addr_unit, to_line};
+use super::line::{Identity, addr_unit, to_line, write_line};
 use super::predicted::Predictions;
 use super::structure::Structure;
 use crate::analysis::Analysis;
 use crate::analysis::registers::liveness::Live;
 use crate::estimate;
 use crate::isa::{self, Dual};
+use crate::load::Recording;
 use crate::model::{self, BlockId, Counter, Inst, InstId, Kernel, Profile, RegSet};
 use crate::report::subject::Subject;
+use crate::rules::Checked;
 
 #[derive(Serialize)]
 struct DumpLine<'a> {
@@ -41,28 +44,54 @@ struct DumpLine<'a> {
 }
 
 pub fn dump(subject: &mut Subject) -> String {
-    let estimate = subject.estimate().ok();
-    let analysis = &subject.analysis;
-    let profile = subject.measured.as_ref().map(|it| &*it.profile);
-    let kernel = &analysis.kernel;
-    let estimate = estimate.as_ref();
-    to_line(&DumpLine {
-        identity: Identity::of(subject.module, kernel),
-        launch: SingleLaunch::of(subject.recording),
-        figures: Figures::with_all_caveats(analysis),
-        estimate: estimate.map(|it| Estimate::of(kernel, it)),
-        addr_unit: addr_unit(kernel.addrs_are_indices),
-        instructions: Instructions {
-            analysis,
-            profile,
-            estimate,
-        },
-        blocks: blocks(analysis),
-        structure: Structure::of(analysis),
-        pairs: pairs(analysis),
-        findings: findings(analysis),
-        unchecked: unchecked(analysis),
-    })
+    to_line(&Dump::of(subject).line())
+}
+
+/// All that a kernel's line is made from. The line has kilobytes for each instruction, and this has not.
+pub struct Dump {
+    module: String,
+    analysis: Checked,
+    recording: Option<Arc<Recording>>,
+    profile: Option<Arc<Profile>>,
+    estimate: Option<estimate::Estimate>,
+}
+
+impl Dump {
+    pub fn of(subject: &mut Subject) -> Dump {
+        Dump {
+            estimate: subject.estimate().ok(),
+            module: subject.module.to_string(),
+            analysis: subject.analysis.clone(),
+            recording: subject.recording.clone(),
+            profile: subject.measured.as_ref().map(|it| it.profile.clone()),
+        }
+    }
+
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        write_line(out, &self.line())
+    }
+
+    fn line(&self) -> DumpLine<'_> {
+        let (analysis, kernel) = (&self.analysis, &self.analysis.kernel);
+        let (profile, estimate) = (self.profile.as_deref(), self.estimate.as_ref());
+        DumpLine {
+            identity: Identity::of(&self.module, kernel),
+            launch: SingleLaunch::of(self.recording.as_deref()),
+            figures: Figures::with_all_caveats(analysis),
+            estimate: estimate.map(|it| Estimate::of(kernel, it)),
+            addr_unit: addr_unit(kernel.addrs_are_indices),
+            instructions: Instructions {
+                analysis,
+                profile,
+                estimate,
+            },
+            blocks: blocks(analysis),
+            structure: Structure::of(analysis),
+            pairs: pairs(analysis),
+            findings: findings(analysis),
+            unchecked: unchecked(analysis),
+        }
+    }
 }
 
 /// A list of every instruction. Each has four register sets, so it is built only as it is written.

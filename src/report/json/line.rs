@@ -1,7 +1,10 @@
 //! What every command's line starts with, and how a line is written.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::ser::Formatter;
+use serde_json::{Map, Serializer, Value};
 
 use crate::load::Entry;
 use crate::model::{Kernel, Target, demangle};
@@ -53,21 +56,36 @@ pub fn addr_unit(addrs_are_indices: bool) -> &'static str {
     if addrs_are_indices { "index" } else { "byte" }
 }
 
-/// One line of JSON, with its newline. A terminal obeys more control characters than JSON escapes,
-/// so the others are escaped here.
+/// One line of JSON, with its newline.
 pub fn to_line(value: &impl Serialize) -> String {
+    let mut line = Vec::new();
     // Only a map whose keys are not strings can fail to serialise, and there is none.
-    let json = serde_json::to_string(value).unwrap_or_default();
-    if json.bytes().all(|byte| byte < DELETE) {
-        return json + "\n";
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_obeyed_by_terminal(c) {
-            escaped += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
+    _ = write_line(&mut line, value);
+    String::from_utf8(line).unwrap_or_default()
+}
+
+pub fn write_line(mut out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut Serializer::with_formatter(&mut out, ForTerminal))?;
+    out.write_all(b"\n")
+}
+
+/// A terminal obeys more control characters than JSON escapes, so the others are escaped here.
+struct ForTerminal;
+
+impl Formatter for ForTerminal {
+    #[inline]
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < DELETE) {
+            return out.write_all(text.as_bytes());
         }
+        text.chars()
+            .try_for_each(|c| match is_obeyed_by_terminal(c) {
+                true => write!(out, "\\u{:04x}", u32::from(c)),
+                false => write!(out, "{c}"),
+            })
     }
-    escaped + "\n"
 }

@@ -39,7 +39,7 @@ fn line_of<'a>(subject: &'a Subject, estimate: Option<&estimate::Estimate>) -> O
     let analysis = &subject.analysis;
     OverviewLine {
         identity: Identity::of(subject.module, &analysis.kernel),
-        launches: Launches::of(subject.recording),
+        launches: Launches::of(subject.recording.as_deref()),
         figures: Figures::with_all_caveats(analysis),
         estimate: estimate.map(|it| Estimate::of(&analysis.kernel, it)),
         findings: findings(analysis),
