@@ -17,8 +17,8 @@ use crate::model::{
 const WORD_BYTES: u32 = 4;
 
 /// The results of the steps of one `Arithmetic`.
-pub type Steps = SmallVec<[Value; 8]>;
-type Results = SmallVec<[(Location, Value); 4]>;
+pub type Steps = SmallVec<[Value; 3]>;
+type Results = SmallVec<[(Location, Value); 2]>;
 
 pub struct Executor<'a> {
     facts: &'a Facts,
@@ -55,11 +55,11 @@ impl<'a> Executor<'a> {
         if !inst.flow.conditional && inst.flow.targets.len() <= 1 {
             return self.guard_value(None);
         }
-        let Some((code, condition)) = isa::branch_condition(inst) else {
+        let Some((code, condition)) = self.formulas.branch_condition(at) else {
             return Value::UNKNOWN;
         };
-        let steps = self.run_steps(&code, None);
-        self.input(condition, None, &steps)
+        let steps = self.run_steps(code, None);
+        self.input(*condition, None, &steps)
     }
 
     /// A register as an instruction with this guard sees it.
@@ -160,9 +160,11 @@ impl<'a> Executor<'a> {
             self.access_stack(at, &mut results);
         } else if inst.writes().next().is_none() {
             return;
-        } else if self.is_worth_evaluating(inst)
-            && let Some(code) = self.formulas.arithmetic(at)
-        {
+        } else if !self.is_worth_evaluating(inst) {
+            if !inst.changes_lanes() {
+                return self.forget_results(at);
+            }
+        } else if let Some(code) = self.formulas.arithmetic(at) {
             let steps = self.run_steps(code, inst.guard);
             for &(reg, input) in &code.results {
                 results.push((Location::Reg(reg), self.input(input, inst.guard, &steps)));
@@ -181,10 +183,10 @@ impl<'a> Executor<'a> {
         }
         if inst.changes_lanes() {
             let before = self.path.mask();
-            self.write(None, results);
+            self.write(None, results.drain(..));
             return self.path.switch_lanes(at, inst, before);
         }
-        self.write(inst.guard, results);
+        self.write(inst.guard, results.drain(..));
     }
 
     /// Forgets what an instruction overwrites, in place of working it out.
@@ -193,7 +195,7 @@ impl<'a> Executor<'a> {
         let regs = inst.writes().flat_map(Access::regs);
         if inst.guard.is_some() {
             let results = regs.map(|reg| (Location::Reg(reg), Value::UNKNOWN));
-            return self.write(inst.guard, results.collect());
+            return self.write(inst.guard, results);
         }
         for reg in regs {
             self.path.set(Location::Reg(reg), Value::UNKNOWN);
@@ -301,7 +303,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn write(&mut self, guard: Option<Guard>, results: Results) {
+    fn write(&mut self, guard: Option<Guard>, results: impl Iterator<Item = (Location, Value)>) {
         let passes = guard.map(|guard| self.guard_value(Some(guard)));
         for (place, value) in results {
             let merged = match &passes {

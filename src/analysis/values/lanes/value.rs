@@ -78,6 +78,9 @@ impl Value {
 
     /// The predicate that holds in these lanes.
     pub fn true_in(lanes: LaneSet, width: usize, basis: Basis, pattern: Basis) -> Value {
+        if lanes == 0 || lanes == LaneSet::MAX {
+            return Value::uniform(lanes as u32 & 1, basis).resting_on(basis, pattern);
+        }
         Value::by_lane(width, |lane| (lanes >> lane) as u32 & 1, basis, pattern)
     }
 
