@@ -1,14 +1,14 @@
 //! How long a launch takes, what limits it, and where a profiler's samples would fall.
 //!
 //! 1. `launch` settles the GPU, the grid and the parameters, and assumes what it is not given.
-//! 2. `counts` finds how often each basic block runs: from a report, or by following a few warps.
+//! 2. `counts` finds how often each basic block runs: from a report, or from a `survey` of a few warps.
 //! 3. `trace` follows the warps of the blocks that one multiprocessor gets, with long loops cut short,
 //!    and notes their accesses. `sharing` tells how much of that other blocks bring into L2.
 //! 4. `multiprocessor` runs those traces on schedulers, pipes and barriers, over `memory`.
 //! 5. `totals` scales what was simulated up to the whole launch.
 //!
 //! `model` holds the results of steps 1 to 3, and `what_if` repeats 4 and 5 with a cost taken out.
-//! Steps 2 and 3 share `walk`, which leads a warp through the code, and `warp`, which computes its lanes.
+//! Steps 2 and 3 share `walk`, which leads a warp through a `program`, and `warp`, which computes its lanes.
 
 mod barriers;
 mod counts;
@@ -17,10 +17,12 @@ mod memory;
 mod model;
 mod multiprocessor;
 mod ops;
+mod program;
 mod requests;
 mod result;
 mod scheduler;
 mod sharing;
+mod survey;
 mod totals;
 mod trace;
 mod value;

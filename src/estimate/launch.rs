@@ -1,7 +1,8 @@
 //! The launch that is estimated: what is given of it, and assumptions for the rest.
 
-use super::counts::{Counts, has_output, output_bytes};
+use super::counts::Counts;
 use super::result::NoEstimate;
+use super::survey::{has_output, output_bytes};
 use super::walk::Code;
 use crate::analysis::Analysis;
 use crate::analysis::registers::occupancy::registers_named;
@@ -119,8 +120,7 @@ impl Launch {
             sample: launch.sample / 3,
             ..launch.clone()
         };
-        let is_decided = |by: &Launch| Counts::by_walking(code, by).blocks != counts.blocks;
-        if !(counts.follows_parameters && is_decided(&with_other_sample)) {
+        if !(counts.follows_parameters && counts.differ_in(code, &with_other_sample)) {
             launch.note_assumed_strides(code);
         } else {
             launch

@@ -5,10 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::Counts;
 use super::launch::{Assumption, Launch};
+use super::program::Statement;
 use super::trace::{Traces, Work};
-use super::value::Lanes;
+use super::value::{Lanes, Numbers};
 use super::walk::Code;
-use super::warp::{Effort, Warp};
+use super::warp::Warp;
 use crate::isa::{self, Duty};
 use crate::model::{Access, InstId, Space, WARP_LANES};
 
@@ -150,36 +151,22 @@ impl Starts {
             .order
             .iter()
             .filter(|&&it| counts.blocks[it] > 0.0 && !code.is_rare[it]);
-        let program: Vec<(InstId, Effort)> = running
-            .flat_map(|&it| code.for_duties[it].iter().copied())
+        let program: Vec<&Statement> = running
+            .flat_map(|&it| &code.for_duties.blocks[it])
             .collect();
         let affordable = (STEP_BUDGET / program.len().max(1)).max(8) * WARP_LANES;
         let blocks = (launch.grid.blocks().min(MOST_BLOCKS) as usize).min(affordable);
         let mut starts: FxHashMap<InstId, Vec<u32>> = FxHashMap::default();
-        let mut warp = Warp::new(analysis, &code.formulas, launch);
+        let mut warp = code.new_warp(launch);
         for first in (0..blocks).step_by(WARP_LANES) {
             warp.start_across_blocks(first as u64);
-            for &(at, effort) in &program {
-                let inst = &analysis.kernel.insts[at];
-                if let Some(access) = code.formulas.memory_accesses(at).last() {
-                    if warp.space_of(access) == Space::Global {
-                        let address = warp.address_of(access, Lanes::MAX);
-                        starts.entry(at).or_default().extend(address.numbers());
-                    }
-                } else if isa::bulk_copy(inst).is_some() {
-                    // Its coordinates are among its registers, and the rest are the same in all blocks.
-                    let mut mixed = [0_u32; WARP_LANES];
-                    for reg in inst.reads().flat_map(Access::regs) {
-                        let numbers = warp.register(reg).numbers();
-                        mixed = std::array::from_fn(|lane| {
-                            mixed[lane]
-                                .wrapping_mul(0x9e37_79b1)
-                                .wrapping_add(numbers[lane])
-                        });
-                    }
-                    starts.entry(at).or_default().extend(mixed);
+            for statement in &program {
+                if statement.is_observed
+                    && let Some(numbers) = starts_of(code, &mut warp, statement.at)
+                {
+                    starts.entry(statement.at).or_default().extend(numbers);
                 }
-                warp.execute(at, Lanes::MAX, effort);
+                warp.execute(statement, Lanes::MAX);
             }
         }
         let mut seen = FxHashSet::default();
@@ -195,6 +182,24 @@ impl Starts {
             different: starts,
         }
     }
+}
+
+/// In each lane, a number that tells where an access to global memory goes.
+fn starts_of(code: &Code, warp: &mut Warp, at: InstId) -> Option<Numbers> {
+    if let Some(access) = code.formulas.memory_accesses(at).last() {
+        let is_global = warp.space_of(access) == Space::Global;
+        return is_global.then(|| warp.address_of(access, Lanes::MAX).numbers());
+    }
+    let inst = &code.analysis.kernel.insts[at];
+    isa::bulk_copy(inst)?;
+    // Its coordinates are among its registers, and the rest are the same in all blocks.
+    let mut mixed = [0_u32; WARP_LANES];
+    for reg in inst.reads().flat_map(Access::regs) {
+        for (mixed, number) in mixed.iter_mut().zip(warp.register(reg).numbers()) {
+            *mixed = mixed.wrapping_mul(0x9e37_79b1).wrapping_add(number);
+        }
+    }
+    Some(mixed)
 }
 
 /// For each load, the part of a block's sectors that the next block along no axis reads too, as a stencil's do.

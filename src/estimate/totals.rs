@@ -36,6 +36,8 @@ pub struct Totals<'a> {
     stalls: IndexVec<InstId, [f64; Reason::COUNT]>,
     /// A simulated warp stands for one that takes this many times as long.
     stretch: f64,
+    /// The cycles for which each unit of the busiest multiprocessor is held.
+    pub(super) busy_cycles: Vec<(Resource, f64)>,
 }
 
 impl<'a> Totals<'a> {
@@ -58,7 +60,9 @@ impl<'a> Totals<'a> {
             runs: setup.ops.indices().map(runs_of).collect(),
             stalls: IndexVec::new(),
             stretch: 0.0,
+            busy_cycles: Vec::new(),
         };
+        totals.busy_cycles = totals.add_up_busy_cycles();
         let simulated: f64 = run
             .stalls
             .iter()
@@ -80,12 +84,12 @@ impl<'a> Totals<'a> {
     }
 
     pub(super) fn cycles(&self) -> f64 {
-        let busiest = self
-            .busy_cycles()
-            .iter()
-            .map(|&(_, cycles)| cycles)
-            .fold(0.0, f64::max);
-        (self.cycles_of_all_blocks() * self.stretch).max(busiest) + self.overhead()
+        (self.cycles_of_all_blocks() * self.stretch).max(self.busiest_cycles()) + self.overhead()
+    }
+
+    pub(super) fn busiest_cycles(&self) -> f64 {
+        let cycles = self.busy_cycles.iter().map(|&(_, cycles)| cycles);
+        cycles.fold(0.0, f64::max)
     }
 
     /// The cycles that do not grow with the grid.
@@ -146,7 +150,7 @@ impl<'a> Totals<'a> {
     pub fn estimate(&self) -> Estimate {
         let launch = self.setup.launch;
         let mut stalls = self.stalls.clone();
-        let mut busy = self.busy_cycles();
+        let mut busy = self.busy_cycles.clone();
         let cycles = self.cycles();
         let overhead = f64::from(launch.memory.launch_cycles);
         busy.retain(|&(_, cycles)| cycles > 0.0);
@@ -288,8 +292,7 @@ impl<'a> Totals<'a> {
         ends[ends.len() - 1] as f64 + steady_wave * left_out / resident as f64
     }
 
-    /// The cycles for which each unit of the busiest multiprocessor is held.
-    pub(super) fn busy_cycles(&self) -> Vec<(Resource, f64)> {
+    fn add_up_busy_cycles(&self) -> Vec<(Resource, f64)> {
         let usage = &self.run.usage;
         let mut by_pipe = [0.0; Pipe::COUNT];
         for (op, runs) in self
@@ -438,7 +441,7 @@ impl<'a> Totals<'a> {
         }
         // A branch decides the time from the top of the loop that it leaves, or from itself, to where its lanes meet.
         let mut branches = self.setup.counts.guessed.iter().map(|&block| {
-            let end = self.analysis.reconvergence().of_branch(block);
+            let end = self.analysis.reconvergence(block);
             let left = loops
                 .innermost(block)
                 .filter(|&id| end.is_none_or(|it| !loops.contains(id, it)));

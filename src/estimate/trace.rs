@@ -14,7 +14,7 @@ use super::walk::{Branch, Code, Guide, Target};
 use super::warp::Warp;
 use crate::analysis::flow::structure::LoopKind;
 use crate::isa::Duty;
-use crate::model::{BlockId, IdRange, InstId, LoopId, Unit};
+use crate::model::{BlockId, IdRange, InstId, LoopId};
 
 /// The instructions that are simulated, where loops can be cut to fit; and the most in any case.
 const BUDGET: f64 = 50_000.0;
@@ -274,7 +274,7 @@ impl<'a> Tracer<'a> {
 
     fn block(&mut self, index: [u32; 3]) -> Vec<WarpTrace> {
         let code = self.code;
-        let mut warp = Warp::new(code.analysis, &code.formulas, self.launch);
+        let mut warp = code.new_warp(self.launch);
         let count = self.launch.warps_per_block();
         self.arrivals.raw.fill(0);
         let trace_warp = |number| {
@@ -362,9 +362,7 @@ impl Guide for Tracer<'_> {
 
     fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes) {
         let duty = self.code.duties[at];
-        let is_memory = self.code.analysis.kernel.insts[at].unit == Unit::Memory;
-        if (duty.is_none() && !is_memory)
-            || self.trace.cut_at.is_some_and(|end| at >= end)
+        if self.trace.cut_at.is_some_and(|end| at >= end)
             || !has_detail(duty, self.code.formulas.memory_accesses(at))
         {
             return;
@@ -473,11 +471,7 @@ impl Tracer<'_> {
     /// Whether a barrier lies between a branch and the place where its lanes meet again.
     fn skips_barrier(&self, block: BlockId) -> bool {
         let analysis = self.code.analysis;
-        let Some(end) = analysis
-            .reconvergence()
-            .of_branch(block)
-            .filter(|&end| end > block)
-        else {
+        let Some(end) = analysis.reconvergence().of_branch(block).filter(|&end| end > block) else {
             return true;
         };
         let between = analysis.cfg.blocks[block].insts.end..analysis.cfg.blocks[end].insts.start;

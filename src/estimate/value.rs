@@ -17,13 +17,24 @@ pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> + Clone {
 }
 
 /// What a value rests on, the surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     /// Constants, and the indices of the thread and its block.
     Code,
     Parameter,
     /// Loaded data, or arithmetic that is not followed.
     Data,
+}
+
+impl Source {
+    /// The less sure of two.
+    pub fn or(self, other: Source) -> Source {
+        if (other as u8) > (self as u8) {
+            other
+        } else {
+            self
+        }
+    }
 }
 
 /// Most steps move all lanes by the same amount, which changes only `base`.
@@ -66,9 +77,36 @@ impl Value {
 
     pub fn resting_on(self, source: Source) -> Value {
         Value {
-            source: self.source.max(source),
+            source: self.source.or(source),
             ..self
         }
+    }
+
+    /// It takes the place of `old` in some lanes.
+    pub fn in_lanes_over(&self, lanes: Lanes, old: &Value) -> Value {
+        if self.base == old.base && self.offsets == old.offsets {
+            return self.clone();
+        }
+        let (mut numbers, new) = (old.numbers(), self.numbers());
+        for lane in each_lane(lanes) {
+            numbers[lane] = new[lane];
+        }
+        Value::by_lane(numbers, self.source).into_array(self.array)
+    }
+
+    /// What was added to each lane of the first to give the second, if the same gave the third.
+    pub fn steady_step([first, second, third]: [&Value; 3]) -> Option<Value> {
+        let step = |from: &Value, to: &Value| match (&from.offsets, &to.offsets) {
+            (from_offsets, to_offsets) if from_offsets == to_offsets => {
+                Value::uniform(to.base.wrapping_sub(from.base), Source::Code)
+            }
+            _ => {
+                let (from, to) = (from.numbers(), to.numbers());
+                Value::by_lane(Op::Subtract.apply_to_lanes(&to, &from, &from), Source::Code)
+            }
+        };
+        let (earlier, later) = (step(first, second), step(second, third));
+        (earlier.base == later.base && earlier.offsets == later.offsets).then_some(later)
     }
 
     pub fn is_uniform(&self) -> bool {
@@ -106,24 +144,17 @@ impl Value {
         })
     }
 
+    #[inline(always)]
     pub fn apply(op: Op, a: &Value, b: &Value, c: &Value) -> Value {
-        let (base, offsets) = match (op, &a.offsets, &b.offsets, &c.offsets) {
-            (_, None, None, None) => (op.apply(a.base, b.base, c.base), None),
-            (Op::Add | Op::Subtract, offsets, None, _) | (Op::Add, None, offsets, _) => {
-                (op.apply(a.base, b.base, 0), offsets.clone())
-            }
-            (Op::Select, None, ..) if a.base != 0 => (b.base, b.offsets.clone()),
-            (Op::Select, None, ..) => (c.base, c.offsets.clone()),
-            _ => {
-                let numbers = op.apply_to_lanes(&a.numbers(), &b.numbers(), &c.numbers());
-                let value = Value::by_lane(numbers, Source::Code);
-                (value.base, value.offsets)
-            }
+        let (base, offsets) = if a.is_uniform() && b.is_uniform() && c.is_uniform() {
+            (op.apply(a.base, b.base, c.base), None)
+        } else {
+            apply_by_lane(op, a, b, c)
         };
         Value {
             base,
             offsets,
-            source: a.source.max(b.source).max(c.source),
+            source: a.source.or(b.source).or(c.source),
             // An offset is scaled before it is added, which takes the name of its array from it.
             array: match op {
                 Op::Add | Op::Logic(_) => a.array.max(b.array),
@@ -131,6 +162,22 @@ impl Value {
                 Op::Select => b.array.max(c.array),
                 _ => 0,
             },
+        }
+    }
+}
+
+/// The base and the offsets of the result, where some input differs by lane.
+fn apply_by_lane(op: Op, a: &Value, b: &Value, c: &Value) -> (u32, Option<Rc<Numbers>>) {
+    match (op, &a.offsets, &b.offsets) {
+        (Op::Add | Op::Subtract, offsets, None) | (Op::Add, None, offsets) => {
+            (op.apply(a.base, b.base, 0), offsets.clone())
+        }
+        (Op::Select, None, _) if a.base != 0 => (b.base, b.offsets.clone()),
+        (Op::Select, None, _) => (c.base, c.offsets.clone()),
+        _ => {
+            let numbers = op.apply_to_lanes(&a.numbers(), &b.numbers(), &c.numbers());
+            let value = Value::by_lane(numbers, Source::Code);
+            (value.base, value.offsets)
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Leads one warp through a kernel. Lanes that diverge each take their own path, and meet again because
 //! those that are furthest behind always move first. A `Guide` decides the branches and ends the loops.
 
-use std::cell::OnceCell;
-
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::launch::Launch;
+use super::program::{Effort, Inputs, Program};
 use super::value::{Lanes, Source, Value};
-use super::warp::{Effort, Warp};
+use super::warp::Warp;
 use crate::analysis::Analysis;
 use crate::analysis::flow::rare;
 use crate::analysis::values::lanes::formulas::Formulas;
 use crate::analysis::values::lanes::slice::{Seeds, Slice, Treatment};
 use crate::interrupt;
 use crate::isa::{self, Duty};
-use crate::model::{Arithmetic, BlockId, FlowKind, Input, InstId, LoopId};
+use crate::model::{BlockId, FlowKind, Inst, InstId, LoopId, Unit};
 
 const DEEPEST_CALL: usize = 8;
 /// Calls inside functions multiply, so one walk follows only so many of those.
@@ -22,6 +22,9 @@ const MOST_INNER_CALLS: usize = 2000;
 
 /// Where lanes go from a block; `None` where they exit or return.
 pub type Target = Option<BlockId>;
+
+/// Where a block's last instruction can lead, and where lanes go that do not take it.
+type Targets = (SmallVec<[Target; 1]>, Option<Target>);
 
 /// A stop on a warp's way.
 #[derive(Clone, Copy)]
@@ -31,9 +34,6 @@ enum Stop {
     EndOfIteration(LoopId),
 }
 
-/// The instructions of each block that a walk looks at, each with what it does there.
-pub type Program = IndexVec<BlockId, Vec<(InstId, Effort)>>;
-
 /// What all walks through a kernel share.
 pub struct Code<'a> {
     pub analysis: &'a Analysis,
@@ -41,16 +41,18 @@ pub struct Code<'a> {
     pub duties: IndexVec<InstId, Option<Duty>>,
     pub for_branches: Program,
     pub for_duties: Program,
+    inputs: Inputs,
+    /// The loop that each compare can end.
+    pub ended_loops: IndexVec<InstId, Option<LoopId>>,
     /// The compiler's slow paths.
     pub is_rare: IndexVec<BlockId, bool>,
     /// Where each loop can be left for, the exit of its last block first.
     pub exits: IndexVec<LoopId, Vec<Target>>,
-    targets: IndexVec<BlockId, (SmallVec<[Target; 1]>, Option<Target>)>,
+    targets: IndexVec<BlockId, Targets>,
     /// Each block comes before its successors, and the blocks of a loop lie together.
     stops: Vec<Stop>,
     position_of_block: IndexVec<BlockId, usize>,
     position_of_end: IndexVec<LoopId, usize>,
-    conditions: IndexVec<BlockId, OnceCell<Option<(Arithmetic, Input)>>>,
 }
 
 impl<'a> Code<'a> {
@@ -64,19 +66,37 @@ impl<'a> Code<'a> {
             [Seeds::Branches, Seeds::Operands].map(|it| Slice::of(analysis, it).treatment);
         let for_branches = |at: InstId| effort(branches[at], Effort::FollowUnlessData);
         let for_duties = |at: InstId| for_branches(at).max(effort(operands[at], Effort::Follow));
+        let formulas = Formulas::of(kernel);
+        let targets = cfg
+            .blocks
+            .indices()
+            .map(|it| targets_of(analysis, it))
+            .collect();
+        let ended_loops = ended_loops(analysis, &targets);
+        let duties: IndexVec<InstId, _> = kernel.insts.iter().map(isa::duty).collect();
+        let is_observed = |(at, inst): (InstId, &Inst)| {
+            inst.unit == Unit::Memory
+                || duties[at].is_some()
+                || ended_loops[at].is_some()
+                || isa::is_poll(inst)
+                || isa::bulk_copy(inst).is_some()
+        };
+        let is_observed = kernel.insts.iter_enumerated().map(is_observed).collect();
+        let mut inputs = Inputs::default();
         let mut code = Code {
             analysis,
-            formulas: Formulas::of(kernel),
-            duties: kernel.insts.iter().map(isa::duty).collect(),
-            for_branches: program(analysis, for_branches),
-            for_duties: program(analysis, for_duties),
+            duties,
+            for_branches: Program::of(analysis, &formulas, &mut inputs, &is_observed, for_branches),
+            for_duties: Program::of(analysis, &formulas, &mut inputs, &is_observed, for_duties),
+            formulas,
+            inputs,
+            ended_loops,
             is_rare: rare::blocks(analysis, &idioms.collect::<Vec<_>>()),
             exits: index_vec![Vec::new(); loops.all.len()],
-            targets: IndexVec::new(),
+            targets,
             stops: Vec::new(),
             position_of_block: index_vec![0; cfg.blocks.len()],
             position_of_end: index_vec![0; loops.all.len()],
-            conditions: index_vec![OnceCell::new(); cfg.blocks.len()],
         };
         // A loop stands among the blocks around it where its header does.
         let mut members = index_vec![Vec::new(); loops.all.len()];
@@ -96,11 +116,6 @@ impl<'a> Code<'a> {
             }
         }
         code.lay_out(&outside, &members);
-        code.targets = cfg
-            .blocks
-            .indices()
-            .map(|it| code.find_targets(it))
-            .collect();
         for block in cfg.blocks.indices().rev() {
             let (taken, not_taken) = code.targets[block].clone();
             for target in taken.into_iter().chain(not_taken) {
@@ -134,24 +149,13 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Where the block's last instruction can lead, and where lanes go that do not take it.
+    pub fn new_warp(&'a self, launch: &'a Launch) -> Warp<'a> {
+        Warp::new(self.analysis, &self.formulas, &self.inputs, launch)
+    }
+
     pub fn targets(&self, block: BlockId) -> (&[Target], Option<Target>) {
         let (taken, not_taken) = &self.targets[block];
         (taken, *not_taken)
-    }
-
-    fn find_targets(&self, block: BlockId) -> (SmallVec<[Target; 1]>, Option<Target>) {
-        let cfg = &self.analysis.cfg;
-        let flow = &self.analysis.kernel.insts[cfg.blocks[block].last()].flow;
-        let taken = match flow.kind {
-            FlowKind::Exit | FlowKind::Return => SmallVec::from_elem(None, 1),
-            _ => flow
-                .jump_targets()
-                .iter()
-                .map(|&at| Some(cfg.block_of(at)))
-                .collect(),
-        };
-        (taken, flow.falls_through().then(|| cfg.block_after(block)))
     }
 
     /// Whether a target lies outside the innermost loop around a block.
@@ -183,6 +187,54 @@ impl<'a> Code<'a> {
     }
 }
 
+fn targets_of(analysis: &Analysis, block: BlockId) -> Targets {
+    let cfg = &analysis.cfg;
+    let flow = &analysis.kernel.insts[cfg.blocks[block].last()].flow;
+    let taken = match flow.kind {
+        FlowKind::Exit | FlowKind::Return => SmallVec::from_elem(None, 1),
+        _ => flow
+            .jump_targets()
+            .iter()
+            .map(|&at| Some(cfg.block_of(at)))
+            .collect(),
+    };
+    (taken, flow.falls_through().then(|| cfg.block_after(block)))
+}
+
+fn ended_loops(
+    analysis: &Analysis,
+    targets: &IndexVec<BlockId, Targets>,
+) -> IndexVec<InstId, Option<LoopId>> {
+    let (cfg, loops, insts) = (&analysis.cfg, &analysis.loops, &analysis.kernel.insts);
+    let mut ended = index_vec![None; insts.len()];
+    for (block, (taken, not_taken)) in targets.iter_enumerated() {
+        let Some(id) = loops.innermost(block) else {
+            continue;
+        };
+        let mut all = taken.iter().chain(not_taken);
+        if all.all(|target| target.is_some_and(|it| loops.contains(id, it))) {
+            continue;
+        }
+        let mut readers = vec![cfg.blocks[block].last()];
+        while let Some(reader) = readers.pop() {
+            let predicates = insts[reader]
+                .reads()
+                .filter(|it| it.first.file().is_predicate());
+            let is_inside = |block| loops.contains(id, block);
+            for writer in
+                predicates.flat_map(|it| analysis.ssa().writers_in(is_inside, reader, it.first))
+            {
+                if loops.innermost(cfg.block_of(writer)) == Some(id)
+                    && ended[writer].replace(id).is_none()
+                {
+                    readers.push(writer);
+                }
+            }
+        }
+    }
+    ended
+}
+
 fn effort(treatment: Treatment, to_execute: Effort) -> Option<Effort> {
     match treatment {
         Treatment::Skip => None,
@@ -190,14 +242,6 @@ fn effort(treatment: Treatment, to_execute: Effort) -> Option<Effort> {
         Treatment::Forget => Some(Effort::Forget),
         Treatment::Execute => Some(to_execute),
     }
-}
-
-fn program(analysis: &Analysis, effort: impl Fn(InstId) -> Option<Effort>) -> Program {
-    let of_inst = |at: InstId| Some((at, effort(at)?));
-    let blocks = analysis.cfg.blocks.iter();
-    blocks
-        .map(|block| block.insts.iter().filter_map(of_inst).collect())
-        .collect()
 }
 
 /// A branch with two sides.
@@ -215,7 +259,7 @@ pub trait Guide {
     /// False ends the walk.
     fn enter(&mut self, block: BlockId, lanes: Lanes) -> bool;
 
-    /// Sees an instruction of the program just before it is executed.
+    /// Sees a statement that is to be observed, just before it is executed.
     fn observe(&mut self, at: InstId, warp: &mut Warp, lanes: Lanes);
 
     /// The lanes that take a branch, and those that do not. Where that is a guess, both may be all.
@@ -321,9 +365,11 @@ impl<G: Guide> Walk<'_, '_, G> {
         let code = self.code;
         let block = &code.analysis.cfg.blocks[id];
         self.guide.enter(id, lanes).then_some(())?;
-        for &(at, effort) in &self.program[id] {
-            self.guide.observe(at, self.warp, lanes);
-            self.warp.execute(at, lanes, effort);
+        for statement in &self.program.blocks[id] {
+            if statement.is_observed {
+                self.guide.observe(statement.at, self.warp, lanes);
+            }
+            self.warp.execute(statement, lanes);
         }
         let last = &code.analysis.kernel.insts[block.last()];
         if let Some(callee) = block.callee {
@@ -360,9 +406,8 @@ impl<G: Guide> Walk<'_, '_, G> {
     }
 
     fn condition(&mut self, id: BlockId, lanes: Lanes) -> Option<Value> {
-        let analysis = self.code.analysis;
-        let read = || isa::branch_condition(&analysis.kernel.insts[analysis.cfg.blocks[id].last()]);
-        let (steps, condition) = self.code.conditions[id].get_or_init(read).as_ref()?;
+        let branch = self.code.analysis.cfg.blocks[id].last();
+        let (steps, condition) = self.code.formulas.branch_condition(branch)?;
         self.warp.run_steps(steps, lanes);
         Some(self.warp.read(*condition))
     }

@@ -7,36 +7,30 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::launch::Launch;
-use super::value::{Lanes, Numbers, Source, Value, each_lane};
+use super::program::{
+    Body, Effort, FIRST_INPUT, FIRST_STEP, Inputs, Plain, Slot, Statement, first_source,
+};
+use super::value::{Lanes, Numbers, Source, Value};
 use crate::analysis::Facts;
 use crate::analysis::values::lanes::formulas::Formulas;
 use crate::analysis::values::lanes::{LOCAL_WINDOW, SHARED_WINDOW};
 use crate::isa;
 use crate::model::{
-    Access, AccessKind, Arithmetic, Guard, Input, InstId, MemoryAccess, Op, Reg, Role, Sign, Space,
-    Step, WARP_LANES,
+    Access, AccessKind, Arithmetic, Guard, Input, InstId, MemoryAccess, Op, Reg, Sign, Space, Step,
+    WARP_LANES,
 };
 
 const STACK_TOP: u32 = 0x00ff_fc00;
 /// The low half of every pointer. It is aligned, and far from wrapping round.
 const POINTER: u32 = 0x1000_0000;
 
-/// How far an instruction's results are worked out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effort {
-    None,
-    /// They only become data.
-    Forget,
-    /// Only branches read them, and a branch on data is guessed whatever the numbers.
-    FollowUnlessData,
-    Follow,
-}
-
 pub struct Warp<'a> {
     facts: &'a Facts,
     formulas: &'a Formulas<'a>,
     launch: &'a Launch,
-    registers: Vec<Value>,
+    inputs: &'a [Input],
+    /// By `Slot`.
+    values: Vec<Value>,
     /// By address, where all lanes have the same one.
     stack: FxHashMap<u32, Value>,
     thread_index: [Value; 3],
@@ -51,12 +45,18 @@ pub struct Warp<'a> {
 }
 
 impl<'a> Warp<'a> {
-    pub fn new(facts: &'a Facts, formulas: &'a Formulas, launch: &'a Launch) -> Warp<'a> {
-        Warp {
+    pub fn new(
+        facts: &'a Facts,
+        formulas: &'a Formulas,
+        inputs: &'a Inputs,
+        launch: &'a Launch,
+    ) -> Warp<'a> {
+        let mut warp = Warp {
             facts,
             formulas,
             launch,
-            registers: vec![Value::UNKNOWN; Reg::COUNT],
+            inputs: &inputs.all,
+            values: vec![Value::UNKNOWN; FIRST_INPUT + inputs.all.len()],
             stack: FxHashMap::default(),
             thread_index: [Value::UNKNOWN; 3],
             block_index: [Value::UNKNOWN; 3],
@@ -64,7 +64,26 @@ impl<'a> Warp<'a> {
             steps: Vec::new(),
             results: Vec::new(),
             lanes: Lanes::MAX,
+        };
+        warp.look_up_inputs(|_| true);
+        warp
+    }
+
+    fn look_up_inputs(&mut self, is_wanted: impl Fn(Input) -> bool) {
+        for (slot, &input) in (FIRST_INPUT..).zip(self.inputs) {
+            if is_wanted(input) {
+                self.values[slot] = self.read(input);
+            }
         }
+    }
+
+    fn look_up_indices(&mut self) {
+        self.look_up_inputs(|it| {
+            matches!(
+                it,
+                Input::ThreadIndex(_) | Input::BlockIndex(_) | Input::Lane
+            )
+        });
     }
 
     /// Becomes a warp of a block, and gives its lanes.
@@ -81,6 +100,7 @@ impl<'a> Warp<'a> {
         ];
         self.thread_index = along_axes.map(|it| Value::by_lane(it, Source::Code));
         self.block_index = block_index.map(|it| Value::uniform(it, Source::Code));
+        self.look_up_indices();
         self.stack.clear();
         self.lanes = !Lanes::MAX.unbounded_shl(shape.threads() - first);
         self.lanes
@@ -94,20 +114,23 @@ impl<'a> Warp<'a> {
             [0, 1, 2].map(|axis| Value::by_lane(indices.map(|it| it[axis]), Source::Code));
         self.thread_index = [0; 3].map(|it| Value::uniform(it, Source::Code));
         self.spans_blocks = true;
+        self.look_up_indices();
     }
 
     pub fn register(&self, reg: Reg) -> &Value {
-        &self.registers[reg.index()]
+        &self.values[reg.index()]
     }
 
     /// Adds a multiple of `step` to a register, in each lane.
-    pub fn advance(&mut self, reg: Reg, step: &Numbers, times: u32) {
-        let value = &mut self.registers[reg.index()];
-        let distance = Value::by_lane(step.map(|it| it.wrapping_mul(times)), Source::Code);
+    pub fn advance(&mut self, reg: Reg, step: &Value, times: u32) {
+        let value = &mut self.values[reg.index()];
+        let times = Value::uniform(times, Source::Code);
+        let distance = Value::apply(Op::Multiply, step, &times, &times);
         *value = Value::apply(Op::Add, value, &distance, &distance);
     }
 
     /// The lanes that pass a guard. Where data decides, all are taken to.
+    #[inline]
     pub fn passing(&self, guard: Option<Guard>, lanes: Lanes) -> (Lanes, Source) {
         match guard {
             None => (lanes, Source::Code),
@@ -229,15 +252,15 @@ impl<'a> Warp<'a> {
     }
 
     /// For each compare among the last steps, by how much its first number lies above its second.
-    pub fn gaps_of_compares(&self, code: &Arithmetic) -> SmallVec<[(Op, Numbers); 2]> {
+    pub fn gaps_of_compares(&self, code: &Arithmetic) -> SmallVec<[(Op, Value); 2]> {
         let gap = |step: &Step| match *step {
             Step::EachLane(
                 op @ (Op::Equal | Op::Less(Sign::Signed | Sign::Unsigned)),
                 [a, b, _],
-            ) => Some((
-                op,
-                Value::apply(Op::Subtract, &self.read(a), &self.read(b), &Value::UNKNOWN).numbers(),
-            )),
+            ) => {
+                let (a, b) = (self.read(a), self.read(b));
+                Some((op, Value::apply(Op::Subtract, &a, &b, &b)))
+            }
             _ => None,
         };
         code.steps.iter().filter_map(gap).collect()
@@ -260,38 +283,66 @@ impl<'a> Warp<'a> {
         self.read(access.address)
     }
 
-    pub fn execute(&mut self, at: InstId, lanes: Lanes, effort: Effort) {
-        if effort == Effort::None {
+    #[inline]
+    pub fn execute(&mut self, statement: &Statement, lanes: Lanes) {
+        if statement.effort == Effort::None {
             return;
         }
-        let inst = &self.facts.kernel.insts[at];
-        let (passing, guard_source) = self.passing(inst.guard, lanes);
-        if passing == 0 {
-            if guard_source != Source::Code {
-                for reg in inst.writes().flat_map(Access::regs) {
-                    let source = &mut self.registers[reg.index()].source;
-                    *source = guard_source.max(*source);
+        let (passing, guard_source) = self.passing(statement.guard, lanes);
+        match &statement.body {
+            _ if passing == 0 => self.skip(statement.at, guard_source),
+            Body::Plain(plain) => {
+                self.execute_plain(plain, statement.effort, passing, guard_source)
+            }
+            Body::Unfollowed { results, source } => {
+                for &reg in results {
+                    self.write(reg, self.unfollowed_result(*source), passing);
                 }
             }
-            return;
+            Body::Other => self.execute_other(statement, passing, guard_source),
         }
+    }
+
+    /// With other parameters, an instruction that no lane runs might have run.
+    fn skip(&mut self, at: InstId, guard_source: Source) {
+        if guard_source != Source::Code {
+            for reg in self.facts.kernel.insts[at].writes().flat_map(Access::regs) {
+                let source = &mut self.values[reg.index()].source;
+                *source = guard_source.or(*source);
+            }
+        }
+    }
+
+    #[inline]
+    fn execute_plain(
+        &mut self,
+        plain: &Plain,
+        effort: Effort,
+        passing: Lanes,
+        guard_source: Source,
+    ) {
+        for (output, &(op, inputs)) in (FIRST_STEP..).zip(&plain.steps) {
+            let [a, b, c] = inputs.map(|it: Slot| &self.values[it as usize]);
+            let source = a.source.or(b.source).or(c.source);
+            self.values[output] = if effort == Effort::FollowUnlessData && source == Source::Data {
+                Value::UNKNOWN
+            } else {
+                Value::apply(op, a, b, c)
+            };
+        }
+        for &(reg, slot) in &plain.results {
+            let value = self.values[slot as usize].clone();
+            self.write(reg, value.resting_on(guard_source), passing);
+        }
+    }
+
+    fn execute_other(&mut self, statement: &Statement, passing: Lanes, guard_source: Source) {
+        let at = statement.at;
+        let inst = &self.facts.kernel.insts[at];
         let code = self
             .formulas
             .arithmetic(at)
-            .filter(|_| effort != Effort::Forget);
-        // Most instructions have one result.
-        if let Some(code) = code
-            && let [(reg, result)] = code.results[..]
-            && inst.writes().all(|it| it.count == 1 && it.first == reg)
-        {
-            if effort == Effort::FollowUnlessData && self.rests_on_data(code) {
-                self.registers[reg.index()] = Value::UNKNOWN;
-            } else {
-                self.run_steps(code, passing);
-                self.write(reg, self.read(result).resting_on(guard_source), passing);
-            }
-            return;
-        }
+            .filter(|_| statement.effort != Effort::Forget);
         let mut results = std::mem::take(&mut self.results);
         if let Some(code) = code {
             self.run_steps(code, passing);
@@ -310,7 +361,7 @@ impl<'a> Warp<'a> {
                 None if reg.file().is_predicate() && isa::is_poll(inst) => {
                     Value::uniform(1, Source::Code)
                 }
-                None => self.unfollowed_result(at),
+                None => self.unfollowed_result(first_source(inst)),
             };
             self.write(reg, value.resting_on(guard_source), passing);
         }
@@ -318,23 +369,9 @@ impl<'a> Warp<'a> {
         self.results = results;
     }
 
-    fn rests_on_data(&self, code: &Arithmetic) -> bool {
-        let is_data = |input: &Input| matches!(*input, Input::Reg(reg) if self.register(reg).source == Source::Data);
-        let mut steps = code.steps.iter();
-        steps.any(|step| matches!(step, Step::EachLane(_, inputs) if inputs.iter().any(is_data)))
-    }
-
-    /// It differs from lane to lane where its first source does.
-    fn unfollowed_result(&self, at: InstId) -> Value {
-        let mut sources = self.facts.kernel.insts[at].accesses.iter();
-        match sources.find(|it| it.role == Role::Read) {
-            Some(source) => self
-                .register(source.first)
-                .clone()
-                .resting_on(Source::Data)
-                .into_array(0),
-            None => Value::UNKNOWN,
-        }
+    fn unfollowed_result(&self, source: Option<Reg>) -> Value {
+        let value = source.map_or(Value::UNKNOWN, |it| self.register(it).clone());
+        value.resting_on(Source::Data).into_array(0)
     }
 
     /// The stack is followed. Any other word is taken to hold its own position, so that a loaded index
@@ -382,17 +419,14 @@ impl<'a> Warp<'a> {
         }
     }
 
+    #[inline]
     fn write(&mut self, reg: Reg, value: Value, lanes: Lanes) {
-        let old = &mut self.registers[reg.index()];
+        let old = &mut self.values[reg.index()];
         // Lanes that the block does not have keep nothing.
         if lanes == self.lanes || reg.file().is_uniform() {
             *old = value;
-            return;
+        } else {
+            *old = value.in_lanes_over(lanes, old);
         }
-        let (mut numbers, new) = (old.numbers(), value.numbers());
-        for lane in each_lane(lanes) {
-            numbers[lane] = new[lane];
-        }
-        *old = Value::by_lane(numbers, value.source).into_array(value.array);
     }
 }

@@ -192,12 +192,7 @@ impl<'a> Baseline<'a> {
     /// More warps only fill the cycles in which the busiest unit idles.
     pub fn most_saving_with_more_warps(&self) -> f64 {
         let totals = self.totals();
-        let busiest = totals
-            .busy_cycles()
-            .into_iter()
-            .map(|it| it.1)
-            .fold(0.0, f64::max);
-        self.saving_at(busiest + totals.overhead())
+        self.saving_at(totals.busiest_cycles() + totals.overhead())
     }
 
     pub fn saving_with_resident_blocks(&self, resident_blocks: u32) -> f64 {
@@ -231,11 +226,11 @@ impl<'a> Baseline<'a> {
         let blocks_each = launch.grid.blocks() as f64 / f64::from(launch.figures.multiprocessors);
         let spread = totals.cycles_per_block_when_full() * blocks_each;
         let of_whole_chip = totals
-            .busy_cycles()
-            .into_iter()
+            .busy_cycles
+            .iter()
             .filter(|it| matches!(it.0, Resource::Dram | Resource::Atomics));
         let least = of_whole_chip
-            .map(|(_, cycles)| cycles)
+            .map(|&(_, cycles)| cycles)
             .fold(spread, f64::max);
         self.saving_at(least + totals.overhead())
     }

@@ -19,7 +19,7 @@ pub fn lanes_in(mut set: LaneSet) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     Number(u32),
     Reg(Reg),

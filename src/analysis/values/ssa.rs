@@ -75,20 +75,32 @@ impl<'a> Ssa<'a> {
 
     /// The instructions whose result some lane may find in a register, through phis and guards.
     pub fn writers(self, at: InstId, reg: Reg) -> Vec<InstId> {
+        self.writers_in(|_| true, at, reg)
+    }
+
+    /// The same, for a search that stays in some blocks.
+    pub fn writers_in(
+        self,
+        is_inside: impl Fn(BlockId) -> bool,
+        at: InstId,
+        reg: Reg,
+    ) -> Vec<InstId> {
         let mut writers = Vec::new();
         let mut seen = FxHashSet::default();
         let mut pending = vec![self.before(at, reg)];
         while let Some(definition) = pending.pop() {
             match definition {
                 _ if !seen.insert(definition) => {}
-                Definition::Write(writer) => {
+                Definition::Write(writer) if is_inside(self.cfg.block_of(writer)) => {
                     writers.push(writer);
                     if self.kernel.insts[writer].guard.is_some() {
                         pending.push(self.before(writer, reg));
                     }
                 }
-                Definition::Phi(block) => pending.extend(self.inputs(block, reg)),
-                Definition::LiveIn => {}
+                Definition::Phi(block) if is_inside(block) => {
+                    pending.extend(self.inputs(block, reg))
+                }
+                _ => {}
             }
         }
         writers

@@ -139,6 +139,21 @@ fn the_branch_that_goes_by_loaded_data_is_named() {
 }
 
 #[test]
+fn a_count_up_to_a_loaded_limit_takes_the_assumed_trips_in_any_grid() {
+    let rest = [
+        "MOV R12, RZ",
+        "IADD3 R12, R12, 0x1, RZ",
+        "[B-1----:R-:W-:-:S13] ISETP.LT.AND P0, PT, R12, R8, PT",
+        "@P0 BRA 0x80",
+    ];
+    for grid in [1, 4096] {
+        let counted = run(&COPY[..7], &rest, 1, grid, "32");
+        let executed = counted.profile.at(InstId::new(8)).executed;
+        assert_eq!(executed, Some(16 * u64::from(grid)));
+    }
+}
+
+#[test]
 fn a_function_that_calls_itself_many_times_is_followed_only_so_far() {
     let start = ["CALL.REL.NOINC 0x20", "EXIT"];
     let function = [&["CALL.REL.NOINC 0x20"; 30][..], &["RET.REL.NODEC R20 0x0"]].concat();

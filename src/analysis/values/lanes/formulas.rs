@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 
 use crate::isa;
-use crate::model::{Arithmetic, IdRange, InstId, Kernel, MemoryAccess};
+use crate::model::{Arithmetic, IdRange, Input, InstId, Kernel, MemoryAccess};
 
 pub struct Formulas<'a> {
     kernel: &'a Kernel,
     first: InstId,
     results: Vec<OnceCell<Option<Box<Arithmetic>>>>,
+    conditions: Vec<OnceCell<Option<Box<(Arithmetic, Input)>>>>,
     accesses: Vec<OnceCell<Box<[MemoryAccess]>>>,
 }
 
@@ -22,6 +23,7 @@ impl<'a> Formulas<'a> {
             kernel,
             first: insts.start,
             results: vec![OnceCell::new(); insts.len()],
+            conditions: vec![OnceCell::new(); insts.len()],
             accesses: vec![OnceCell::new(); insts.len()],
         }
     }
@@ -30,6 +32,14 @@ impl<'a> Formulas<'a> {
     pub fn arithmetic(&self, at: InstId) -> Option<&Arithmetic> {
         let read = || isa::arithmetic(&self.kernel.insts[at], self.kernel.target).map(Box::new);
         self.results[at.index() - self.first.index()]
+            .get_or_init(read)
+            .as_deref()
+    }
+
+    /// The steps, and the predicate that holds in the lanes that take the branch.
+    pub fn branch_condition(&self, at: InstId) -> Option<&(Arithmetic, Input)> {
+        let read = || isa::branch_condition(&self.kernel.insts[at]).map(Box::new);
+        self.conditions[at.index() - self.first.index()]
             .get_or_init(read)
             .as_deref()
     }
