@@ -205,7 +205,7 @@ impl Point<'_> {
         match self.analysis.kernel.insts[writer].copies {
             Some(Copied::Immediate(_) | Copied::Constant { .. }) => {
                 let writers = def_use::writers(self.analysis, self.at, reg.into());
-                writers.insts.len() == 1
+                writers.len() == 1
             }
             _ => false,
         }

@@ -1,22 +1,25 @@
 //! The registers at one instruction: where their values come from, and where they go.
 
 use crate::analysis::Analysis;
-use crate::analysis::registers::def_use::{self, Writers};
+use crate::analysis::registers::def_use::{self, Found, Wanted};
 use crate::analysis::schedule::reuse;
 use crate::model::{InstId, Kernel, Reg};
+
+/// The searches run on each move of the cursor, so each looks at no more instructions than this.
+pub const MOST_STEPS: usize = 12_000;
 
 /// Where the value in a register comes from.
 pub enum Origin {
     /// The instruction itself writes it, and does not read the old value.
     Here,
-    Earlier(Writers),
+    Earlier(Found),
 }
 
 /// The value that a register holds at an instruction.
 pub struct LiveRange {
     pub origin: Origin,
-    /// The instructions that read it next, the nearest first.
-    pub readers: Vec<InstId>,
+    /// The instructions that read it next.
+    pub readers: Found,
     /// False where the guards show that no lane reads the value.
     pub is_needed: bool,
 }
@@ -29,14 +32,15 @@ impl LiveRange {
             return None;
         }
         let inst = &analysis.kernel.insts[at];
+        let search = |wanted| def_use::search(analysis, at, reg.into(), wanted, MOST_STEPS);
         let origin = if inst.writes_reg(reg) && !inst.reads_reg(reg) {
             Origin::Here
         } else {
-            Origin::Earlier(def_use::writers(analysis, at, reg.into()))
+            Origin::Earlier(search(Wanted::Writers))
         };
         Some(LiveRange {
             origin,
-            readers: def_use::readers(analysis, at, reg.into()),
+            readers: search(Wanted::Readers),
             is_needed: here.needed.contains(reg),
         })
     }

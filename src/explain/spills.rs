@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::Analysis;
 use crate::analysis::flow::frames::FrameShift;
-use crate::analysis::registers::def_use;
+use crate::analysis::registers::def_use::{self, Wanted};
 use crate::analysis::registers::spills::{Spill, SpillKind};
 use crate::analysis::values::ssa::Definition;
 use crate::model::{InstId, LoopId, RegSet, Role, SourceLine};
@@ -95,7 +95,13 @@ fn origin(analysis: &Analysis, store: InstId) -> Origin {
         Definition::Phi(_) => {}
     }
     let steps = SEARCH_EFFORT / analysis.spills.all.len();
-    let found = def_use::nearest_writer_within(analysis, store, data.first.into(), steps);
+    let found = def_use::search(
+        analysis,
+        store,
+        data.first.into(),
+        Wanted::NearestWriter,
+        steps,
+    );
     match found.insts.first() {
         Some(&writer) => Origin::Writer(writer),
         None if found.is_cut_short => Origin::TooFar,

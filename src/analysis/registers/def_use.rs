@@ -33,7 +33,7 @@ impl Location {
     pub fn is_read(self, facts: &Facts, at: InstId) -> bool {
         match self {
             Location::Reg(reg) => {
-                facts.liveness.may_touch(at, reg) && facts.kernel.insts[at].reads_reg(reg)
+                facts.dependences.may_touch(at, reg) && facts.kernel.insts[at].reads_reg(reg)
             }
             Location::Slot(slot) => is_spill(facts, at, slot, SpillKind::Reload),
         }
@@ -42,7 +42,7 @@ impl Location {
     pub fn is_written(self, facts: &Facts, at: InstId) -> bool {
         match self {
             Location::Reg(reg) => {
-                facts.liveness.may_touch(at, reg) && facts.kernel.insts[at].writes_reg(reg)
+                facts.dependences.may_touch(at, reg) && facts.kernel.insts[at].writes_reg(reg)
             }
             Location::Slot(slot) => is_spill(facts, at, slot, SpillKind::Store),
         }
@@ -69,8 +69,8 @@ fn is_spill(facts: &Facts, at: InstId, slot: usize, kind: SpillKind) -> bool {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Writers {
-    /// Nearest first.
+pub struct Found {
+    /// Nearest first, by the blocks between.
     pub insts: Vec<InstId>,
     /// Some path from the entry has no write that is sure to happen.
     pub from_entry: bool,
@@ -79,94 +79,79 @@ pub struct Writers {
 }
 
 /// The instructions whose write can be what a place holds just before `at`.
-pub fn writers(facts: &Facts, at: InstId, place: Location) -> Writers {
-    search_backward(facts, at, place, Wanted::All, usize::MAX)
+pub fn writers(facts: &Facts, at: InstId, place: Location) -> Vec<InstId> {
+    search(facts, at, place, Wanted::Writers, usize::MAX).insts
 }
 
 pub fn nearest_writer(facts: &Facts, at: InstId, place: Location) -> Option<InstId> {
-    nearest_writer_within(facts, at, place, usize::MAX)
-        .insts
-        .pop()
+    let mut found = search(facts, at, place, Wanted::NearestWriter, usize::MAX);
+    found.insts.pop()
 }
 
-/// One writer at most, from a search that looks at no more than `steps` instructions.
-pub fn nearest_writer_within(facts: &Facts, at: InstId, place: Location, steps: usize) -> Writers {
-    search_backward(facts, at, place, Wanted::Nearest, steps)
-}
-
-/// The instructions that can read what a place holds just after `at`, nearest first.
+/// The instructions that can read what a place holds just after `at`.
 pub fn readers(facts: &Facts, at: InstId, place: Location) -> Vec<InstId> {
-    search_forward(facts, at, place, Wanted::All)
+    search(facts, at, place, Wanted::Readers, usize::MAX).insts
 }
 
 pub fn nearest_reader(facts: &Facts, at: InstId, place: Location) -> Option<InstId> {
-    search_forward(facts, at, place, Wanted::Nearest).pop()
+    let mut found = search(facts, at, place, Wanted::NearestReader, usize::MAX);
+    found.insts.pop()
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Wanted {
-    Nearest,
-    All,
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Writers,
+    NearestWriter,
+    Readers,
+    NearestReader,
 }
 
-/// Distances count blocks.
-fn search_backward(
+/// It looks at no more than `steps` instructions.
+pub fn search(
     facts: &Facts,
     from: InstId,
     place: Location,
     wanted: Wanted,
     mut steps: usize,
-) -> Writers {
-    let mut writers = Writers::default();
+) -> Found {
+    let direction = match wanted {
+        Wanted::Writers | Wanted::NearestWriter => Direction::Backward,
+        Wanted::Readers | Wanted::NearestReader => Direction::Forward,
+    };
+    let is_backward = direction == Direction::Backward;
+    let mut found = Found::default();
     let mut listed = FxHashSet::default();
-    let mut paths = Paths::from(facts, from, Direction::Backward, ());
+    let mut paths = Paths::from(facts, from, direction, ());
     'paths: while let Some(mut path) = paths.pop() {
-        for at in path.insts.iter().rev() {
+        let mut insts = path.insts.iter();
+        while let Some(at) = direction.next_of(&mut insts) {
             if steps == 0 {
-                writers.is_cut_short = true;
-                return writers;
+                found.is_cut_short = true;
+                return found;
             }
             steps -= 1;
-            if !place.is_written(facts, at) {
-                continue;
-            }
-            if listed.insert(at) {
-                writers.insts.push(at);
-            }
-            if wanted == Wanted::Nearest {
-                return writers;
-            }
-            if facts.kernel.insts[at].guard.is_none() {
-                continue 'paths;
-            }
-        }
-        if path.block == BlockId::FIRST || facts.cfg.blocks[path.block].interproc_preds.is_empty() {
-            writers.from_entry = true;
-        }
-        path.distance += 1;
-        paths.go_on(&path);
-    }
-    writers
-}
-
-fn search_forward(facts: &Facts, from: InstId, place: Location, wanted: Wanted) -> Vec<InstId> {
-    let mut readers = Vec::new();
-    let mut listed = FxHashSet::default();
-    let mut paths = Paths::from(facts, from, Direction::Forward, ());
-    'paths: while let Some(mut path) = paths.pop() {
-        for at in path.insts {
-            if place.is_read(facts, at) && listed.insert(at) {
-                readers.push(at);
-                if wanted == Wanted::Nearest {
-                    return readers;
+            let is_written = place.is_written(facts, at);
+            let is_sought = if is_backward {
+                is_written
+            } else {
+                place.is_read(facts, at)
+            };
+            if is_sought && listed.insert(at) {
+                found.insts.push(at);
+                if matches!(wanted, Wanted::NearestWriter | Wanted::NearestReader) {
+                    return found;
                 }
             }
-            if place.is_written(facts, at) && facts.kernel.insts[at].guard.is_none() {
+            if is_written && facts.kernel.insts[at].guard.is_none() {
                 continue 'paths;
             }
         }
+        let preds = &facts.cfg.blocks[path.block].interproc_preds;
+        found.from_entry |= is_backward && (path.block == BlockId::FIRST || preds.is_empty());
         path.distance += 1;
-        paths.go_on_where(&path, |next| place.may_be_live_in(facts, next));
+        paths.go_on_where(&path, |next| {
+            is_backward || place.may_be_live_in(facts, next)
+        });
     }
-    readers
+    found
 }

@@ -243,7 +243,7 @@ fn writers(view: &mut View) -> Vec<InstId> {
     let likely = inst.reads().chain(inst.writes()).next();
     view.picked = view.picked.or(likely.map(|access| access.first));
     match view.picked {
-        Some(reg) => def_use::writers(view.analysis(), view.cursor, reg.into()).insts,
+        Some(reg) => def_use::writers(view.analysis(), view.cursor, reg.into()),
         None => Vec::new(),
     }
 }

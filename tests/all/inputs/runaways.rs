@@ -125,8 +125,11 @@ fn a_value_is_followed_through_many_calls_of_one_subroutine() {
     let folder = Folder::new();
     let path = folder.write("k.sass", listing_of(&body));
     let mut pty = explore_within(HALF_A_MINUTE, &[&path]);
-    pty.shows("S2R").send("l>").shows("R2: written by S2R");
-    pty.send("<").shows("R2: written here; next read by STS");
+    // The sentence comes from a short search, and the keys go all the way.
+    pty.shows("S2R").send("l>").shows("STS");
+    pty.shows("R2: written by nothing within 12000 instructions");
+    pty.send("<")
+        .shows("R2: written here; next read by nothing within");
 }
 
 const NEVER_WAITING: &str = "[B------:R-:W0:-:S06]";
