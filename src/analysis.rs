@@ -11,7 +11,6 @@ pub mod registers;
 pub mod schedule;
 pub mod values;
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::OnceLock;
@@ -30,7 +29,6 @@ use self::values::copies;
 use self::values::lanes::Lanes;
 use self::values::lanes::layouts::{self, SharedArray};
 use self::values::uniformity::Uniformity;
-use crate::interrupt;
 use crate::model::{Caveat, InstId, Kernel, LoopId, Profile, SearchLimit};
 
 /// Whether the compiler recorded a fact, or the code only suggests it.
@@ -47,7 +45,12 @@ pub struct Analysis {
     /// `None` for optimised code.
     pub debug_build: Option<Certainty>,
     pub lanes: Lanes,
-    /// These are worked out on first use, since most commands never ask.
+    lazy: Lazy,
+}
+
+/// These are worked out on first use, since most commands never ask.
+#[derive(Debug, Default)]
+struct Lazy {
     pairs: OnceLock<Vec<Pair>>,
     roles: OnceLock<Roles>,
     frames: OnceLock<Frames>,
@@ -89,35 +92,30 @@ impl Analysis {
             debug_build: debug_build(&facts.kernel),
             facts,
             lanes,
-            pairs: OnceLock::new(),
-            roles: OnceLock::new(),
-            frames: OnceLock::new(),
-            bounds: OnceLock::new(),
-            uniformity: OnceLock::new(),
-            mbarriers: OnceLock::new(),
-            shared_arrays: OnceLock::new(),
-            proves_fixes_later: AtomicBool::new(false),
-            tensor_memory: OnceLock::new(),
+            lazy: Lazy::default(),
         }
     }
 
     /// The code that only some of a block's warps run.
     pub fn roles(&self) -> &Roles {
-        self.roles.get_or_init(|| Roles::of(&self.facts))
+        self.lazy.roles.get_or_init(|| Roles::of(&self.facts))
     }
 
     /// The inlined frames that name loops and instructions.
     pub fn frames(&self) -> &Frames {
-        self.frames.get_or_init(|| Frames::of(&self.facts))
+        self.lazy.frames.get_or_init(|| Frames::of(&self.facts))
     }
 
     pub fn mbarriers(&self) -> &Mbarriers {
-        self.mbarriers.get_or_init(|| Mbarriers::of(&self.facts))
+        self.lazy
+            .mbarriers
+            .get_or_init(|| Mbarriers::of(&self.facts))
     }
 
     /// The array in shared memory that an access goes to, with what would remove its bank conflicts.
     pub fn shared_array_of(&self, at: InstId) -> Option<&SharedArray> {
         let arrays = self
+            .lazy
             .shared_arrays
             .get_or_init(|| layouts::shared_arrays(&self.facts));
         arrays.iter().find(|it| it.accesses.contains(&at))
@@ -125,33 +123,20 @@ impl Analysis {
 
     pub fn tensor_memory(&self) -> TensorMemory {
         *self
+            .lazy
             .tensor_memory
             .get_or_init(|| TensorMemory::of(&self.facts))
     }
 
-    /// Does now what is otherwise done on first use, so that no key press has to wait for it. The fixes of
-    /// bank conflicts take too long for that, and are left pending.
-    pub fn work_out_all(&self) {
-        let of_pairs = || {
-            self.pairs();
-            self.uniformity();
-        };
-        interrupt::join(of_pairs, || {
-            self.roles();
-            self.frames();
-            self.mbarriers();
-            self.tensor_memory();
-            self.spills.partners(&self.kernel, &self.cfg);
-            if let Some(any_loop) = self.loops.all.indices().next() {
-                self.bound(any_loop);
-            }
-        });
-        self.proves_fixes_later.store(true, Ordering::Relaxed);
+    /// Has `are_fixes_pending` hold until `shared_array_of` has been called.
+    pub fn put_off_fixes(&self) {
+        self.lazy.proves_fixes_later.store(true, Ordering::Relaxed);
     }
 
     /// Whether `shared_array_of` would hold up the screen, which a later job is to spare it.
     pub fn are_fixes_pending(&self) -> bool {
-        self.proves_fixes_later.load(Ordering::Relaxed) && self.shared_arrays.get().is_none()
+        self.lazy.proves_fixes_later.load(Ordering::Relaxed)
+            && self.lazy.shared_arrays.get().is_none()
     }
 
     /// The kernel's caveats, with the limits that were reached by the searches which run on first use.
@@ -181,6 +166,7 @@ impl Analysis {
     /// A lower bound on the time of one iteration; `None` where the chip's rates are not known.
     pub fn bound(&self, id: LoopId) -> Option<&LoopBound> {
         let bounds = self
+            .lazy
             .bounds
             .get_or_init(|| bounds::of_loops(self, &self.lanes));
         bounds[id].as_ref()
@@ -188,14 +174,15 @@ impl Analysis {
 
     /// `None` where nothing can be proved of the kernel's lanes.
     pub fn uniformity(&self) -> Option<&Uniformity> {
-        self.uniformity
+        self.lazy
+            .uniformity
             .get_or_init(|| Uniformity::of(self))
             .as_ref()
     }
 
     /// The adjacent independent pairs, in address order.
     pub fn pairs(&self) -> &[Pair] {
-        self.pairs.get_or_init(|| pairs::of(&self.facts))
+        self.lazy.pairs.get_or_init(|| pairs::of(&self.facts))
     }
 
     /// The length of `pairs`, which takes no verdicts to tell.
@@ -208,14 +195,6 @@ impl Analysis {
         let pairs = self.pairs();
         let index = pairs.binary_search_by_key(&first, |pair| pair.first).ok()?;
         Some(&pairs[index])
-    }
-
-    /// The pairs with a saving or that could be dual-issued, by saving and then by loop depth.
-    pub fn ranked_pairs(&self) -> Vec<Pair> {
-        let mut ranked = self.pairs().to_vec();
-        ranked.retain(|pair| pair.saves() || pair.could_be_dual(self));
-        ranked.sort_by_key(|pair| Reverse((pair.saving, self.loop_depth(pair.first))));
-        ranked
     }
 }
 

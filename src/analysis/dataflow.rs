@@ -5,7 +5,7 @@
 //! joins the *output* into the inputs of the blocks that depend on it, and goes on until no input changes.
 
 use fixedbitset::{Block as Word, FixedBitSet};
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 
 use super::flow::cfg::Cfg;
 use crate::interrupt;
@@ -87,39 +87,37 @@ pub fn solve<D: Dataflow>(cfg: &Cfg, analysis: &mut D) -> IndexVec<BlockId, D::S
 }
 
 /// Hands out blocks in sweeps over the graph, so that a change travels far in one sweep.
-struct Worklist {
-    /// The blocks in the order of a sweep.
-    order: Vec<BlockId>,
-    /// The position of each block in `order`.
-    rank: IndexVec<BlockId, usize>,
-    /// The ranks of the blocks that wait for a visit.
+struct Worklist<'a> {
+    cfg: &'a Cfg,
+    direction: Direction,
+    /// The positions in a sweep of the blocks that wait for a visit.
     pending: FixedBitSet,
-    /// The rank at which the current sweep goes on.
+    /// Where the current sweep goes on.
     position: usize,
 }
 
-impl Worklist {
-    fn of_all_blocks(cfg: &Cfg, direction: Direction) -> Worklist {
-        let mut order = cfg.order.clone();
-        if direction == Direction::Backward {
-            order.reverse();
-        }
-        let mut rank = index_vec![0; order.len()];
-        for (position, &block) in order.iter().enumerate() {
-            rank[block] = position;
-        }
-        let mut pending = FixedBitSet::with_capacity(order.len());
+impl Worklist<'_> {
+    fn of_all_blocks(cfg: &Cfg, direction: Direction) -> Worklist<'_> {
+        let mut pending = FixedBitSet::with_capacity(cfg.order.len());
         pending.insert_range(..);
         Worklist {
+            cfg,
+            direction,
             pending,
-            order,
-            rank,
             position: 0,
         }
     }
 
+    /// Turns a rank into a position in a sweep, and back.
+    fn along(&self, rank: usize) -> usize {
+        match self.direction {
+            Direction::Forward => rank,
+            Direction::Backward => self.cfg.order.len() - 1 - rank,
+        }
+    }
+
     fn push(&mut self, block: BlockId) {
-        self.pending.insert(self.rank[block]);
+        self.pending.insert(self.along(self.cfg.rank[block]));
     }
 
     fn pop(&mut self) -> Option<BlockId> {
@@ -128,7 +126,7 @@ impl Worklist {
             .or_else(|| self.pending.minimum())?;
         self.pending.remove(next);
         self.position = next + 1;
-        Some(self.order[next])
+        Some(self.cfg.order[self.along(next)])
     }
 
     fn next_in_this_sweep(&self) -> Option<usize> {

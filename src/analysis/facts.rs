@@ -7,7 +7,6 @@ use index_vec::{IndexVec, index_vec};
 use super::flow::calls::Clobbers;
 use super::flow::cfg::Cfg;
 use super::flow::loops::Loops;
-use super::flow::reconvergence::Reconvergence;
 use super::flow::structure::Structure;
 use super::registers::liveness::{Live, Liveness};
 use super::registers::spills::Spills;
@@ -16,7 +15,7 @@ use super::schedule::scoreboard::waits::Waits;
 use super::values::ssa::{self, Ssa};
 use crate::isa;
 use crate::machine::Timing;
-use crate::model::{Caveat, IdRange, InstId, Kernel, LoopId, SearchLimit};
+use crate::model::{BlockId, Caveat, IdRange, InstId, Kernel, LoopId, SearchLimit};
 
 #[derive(Debug)]
 pub struct Facts {
@@ -28,9 +27,15 @@ pub struct Facts {
     pub waits: Waits,
     pub dependences: Dependences,
     pub spills: Spills,
-    /// These are worked out once, on first use.
+    lazy: Lazy,
+}
+
+/// These are worked out once, on first use.
+#[derive(Debug, Default)]
+struct Lazy {
     timings: OnceLock<IndexVec<InstId, OnceLock<Timing>>>,
-    reconvergence: OnceLock<Reconvergence>,
+    dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
+    post_dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
     clobbers: OnceLock<Clobbers>,
     ssa: OnceLock<ssa::Registers>,
 }
@@ -54,26 +59,30 @@ impl Facts {
             spills: Spills::of(&kernel, &cfg),
             cfg,
             kernel,
-            timings: OnceLock::new(),
-            reconvergence: OnceLock::new(),
-            clobbers: OnceLock::new(),
-            ssa: OnceLock::new(),
+            lazy: Lazy::default(),
         }
     }
 
     /// On the chip that runs the kernel. Only NVIDIA's instructions have any pipes.
     pub fn timing(&self, at: InstId) -> &Timing {
         let unresolved = || index_vec![OnceLock::new(); self.kernel.insts.len()];
-        self.timings.get_or_init(unresolved)[at].get_or_init(|| timing(&self.kernel, at))
+        self.lazy.timings.get_or_init(unresolved)[at].get_or_init(|| timing(&self.kernel, at))
     }
 
-    pub fn reconvergence(&self) -> &Reconvergence {
-        self.reconvergence
-            .get_or_init(|| Reconvergence::of(&self.kernel, &self.cfg))
+    /// The nearest block that every path to this one passes.
+    pub fn dominator(&self, block: BlockId) -> Option<BlockId> {
+        self.lazy.dominators.get_or_init(|| self.cfg.dominators())[block]
+    }
+
+    /// Where the lanes that diverge at a block's branch all meet again; `None` where their paths end apart.
+    pub fn reconvergence(&self, block: BlockId) -> Option<BlockId> {
+        let work_out = || self.cfg.post_dominators(&self.kernel);
+        self.lazy.post_dominators.get_or_init(work_out)[block]
     }
 
     pub fn clobbers(&self) -> &Clobbers {
-        self.clobbers
+        self.lazy
+            .clobbers
             .get_or_init(|| Clobbers::of(&self.kernel, &self.cfg))
     }
 
@@ -82,7 +91,10 @@ impl Facts {
             kernel: &self.kernel,
             cfg: &self.cfg,
             clobbers: self.clobbers(),
-            registers: self.ssa.get_or_init(|| ssa::Registers::of(&self.kernel)),
+            registers: self
+                .lazy
+                .ssa
+                .get_or_init(|| ssa::Registers::of(&self.kernel)),
         }
     }
 

@@ -6,7 +6,6 @@ pub mod frames;
 pub mod loops;
 pub mod paths;
 pub mod rare;
-pub mod reconvergence;
 pub mod roles;
 pub mod structure;
 mod wait_loops;

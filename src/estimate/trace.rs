@@ -471,7 +471,7 @@ impl Tracer<'_> {
     /// Whether a barrier lies between a branch and the place where its lanes meet again.
     fn skips_barrier(&self, block: BlockId) -> bool {
         let analysis = self.code.analysis;
-        let Some(end) = analysis.reconvergence().of_branch(block).filter(|&end| end > block) else {
+        let Some(end) = analysis.reconvergence(block).filter(|&end| end > block) else {
             return true;
         };
         let between = analysis.cfg.blocks[block].insts.end..analysis.cfg.blocks[end].insts.start;

@@ -40,9 +40,11 @@ impl PairFilter {
     }
 }
 
-/// `Analysis::ranked_pairs` with those of the main loop first or, with a profile, by the cycles that each would have saved in it.
+/// The pairs that have a saving or could be dual-issued: those of the main loop first or, with a profile, by the cycles that each would have saved in it.
 pub fn ranked(analysis: &Analysis, measured: Option<&Measured>) -> Vec<Pair> {
-    let mut pairs = analysis.ranked_pairs();
+    let mut pairs = analysis.pairs().to_vec();
+    pairs.retain(|pair| pair.saves() || pair.could_be_dual(analysis));
+    pairs.sort_by_key(|pair| Reverse((pair.saving, analysis.loop_depth(pair.first))));
     if let Some(main_loop) = analysis.structure.main_loop {
         let is_in_main_loop = |at| {
             analysis

@@ -127,9 +127,10 @@ impl<'a> Context<'a> {
 
     /// Those of the subroutine with this entry.
     pub fn insts_of_routine(&self, entry: BlockId) -> Vec<InstId> {
-        let Facts { cfg, loops, .. } = &self.analysis.facts;
-        let is_inside =
-            |&id: &BlockId| successors(Some(id), |&it| loops.dominator(it)).any(|it| it == entry);
+        let cfg = &self.analysis.cfg;
+        let is_inside = |&id: &BlockId| {
+            successors(Some(id), |&it| self.analysis.dominator(it)).any(|it| it == entry)
+        };
         let blocks = cfg
             .blocks
             .indices()

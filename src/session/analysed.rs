@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use index_vec::IndexVec;
 
+use crate::analysis::Analysis;
 use crate::diff::Diff;
 use crate::diff::loops::{self, LoopChange};
 use crate::estimate::{Change, Estimate, Given, NoEstimate};
@@ -17,6 +18,7 @@ use crate::explain::profile::change::{MeasuredChange, Side};
 use crate::explain::profile::hot::Measured;
 use crate::explain::verdict::Performance;
 use crate::explain::{peak, ptx};
+use crate::interrupt;
 use crate::load::Entry;
 use crate::model::timeline::Timeline;
 use crate::model::{Extent, LoopId, Profile, short_name};
@@ -58,9 +60,29 @@ pub struct Estimated {
     heat: Option<Measured>,
 }
 
+/// Does now what an analysis otherwise does on first use, so that no key has to wait for it.
+fn work_out_all(analysis: &Analysis) {
+    let of_pairs = || {
+        analysis.pairs();
+        analysis.uniformity();
+    };
+    interrupt::join(of_pairs, || {
+        analysis.roles();
+        analysis.frames();
+        analysis.mbarriers();
+        analysis.tensor_memory();
+        analysis.spills.partners(&analysis.kernel, &analysis.cfg);
+        if let Some(any_loop) = analysis.loops.all.indices().next() {
+            analysis.bound(any_loop);
+        }
+    });
+}
+
 impl Analysed {
     pub fn of(entry: Arc<Entry>, analysis: Checked, profile: Option<Arc<Profile>>) -> Analysed {
-        analysis.work_out_all();
+        work_out_all(&analysis);
+        // These take too long, so they come with the prices.
+        analysis.put_off_fixes();
         let measured = profile.map(|it| Arc::new(Measured::of(&analysis, it)));
         Analysed {
             worst: overview::worst(

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
+use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 use smallvec::SmallVec;
@@ -77,6 +78,8 @@ pub struct Cfg {
     pub blocks: IndexVec<BlockId, Block>,
     /// Every block in reverse postorder: each before its successors, but for back edges.
     pub order: Vec<BlockId>,
+    /// The position of each block in that.
+    pub rank: IndexVec<BlockId, usize>,
     block_of: IndexVec<InstId, BlockId>,
 }
 
@@ -85,6 +88,7 @@ impl Cfg {
         let mut cfg = Cfg {
             blocks: IndexVec::new(),
             order: Vec::new(),
+            rank: IndexVec::new(),
             block_of: IndexVec::with_capacity(kernel.insts.len()),
         };
         cfg.split_into_blocks(kernel);
@@ -93,9 +97,10 @@ impl Cfg {
         cfg.connect_predecessors();
         cfg.mark_reach(kernel);
         cfg.order = cfg.reverse_postorder();
-        debug_assert!(cfg.blocks_tile(kernel));
-        debug_assert!(cfg.edges_are_symmetric());
-        debug_assert_eq!(cfg.order.len(), cfg.blocks.len());
+        cfg.rank = index_vec![0; cfg.blocks.len()];
+        for (position, &block) in cfg.order.iter().enumerate() {
+            cfg.rank[block] = position;
+        }
         cfg
     }
 
@@ -149,23 +154,60 @@ impl Cfg {
         has_unseen_target || flow.leaves || runs_off_the_end
     }
 
-    /// The blocks as nodes of the same numbers, and after them a root with an edge to each entry.
-    pub(super) fn graph(&self) -> (DiGraph<(), ()>, NodeIndex) {
-        let node = |id: BlockId| NodeIndex::new(id.index());
-        let mut graph = DiGraph::with_capacity(self.blocks.len() + 1, 2 * self.blocks.len());
-        for _ in &self.blocks {
-            graph.add_node(());
-        }
-        let root = graph.add_node(());
-        for (id, block) in self.blocks.iter_enumerated() {
-            for &succ in &block.succs {
-                graph.add_edge(node(id), node(succ), ());
-            }
-            if block.is_entry {
-                graph.add_edge(root, node(id), ());
+    /// For each block, whether one of `starts` leads to it.
+    pub fn reached<I: IntoIterator<Item = BlockId>>(
+        &self,
+        starts: impl Iterator<Item = BlockId>,
+        next: impl Fn(BlockId) -> I,
+    ) -> IndexVec<BlockId, bool> {
+        let mut reached = index_vec![false; self.blocks.len()];
+        let mut pending: Vec<BlockId> = starts.collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut reached[id], true) {
+                pending.extend(next(id));
             }
         }
-        (graph, root)
+        reached
+    }
+
+    /// For each block, the nearest one that every path to it passes.
+    pub fn dominators(&self) -> IndexVec<BlockId, Option<BlockId>> {
+        self.dominators_along(self.forward_edges())
+    }
+
+    /// For each block, the first one that every path from it passes, where the lanes that diverge at its branch meet again.
+    pub fn post_dominators(&self, kernel: &Kernel) -> IndexVec<BlockId, Option<BlockId>> {
+        self.dominators_along(self.blocks.iter_enumerated().flat_map(|(id, block)| {
+            // Lanes that a guarded exit ends are gone, and the others do not wait for them.
+            let returns = kernel.insts[block.last()].flow.kind == FlowKind::Return;
+            let from_end = (block.succs.is_empty() || returns).then_some((None, id));
+            block
+                .succs
+                .iter()
+                .map(move |&succ| (Some(succ), id))
+                .chain(from_end)
+        }))
+    }
+
+    fn dominators_along(
+        &self,
+        edges: impl Iterator<Item = (Option<BlockId>, BlockId)>,
+    ) -> IndexVec<BlockId, Option<BlockId>> {
+        let (graph, root) = graph(self.blocks.len(), edges);
+        let tree = dominators::simple_fast(&graph, root);
+        let dominator_of = |block: BlockId| {
+            let node = tree.immediate_dominator(NodeIndex::new(block.index()))?;
+            (node != root).then(|| BlockId::new(node.index()))
+        };
+        self.blocks.indices().map(dominator_of).collect()
+    }
+
+    /// With an edge from nowhere to each entry.
+    fn forward_edges(&self) -> impl Iterator<Item = (Option<BlockId>, BlockId)> {
+        self.blocks.iter_enumerated().flat_map(|(id, block)| {
+            let to_succs = block.succs.iter().map(move |&succ| (Some(id), succ));
+            to_succs.chain(block.is_entry.then_some((None, id)))
+        })
     }
 
     fn split_into_blocks(&mut self, kernel: &Kernel) {
@@ -312,7 +354,7 @@ impl Cfg {
     }
 
     fn reverse_postorder(&self) -> Vec<BlockId> {
-        let (graph, root) = self.graph();
+        let (graph, root) = graph(self.blocks.len(), self.forward_edges());
         let mut search = DfsPostOrder::new(&graph, root);
         let mut order = Vec::with_capacity(self.blocks.len());
         while let Some(node) = search.next(&graph) {
@@ -323,38 +365,19 @@ impl Cfg {
         order.reverse();
         order
     }
+}
 
-    /// Whether every instruction is in exactly one block, and `block_of` names that block.
-    fn blocks_tile(&self, kernel: &Kernel) -> bool {
-        let mut next = InstId::FIRST;
-        for (id, block) in self.blocks.iter_enumerated() {
-            let owns_its_insts = block.insts.iter().all(|at| self.block_of(at) == id);
-            if block.insts.start != next || block.insts.is_empty() || !owns_its_insts {
-                return false;
-            }
-            next = block.insts.end;
-        }
-        next == kernel.insts.len()
+/// The blocks as nodes of the same numbers, and after them a root, which is `None` in `edges`.
+fn graph(
+    block_count: usize,
+    edges: impl Iterator<Item = (Option<BlockId>, BlockId)>,
+) -> (DiGraph<(), ()>, NodeIndex) {
+    let mut graph = DiGraph::with_capacity(block_count + 1, 2 * block_count);
+    for _ in 0..block_count {
+        graph.add_node(());
     }
-
-    /// Whether each edge is listed at both of its ends.
-    fn edges_are_symmetric(&self) -> bool {
-        self.edges_agree(|block| &block.succs, |block| &block.preds)
-            && self.edges_agree(
-                |block| &block.interproc_succs,
-                |block| &block.interproc_preds,
-            )
-    }
-
-    fn edges_agree(&self, succs: fn(&Block) -> &Edges, preds: fn(&Block) -> &Edges) -> bool {
-        let mut outgoing = Vec::new();
-        let mut incoming = Vec::new();
-        for (id, block) in self.blocks.iter_enumerated() {
-            outgoing.extend(succs(block).iter().map(|&succ| (id, succ)));
-            incoming.extend(preds(block).iter().map(|&pred| (pred, id)));
-        }
-        outgoing.sort_unstable();
-        incoming.sort_unstable();
-        outgoing == incoming
-    }
+    let root = graph.add_node(());
+    let node = |id: BlockId| NodeIndex::new(id.index());
+    graph.extend_with_edges(edges.map(|(from, to)| (from.map_or(root, node), node(to))));
+    (graph, root)
 }

@@ -1,10 +1,8 @@
-//! Dominators and the loop nest, by Havlak's "Nesting of reducible and irreducible loops" (1997).
+//! The loop nest, by Havlak's "Nesting of reducible and irreducible loops" (1997).
 
 use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
-use petgraph::algo::dominators;
-use petgraph::graph::NodeIndex;
 
 use super::cfg::{Cfg, Reach};
 use crate::model::{BlockId, LoopId};
@@ -19,6 +17,8 @@ pub struct Loop {
     pub irreducible: bool,
     /// The last block that branches back to the header.
     pub latch: BlockId,
+    /// Its own number and those of the loops inside it, in a preorder of the nest.
+    nest: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,6 @@ pub struct Loops {
     /// A loop comes before the loops around it.
     pub all: IndexVec<LoopId, Loop>,
     innermost: IndexVec<BlockId, Option<LoopId>>,
-    dominator: IndexVec<BlockId, Option<BlockId>>,
 }
 
 impl Loops {
@@ -34,21 +33,28 @@ impl Loops {
         let mut loops = Loops {
             all: IndexVec::new(),
             innermost: index_vec![None; cfg.blocks.len()],
-            dominator: immediate_dominators(cfg),
         };
         loops.find(cfg);
+        // Each loop takes the next numbers of its parent, which are then moved to where that starts.
+        let mut count = 0;
+        for id in loops.all.indices() {
+            let size = loops.all[id].nest.len();
+            let end = loops.all[id]
+                .parent
+                .map_or(&mut count, |it| &mut loops.all[it].nest.end);
+            *end += size;
+            loops.all[id].nest = *end - size..*end;
+        }
         for id in loops.all.indices().rev() {
             if let Some(parent) = loops.all[id].parent {
                 debug_assert!(id < parent);
-                loops.all[id].depth = loops.all[parent].depth + 1;
+                let (depth, start) = (loops.all[parent].depth, loops.all[parent].nest.start);
+                let own = &mut loops.all[id];
+                own.depth = depth + 1;
+                own.nest = start + own.nest.start..start + own.nest.end;
             }
         }
         loops
-    }
-
-    /// The nearest block that every path to this one passes.
-    pub fn dominator(&self, block: BlockId) -> Option<BlockId> {
-        self.dominator[block]
     }
 
     pub fn innermost(&self, block: BlockId) -> Option<LoopId> {
@@ -62,7 +68,7 @@ impl Loops {
 
     /// Whether a block is in a loop, or in one nested inside it.
     pub fn contains(&self, id: LoopId, block: BlockId) -> bool {
-        self.around(block).any(|around| around == id)
+        self.innermost[block].is_some_and(|it| self.all[id].nest.contains(&self.all[it].nest.start))
     }
 
     /// How many loops lie around a block.
@@ -123,20 +129,10 @@ impl Loops {
                 depth: 1,
                 irreducible,
                 latch,
+                nest: 0..1,
             });
         }
     }
-}
-
-/// `None` for a block that only the graph's artificial root dominates.
-fn immediate_dominators(cfg: &Cfg) -> IndexVec<BlockId, Option<BlockId>> {
-    let (graph, root) = cfg.graph();
-    let tree = dominators::simple_fast(&graph, root);
-    let dominator_of = |block: BlockId| {
-        let node = tree.immediate_dominator(NodeIndex::new(block.index()))?;
-        (node != root).then(|| BlockId::new(node.index()))
-    };
-    cfg.blocks.indices().map(dominator_of).collect()
 }
 
 /// The header of the outermost loop found so far around a block, or else the block itself.

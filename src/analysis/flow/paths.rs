@@ -3,7 +3,7 @@
 //! A path that enters a subroutine through a call leaves it through the same call. One that starts
 //! inside a subroutine leaves it through any.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hash;
 
@@ -38,8 +38,10 @@ pub struct Paths<'a, S> {
     direction: Direction,
     /// Most searches end in the block where they start, so its path is not queued.
     first: Option<Path<S>>,
-    queue: BinaryHeap<Queued<S>>,
-    queued_count: usize,
+    /// All others, and whether each is a fork.
+    found: Vec<(Path<S>, bool)>,
+    /// The distances and positions of those that have not been taken yet.
+    queue: BinaryHeap<Reverse<(u32, usize)>>,
     /// The least distance at which each state has come to each block.
     shortest: FxHashMap<(BlockId, Calls, S), u32>,
 }
@@ -64,7 +66,7 @@ impl<'a, S: Copy + Eq + Hash> Paths<'a, S> {
             direction,
             first: Some(first),
             queue: BinaryHeap::new(),
-            queued_count: 0,
+            found: Vec::new(),
             shortest: FxHashMap::default(),
         }
     }
@@ -75,7 +77,8 @@ impl<'a, S: Copy + Eq + Hash> Paths<'a, S> {
             return Some(first);
         }
         loop {
-            let Queued { path, is_fork, .. } = self.queue.pop()?;
+            let Reverse((_, position)) = self.queue.pop()?;
+            let (path, is_fork) = self.found[position];
             if is_fork || self.shortest[&(path.block, path.calls, path.state)] == path.distance {
                 return Some(path);
             }
@@ -175,38 +178,7 @@ impl<'a, S: Copy + Eq + Hash> Paths<'a, S> {
     }
 
     fn enqueue(&mut self, path: Path<S>, is_fork: bool) {
-        self.queued_count += 1;
-        self.queue.push(Queued {
-            number: self.queued_count,
-            is_fork,
-            path,
-        });
+        self.queue.push(Reverse((path.distance, self.found.len())));
+        self.found.push((path, is_fork));
     }
 }
-
-/// Orders the heap so that the shortest path, and then the oldest, is on top.
-struct Queued<S> {
-    number: usize,
-    is_fork: bool,
-    path: Path<S>,
-}
-
-impl<S> Ord for Queued<S> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        (other.path.distance, other.number).cmp(&(self.path.distance, self.number))
-    }
-}
-
-impl<S> PartialOrd for Queued<S> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<S> PartialEq for Queued<S> {
-    fn eq(&self, other: &Self) -> bool {
-        self.number == other.number
-    }
-}
-
-impl<S> Eq for Queued<S> {}

@@ -8,9 +8,7 @@ use crate::isa::{self, Idiom};
 use crate::model::{BlockId, InstId};
 
 pub fn blocks(facts: &Facts, idioms: &[(InstId, Idiom)]) -> IndexVec<BlockId, bool> {
-    let Facts {
-        kernel, cfg, loops, ..
-    } = facts;
+    let Facts { kernel, cfg, .. } = facts;
     let blocks = cfg.blocks.iter();
     let mut is_rare: IndexVec<BlockId, bool> =
         blocks.map(|it| it.reach != Reach::Reachable).collect();
@@ -21,7 +19,7 @@ pub fn blocks(facts: &Facts, idioms: &[(InstId, Idiom)]) -> IndexVec<BlockId, bo
         is_rare[entry] = true;
     }
     for &id in &cfg.order {
-        is_rare[id] |= loops.dominator(id).is_some_and(|above| is_rare[above]);
+        is_rare[id] |= facts.dominator(id).is_some_and(|above| is_rare[above]);
     }
     is_rare
 }
@@ -36,15 +34,14 @@ fn large_angle_paths(facts: &Facts, idioms: &[(InstId, Idiom)]) -> Vec<BlockId> 
     {
         return entries;
     }
-    let reconvergence = facts.reconvergence();
     for &(at, _) in idioms
         .iter()
         .filter(|(_, idiom)| *idiom == Idiom::LongToDouble)
     {
         // Up to the branch that can go round it.
         let mut entry = facts.cfg.block_of(at);
-        while let Some(above) = facts.loops.dominator(entry) {
-            if reconvergence.of_branch(above) != Some(entry) {
+        while let Some(above) = facts.dominator(entry) {
+            if facts.reconvergence(above) != Some(entry) {
                 entries.push(entry);
                 break;
             }

@@ -104,7 +104,7 @@ impl WarpRole {
 
 /// A block, and then those that dominate it, from the nearest on.
 fn dominators(facts: &Facts, block: BlockId) -> impl Iterator<Item = BlockId> {
-    std::iter::successors(Some(block), |&it| facts.loops.dominator(it))
+    std::iter::successors(Some(block), |&it| facts.dominator(it))
 }
 
 fn loop_headed_by(facts: &Facts, block: BlockId) -> Option<LoopId> {
@@ -136,7 +136,7 @@ fn regions(facts: &Facts, budgets: &Budgets) -> IndexVec<BlockId, Region> {
             region.working_loops += 1;
         }
         let region = *region;
-        if let Some(dominator) = facts.loops.dominator(block) {
+        if let Some(dominator) = facts.dominator(block) {
             let above = &mut regions[dominator];
             above.insts += region.insts;
             above.working_loops += region.working_loops;
@@ -203,7 +203,7 @@ fn nearest_above(facts: &Facts, entries: &[BlockId]) -> IndexVec<BlockId, Option
         nearest[block] = if entries.binary_search(&block).is_ok() {
             Some(block)
         } else {
-            facts.loops.dominator(block).and_then(|it| nearest[it])
+            facts.dominator(block).and_then(|it| nearest[it])
         };
     }
     nearest
@@ -227,7 +227,7 @@ fn choose(
         if !gives_way(regions, block, &roles) {
             roles = vec![block];
         }
-        match facts.loops.dominator(block).and_then(|it| nearest[it]) {
+        match facts.dominator(block).and_then(|it| nearest[it]) {
             Some(outer) => inside[outer].extend(roles),
             None => chosen.extend(roles),
         }
@@ -254,10 +254,7 @@ fn is_specialised(facts: &Facts, regions: &IndexVec<BlockId, Region>, entries: &
     if entries.len() < 2 {
         return false;
     }
-    let mut branches: Vec<_> = entries
-        .iter()
-        .map(|&it| facts.loops.dominator(it))
-        .collect();
+    let mut branches: Vec<_> = entries.iter().map(|&it| facts.dominator(it)).collect();
     branches.sort_unstable();
     let has_two_arms_of_one_branch = branches.windows(2).any(|two| two[0] == two[1]);
     has_two_arms_of_one_branch || entries.iter().any(|&it| regions[it].uses_mbarrier)

@@ -13,7 +13,7 @@ use index_vec::{IndexVec, index_vec};
 use self::state::LiveState;
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
-use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, Reg, RegSet};
+use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, RegSet};
 
 /// States are kept at the end of each block and this often inside it. The rest are replayed.
 const CHECKPOINT_SPACING: usize = 128;
@@ -108,8 +108,6 @@ pub struct Liveness {
     pub unused_results: Vec<InstId>,
     /// In address order.
     checkpoints: Vec<Checkpoint>,
-    /// For each instruction, the `filter_bit`s of what it reads or writes.
-    touch_filters: IndexVec<InstId, u128>,
     /// The registers with a guarded write. Any other is needed wherever it is live.
     guarded_regs: RegSet,
 }
@@ -130,8 +128,9 @@ impl Liveness {
             live_at_reconvergence: RegSet::EMPTY,
             live_in: index_vec![RegSet::EMPTY; cfg.blocks.len()],
             unused_results: Vec::new(),
-            checkpoints: Vec::with_capacity(cfg.blocks.len()),
-            touch_filters: index_vec![0; kernel.insts.len()],
+            checkpoints: Vec::with_capacity(
+                cfg.blocks.len() + kernel.insts.len() / CHECKPOINT_SPACING,
+            ),
             guarded_regs,
         };
         let at_block_ends = flow::solve(kernel, cfg, guarded_regs);
@@ -164,7 +163,6 @@ impl Liveness {
             if has_only_unused_results(inst, &state.live) {
                 self.unused_results.push(at);
             }
-            self.touch_filters[at] = touch_filter(inst);
 
             state.step_back(inst, &self.guarded_regs);
             let row = Live::at(kernel, at, &state);
@@ -207,30 +205,9 @@ impl Liveness {
     pub fn at(&self, kernel: &Kernel, at: InstId) -> Live {
         self.rows(kernel, IdRange::single(at))[0]
     }
-
-    /// False only if the instruction neither reads nor writes the register. With this, a long search
-    /// passes most instructions without loading them.
-    pub fn may_touch(&self, at: InstId, reg: Reg) -> bool {
-        self.touch_filters[at] & filter_bit(reg) != 0
-    }
 }
 
 fn has_only_unused_results(inst: &Inst, live_after: &RegSet) -> bool {
     let is_used = |write: &Access| write.regs().any(|reg| live_after.contains(reg));
     inst.writes().next().is_some() && !inst.writes().any(is_used)
-}
-
-/// The bit that stands for a register, and for every 128th one after it.
-fn filter_bit(reg: Reg) -> u128 {
-    1 << (reg.index() % u128::BITS as usize)
-}
-
-fn touch_filter(inst: &Inst) -> u128 {
-    let mut filter = 0;
-    for access in &inst.accesses {
-        for reg in access.regs() {
-            filter |= filter_bit(reg);
-        }
-    }
-    filter
 }

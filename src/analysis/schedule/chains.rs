@@ -1,12 +1,13 @@
 //! The longest chain of dependences from a register at the top of a loop to the same register an iteration later.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::facts::Facts;
+use crate::analysis::flow::structure::LoopBody;
 use crate::analysis::values::ssa::Definition;
-use crate::model::{Access, BlockId, InstId, LoopId, Reg};
+use crate::model::{Access, BlockId, Inst, InstId, LoopId, Reg, RegSet};
 
 /// The search takes time in proportion to a loop's length times the registers that it carries.
 const LONGEST_BODY: usize = 20_000;
@@ -27,27 +28,21 @@ pub struct TooLong;
 /// Only for loops with no other inside, where one iteration is one pass.
 pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Result<Option<Recurrence>, TooLong>> {
     let loops = &facts.loops.all;
-    let mut is_innermost = index_vec![true; loops.len()];
-    for parent in loops.iter().filter_map(|it| it.parent) {
-        is_innermost[parent] = false;
-    }
-    let mut bodies = index_vec![Vec::new(); loops.len()];
-    for &block in &facts.cfg.order {
-        if let Some(id) = facts.loops.innermost(block) {
-            bodies[id].push(block);
-        }
-    }
-    let of_loop = |(id, blocks): (LoopId, &Vec<BlockId>)| {
-        let lengths = blocks.iter().map(|&it| facts.cfg.blocks[it].insts.len());
-        if !is_innermost[id] || loops[id].irreducible {
+    let of_loop = |(id, body): (LoopId, &LoopBody)| {
+        if !body.inner.is_empty() || loops[id].irreducible {
             Ok(None)
-        } else if lengths.sum::<usize>() > LONGEST_BODY {
+        } else if facts.structure.own_length(&facts.cfg, id) > LONGEST_BODY {
             Err(TooLong)
         } else {
-            Ok(longest(facts, id, blocks))
+            Ok(longest(facts, id, &body.own_blocks))
         }
     };
-    bodies.iter_enumerated().map(of_loop).collect()
+    facts
+        .structure
+        .bodies
+        .iter_enumerated()
+        .map(of_loop)
+        .collect()
 }
 
 /// A value of one iteration. Inputs are positions of earlier nodes.
@@ -67,6 +62,8 @@ enum Node {
 struct Body<'a> {
     facts: &'a Facts,
     id: LoopId,
+    /// Any other register is the same in every iteration.
+    written: RegSet,
     nodes: Vec<Node>,
     results: FxHashMap<InstId, usize>,
     others: FxHashMap<(Reg, Definition), usize>,
@@ -96,9 +93,9 @@ impl Body<'_> {
         let facts = self.facts;
         let ssa = facts.ssa();
         let insts = facts.cfg.blocks[block].insts;
-        let phi = Definition::Phi(block);
+        let (phi, written) = (Definition::Phi(block), self.written);
         if block != facts.loops.all[self.id].header {
-            for reg in facts.liveness.live_in[block].iter() {
+            for reg in (facts.liveness.live_in[block] & written).iter() {
                 if ssa.before(insts.start, reg) == phi {
                     let inputs = ssa.inputs(block, reg).map(|it| self.node_of(reg, it));
                     let node = Node::Phi(inputs.collect());
@@ -110,6 +107,7 @@ impl Body<'_> {
         for at in insts {
             let reads = facts.kernel.insts[at].reads().flat_map(Access::regs);
             let sources = reads
+                .filter(|&reg| written.contains(reg))
                 .map(|reg| self.node_of(reg, ssa.before(at, reg)))
                 .collect();
             self.results.insert(at, self.nodes.len());
@@ -120,9 +118,22 @@ impl Body<'_> {
 
 /// `blocks` are in the order in which they can run.
 fn longest(facts: &Facts, id: LoopId, blocks: &[BlockId]) -> Option<Recurrence> {
+    let mut written = RegSet::EMPTY;
+    for block in blocks.iter().map(|&it| &facts.cfg.blocks[it]) {
+        let writes = facts
+            .kernel
+            .insts_in(block.insts)
+            .iter()
+            .flat_map(Inst::writes);
+        written.extend(writes.flat_map(Access::regs));
+        written |= block
+            .callee
+            .map_or(RegSet::EMPTY, |it| *facts.clobbers().of_callee(it));
+    }
     let mut body = Body {
         facts,
         id,
+        written,
         nodes: Vec::new(),
         results: FxHashMap::default(),
         others: FxHashMap::default(),

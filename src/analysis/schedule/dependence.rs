@@ -67,7 +67,7 @@ fn bit_of(reg: Reg) -> u128 {
     1 << (COUNTER_BITS + position)
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Dependences {
     /// `None` where no distance can be judged, for lack of the chip's figures or of any stall.
     pub latencies: Option<&'static Latencies>,
@@ -78,22 +78,28 @@ pub struct Dependences {
 
 impl Dependences {
     pub fn of(kernel: &Kernel) -> Dependences {
-        let mut graph = Dependences::default();
-        if kernel.has_control_codes() {
-            graph.latencies = kernel.target.latencies();
+        let latencies = kernel
+            .target
+            .latencies()
+            .filter(|_| kernel.has_control_codes());
+        let longest = kernel
+            .insts
+            .iter()
+            .map(|it| Latencies::longest_after(it.unit));
+        Dependences {
+            latencies,
+            signatures: kernel.insts.iter().map(Signature::of).collect(),
+            longest: latencies.and(longest.max()).map_or(0, u32::from),
         }
-        if graph.latencies.is_some() {
-            graph.signatures.reserve(kernel.insts.len());
-            for inst in &kernel.insts {
-                graph.signatures.push(Signature::of(inst));
-                let longest = Latencies::longest_after(inst.unit);
-                graph.longest = graph.longest.max(longest.into());
-            }
-        }
-        graph
     }
 
-    /// False only where two instructions have nothing to do with each other. Needs `latencies`.
+    /// False only if the instruction neither reads nor writes the register. With this, a long search
+    /// passes most instructions without loading them.
+    pub fn may_touch(&self, at: InstId, reg: Reg) -> bool {
+        self.signatures[at].touches & bit_of(reg) != 0
+    }
+
+    /// False only where two instructions have nothing to do with each other.
     pub fn may_depend(&self, one: InstId, other: InstId) -> bool {
         let a = self.signatures[one];
         let b = self.signatures[other];

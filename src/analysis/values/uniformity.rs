@@ -64,7 +64,7 @@ impl Uniformity {
                 state.mix(flow.mixed_at[id]);
                 if !may_diverge[id] && condition_varies(facts, &flow.formulas, id, *state) {
                     may_diverge[id] = true;
-                    is_settled &= !flow.diverge_at(id, facts.reconvergence().of_branch(id))?;
+                    is_settled &= !flow.diverge_at(id, facts.reconvergence(id))?;
                 }
             }
             if is_settled {

@@ -231,7 +231,7 @@ fn blocks(analysis: &Analysis) -> Vec<Block> {
             first: start_addr(id),
             last: insts[block.last()].addr,
             succs: block.succs.iter().copied().map(start_addr).collect(),
-            dominator: analysis.loops.dominator(id).map(start_addr),
+            dominator: analysis.dominator(id).map(start_addr),
             loop_depth: analysis.loops.depth(id),
         });
     }

@@ -63,8 +63,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         let changes = ((taking ^ taking >> 1) << 1).count_ones();
         let block = analysis.cfg.block_of(at);
         let end = analysis
-            .reconvergence()
-            .of_branch(block)
+            .reconvergence(block)
             .unwrap_or(analysis.cfg.blocks.next_idx());
         if lanes.min(WARP_LANES as u32 - lanes) < FEWEST_LANES
             || changes < INTERLEAVED_FROM

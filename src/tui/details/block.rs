@@ -31,7 +31,7 @@ pub fn describe(
         "bb{id} {exits}: {}",
         describe_mix(analysis, &kernel.mixes.blocks[id])
     );
-    if let Some(dominator) = analysis.loops.dominator(id) {
+    if let Some(dominator) = analysis.dominator(id) {
         of_block += &format!(" Dominated by bb{dominator}.");
     }
     if let Some(measured) = kernel.heat() {

@@ -66,10 +66,7 @@ fn a_path_leaves_nested_subroutines_through_the_calls_that_it_came_by() {
             [(at(op), at(waiter))]
         );
         let result = analysis.kernel.insts[op].writes().next().unwrap().first;
-        assert_eq!(
-            def_use::writers(&analysis, at(waiter), result.into()).insts,
-            [op]
-        );
+        assert_eq!(def_use::writers(&analysis, at(waiter), result.into()), [op]);
         assert_eq!(def_use::readers(&analysis, at(op), result.into()), [waiter]);
         assert_eq!(
             analysis.ssa().before(at(waiter), result),
@@ -132,7 +129,7 @@ fn ssa_has_the_writers_that_a_search_finds() {
         for at in analysis.kernel.code() {
             for reg in analysis.kernel.insts[at].reads().flat_map(Access::regs) {
                 let by_ssa = analysis.ssa().writers(at, reg);
-                let by_search = def_use::writers(analysis, at, reg.into()).insts;
+                let by_search = def_use::writers(analysis, at, reg.into());
                 assert!(by_search.iter().all(|it| by_ssa.contains(it)));
                 // Where a subroutine may write a register, SSA lets the values of its callers meet.
                 assert!(by_ssa.len() == by_search.len() || has_calls(&analysis));

@@ -115,7 +115,7 @@ proptest! {
         let (at, index, reg) = *read.get(&reads);
         // A register that only computed values reach holds another value than any other register.
         let is_computed = |candidate: Reg| {
-            let writers = def_use::writers(analysis, at, candidate.into());
+            let writers = def_use::search(analysis, at, candidate.into(), def_use::Wanted::Writers, usize::MAX);
             !writers.from_entry && writers.insts.iter().all(|&writer| kernel.insts[writer].copies.is_none())
         };
         let others: Vec<Reg> = (analysis.liveness.at(kernel, at).live & RegFile::General.regs()).iter().filter(|&other| other != reg && is_computed(other)).collect();

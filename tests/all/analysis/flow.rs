@@ -157,10 +157,7 @@ fn loops_nest_under_their_dominators() {
         .collect();
     assert_eq!(depths, [0, 0, 0, 1, 1, 2, 1, 0]);
     assert_eq!(
-        [5, 6, 7].map(|block| gemm
-            .loops
-            .dominator(BlockId::new(block))
-            .map(BlockId::index)),
+        [5, 6, 7].map(|block| gemm.dominator(BlockId::new(block)).map(BlockId::index)),
         [Some(4), Some(3), Some(0)]
     );
 }

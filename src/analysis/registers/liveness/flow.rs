@@ -4,7 +4,7 @@
 //! through, so that one caller's registers never leak to another. The second solves the whole kernel
 //! with those summaries, and adds the callers' registers inside each subroutine.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::condition::{Condition, Outcome};
@@ -17,7 +17,7 @@ use crate::model::{BlockId, FlowKind, Inst, Kernel, RegSet};
 /// The state at the end of each block. `guarded_regs` are the registers with a guarded write.
 pub fn solve(kernel: &Kernel, cfg: &Cfg, guarded_regs: RegSet) -> IndexVec<BlockId, LiveState> {
     let callees = cfg.blocks.iter().filter_map(|block| block.callee);
-    let in_subroutine = reached_without_calls(cfg, callees.collect());
+    let in_subroutine = cfg.reached(callees, |it| cfg.blocks[it].succs.clone());
     let code = Code {
         kernel,
         cfg,
@@ -218,7 +218,9 @@ struct WholeKernel<'a> {
 impl<'a> WholeKernel<'a> {
     fn new(code: &'a Code<'a>, summaries: Summaries) -> WholeKernel<'a> {
         let cfg = code.cfg;
-        let in_kernel_body = reached_without_calls(cfg, cfg.blocks.indices().take(1).collect());
+        let in_kernel_body = cfg.reached(cfg.blocks.indices().take(1), |it| {
+            cfg.blocks[it].succs.clone()
+        });
         let mut indirect_returns = Vec::new();
         for (id, block) in cfg.blocks.iter_enumerated() {
             let returns = code.last_inst(id).flow.kind == FlowKind::Return;
@@ -306,19 +308,6 @@ impl Dataflow for WholeKernel<'_> {
         }
         changed
     }
-}
-
-/// For each block, whether one of `starts` leads to it without entering a subroutine.
-fn reached_without_calls(cfg: &Cfg, starts: Vec<BlockId>) -> IndexVec<BlockId, bool> {
-    let mut reached = index_vec![false; cfg.blocks.len()];
-    let mut pending = starts;
-    while let Some(id) = pending.pop() {
-        if !reached[id] {
-            reached[id] = true;
-            pending.extend(&cfg.blocks[id].succs);
-        }
-    }
-    reached
 }
 
 /// The predicates that the chosen blocks write.

@@ -186,23 +186,14 @@ fn blocks_that_reach_a_callers_frame(
     spills: &[Spill],
     slots: &[Slot],
 ) -> IndexVec<BlockId, bool> {
-    let mut pending = Vec::new();
-    for spill in spills {
-        if !spill.slots.is_empty() && slots[spill.slots.start].frame == InstId::FIRST {
-            pending.push(cfg.block_of(spill.at));
-        }
-    }
-    let mut reaches = index_vec![false; cfg.blocks.len()];
-    while let Some(id) = pending.pop() {
-        if !reaches[id] {
-            reaches[id] = true;
-            let block = &cfg.blocks[id];
-            pending.extend(&block.preds);
-            let all_preds = block.interproc_preds.iter();
-            pending.extend(all_preds.filter(|&&pred| cfg.blocks[pred].callee == Some(id)));
-        }
-    }
-    reaches
+    let in_kernels_frame =
+        |it: &&Spill| !it.slots.is_empty() && slots[it.slots.start].frame == InstId::FIRST;
+    let starts = spills.iter().filter(in_kernels_frame);
+    cfg.reached(starts.map(|it| cfg.block_of(it.at)), |id| {
+        let all_preds = cfg.blocks[id].interproc_preds.iter();
+        let callers = all_preds.filter(move |&&pred| cfg.blocks[pred].callee == Some(id));
+        cfg.blocks[id].preds.iter().chain(callers).copied()
+    })
 }
 
 /// Reaching definitions. The lattice is sets of positions in `writes`, which are joined by union.

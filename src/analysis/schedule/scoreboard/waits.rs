@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 
+use super::flow;
 pub use super::flow::Unfollowed;
-use super::flow::{self, BlockNotes};
 use super::in_flight::Race;
 use super::pending::Pending;
 use crate::analysis::flow::cfg::Cfg;
@@ -35,7 +35,7 @@ pub struct Racer {
     pub gravest: MissingWait,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Waits {
     /// For each instruction, the counters that may be above zero as it arrives, before it waits.
     pub outstanding: IndexVec<InstId, CounterSet>,
@@ -59,13 +59,7 @@ impl Waits {
     pub fn of(kernel: &Kernel, cfg: &Cfg) -> Waits {
         let mut waits = Waits {
             outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
-            used: CounterSet::EMPTY,
-            waited_out: Vec::new(),
-            waiting_for_unseen: Vec::new(),
-            races: Vec::new(),
-            unfollowed: Vec::new(),
-            is_incomplete: false,
-            max_allowed: 0,
+            ..Waits::default()
         };
         let mut any_is_known = false;
         let mut counter_limit = 0;
@@ -90,7 +84,11 @@ impl Waits {
                 waits
                     .unfollowed
                     .extend(notes.unfollowed.map(|why| (block.last(), why)));
-                waits.add_block(kernel, notes);
+                waits.waited_out.extend(notes.waited_out);
+                waits.waiting_for_unseen.extend(notes.waiting_for_unseen);
+                for (at, races) in notes.races {
+                    waits.races.extend(Racer::of(kernel, at, &races));
+                }
             }
         }
         waits
@@ -107,14 +105,6 @@ impl Waits {
 
     pub fn may_wait_for_unseen_code(&self, waiter: InstId) -> bool {
         self.waiting_for_unseen.binary_search(&waiter).is_ok()
-    }
-
-    fn add_block(&mut self, kernel: &Kernel, notes: BlockNotes) {
-        self.waited_out.extend(notes.waited_out);
-        self.waiting_for_unseen.extend(notes.waiting_for_unseen);
-        for (at, races) in notes.races {
-            self.races.extend(Racer::of(kernel, at, &races));
-        }
     }
 }
 

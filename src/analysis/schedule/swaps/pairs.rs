@@ -72,18 +72,13 @@ pub fn of(facts: &Facts) -> Vec<Pair> {
 fn judge(facts: &Facts, order: &Order, first: InstId, cache: &ReuseCache) -> Pair {
     let kernel = &facts.kernel;
     let dual = isa::dual(kernel, &kernel.insts[first], &kernel.insts[first + 1]);
-    match Surroundings::new(facts, order, first) {
-        Some(pair) => Pair {
-            first,
-            swap: swap::judge(&pair, cache),
-            dual,
-            saving: Some(saving::estimate(&pair)),
-        },
-        None => Pair {
-            first,
-            swap: Swap::Unknown,
-            dual,
-            saving: None,
-        },
+    let pair = Surroundings::new(facts, order, first);
+    Pair {
+        first,
+        swap: pair
+            .as_ref()
+            .map_or(Swap::Unknown, |it| swap::judge(it, cache)),
+        dual,
+        saving: pair.as_ref().map(saving::estimate),
     }
 }

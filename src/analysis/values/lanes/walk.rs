@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -33,21 +32,14 @@ pub struct Route<'a> {
     facts: &'a Facts,
     formulas: Formulas<'a>,
     slice: Slice,
-    /// The position of each block in reverse postorder.
-    rank: IndexVec<BlockId, usize>,
 }
 
 impl<'a> Route<'a> {
     pub fn of(facts: &'a Facts, slice: Slice) -> Route<'a> {
-        let mut rank = index_vec![0; facts.cfg.blocks.len()];
-        for (position, &block) in facts.cfg.order.iter().enumerate() {
-            rank[block] = position;
-        }
         Route {
             facts,
             formulas: Formulas::of(&facts.kernel),
             slice,
-            rank,
         }
     }
 
@@ -116,7 +108,7 @@ impl Walk<'_> {
         let Facts { cfg, loops, .. } = self.route.facts;
         let mut pass = Pass {
             of_loop,
-            pending: BTreeMap::from([(self.route.rank[start], path)]),
+            pending: BTreeMap::from([(self.route.facts.cfg.rank[start], path)]),
             exits: Vec::new(),
             early_exits: Vec::new(),
             exit_pattern: Basis::empty(),
@@ -157,7 +149,7 @@ impl Walk<'_> {
             return;
         };
         let loops = &self.route.facts.loops;
-        let rank = self.route.rank[to];
+        let rank = self.route.facts.cfg.rank[to];
         if pass.of_loop.is_some_and(|id| loops.all[id].header == to) {
             join(&mut pass.back_edge, departure.path);
         } else if let Some(waiting) = pass.pending.get_mut(&rank) {
@@ -249,7 +241,7 @@ impl Walk<'_> {
             let fork = Fork {
                 branch: id,
                 side: to,
-                ends_at: facts.reconvergence().of_branch(id),
+                ends_at: facts.reconvergence(id),
                 basis: is_taken.basis,
                 pattern: is_taken.pattern,
             };
@@ -266,7 +258,7 @@ impl Walk<'_> {
             if is_fork {
                 path.narrow(&is_taken, holds, fork);
             }
-            self.send(pass, self.route.rank[id], Departure { to, path });
+            self.send(pass, self.route.facts.cfg.rank[id], Departure { to, path });
         }
     }
 
