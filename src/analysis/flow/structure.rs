@@ -9,7 +9,7 @@ use super::cfg::{Cfg, Reach};
 use super::loops::Loops;
 use super::wait_loops;
 use crate::isa;
-use crate::model::{BlockId, Kernel, LoopId, Profile};
+use crate::model::{BlockId, Inst, Kernel, LoopId, Profile};
 
 const ASSUMED_TRIPS: f64 = 8.0;
 /// A short loop that fetches a tile often lies inside the one that computes with it, and runs only a few
@@ -83,19 +83,16 @@ impl Structure {
         for (id, found) in loops.all.iter_enumerated() {
             let body = &structure.bodies[id];
             let closing_branch = &kernel.insts[cfg.blocks[found.latch].last()];
-            let insts = body
-                .own_blocks
-                .iter()
-                .flat_map(|&it| cfg.blocks[it].insts)
-                .map(|at| &kernel.insts[at]);
-            let is_waterfall =
-                kernel.target.is_amd() && body.inner.is_empty() && isa::is_waterfall(insts);
+            // A loop with another inside it is none of these.
+            let blocks = body.own_blocks.iter().filter(|_| body.inner.is_empty());
+            let insts = blocks.flat_map(|&it| kernel.insts_in(cfg.blocks[it].insts));
+            let insts: Vec<&Inst> = insts.collect();
+            let is_waterfall = kernel.target.is_amd() && isa::is_waterfall(insts.iter().copied());
             if is_waterfall || isa::repeats_for_lanes(closing_branch) {
                 structure.bodies[id].kind = LoopKind::OverLanes;
-            } else if body.inner.is_empty() && wait_loops::only_polls(kernel, cfg, &body.own_blocks)
-            {
+            } else if wait_loops::only_polls(&insts) {
                 structure.bodies[id].kind = LoopKind::Wait;
-            } else if body.inner.is_empty() && wait_loops::retries(kernel, cfg, &body.own_blocks) {
+            } else if wait_loops::retries(&insts) {
                 structure.bodies[id].kind = LoopKind::Retry;
             }
             if !structure.is_wait(id) && cfg.blocks[found.header].reach == Reach::Reachable {

@@ -1,42 +1,29 @@
 //! Tells a loop that only polls a barrier or a flag, or that retries an atomic, from one that does work.
 
-use super::cfg::Cfg;
 use crate::isa;
-use crate::model::{BlockId, Effect, FlowKind, Inst, Kernel, RegSet, Space, Unit};
+use crate::model::{Effect, FlowKind, Inst, RegSet, Space, Unit};
 
 /// A poll with a back-off and a time limit takes about half of this.
 const MAX_INSTS: usize = 40;
 
 /// Whether a loop with no loop inside it does nothing but ask the same question until the answer changes.
-/// `blocks` are in the order in which they run.
-pub fn only_polls(kernel: &Kernel, cfg: &Cfg, blocks: &[BlockId]) -> bool {
-    let mut body: Vec<&Inst> = Vec::new();
-    for &block in blocks {
-        let insts = kernel.insts_in(cfg.blocks[block].insts);
-        if body.len() + insts.len() > MAX_INSTS {
-            return false;
-        }
-        body.extend(insts);
-    }
-    !body.iter().any(|inst| does_work(inst)) && asks_the_same(&body) && branches_on_answer(&body)
+/// `body` is in the order in which it runs.
+pub fn only_polls(body: &[&Inst]) -> bool {
+    let is_idle = body.len() <= MAX_INSTS && !body.iter().any(|inst| does_work(inst));
+    is_idle && asks_the_same(body) && branches_on_answer(body)
 }
 
 /// Whether a loop with no loop inside it goes round until a compare-and-swap at one address has succeeded.
-pub fn retries(kernel: &Kernel, cfg: &Cfg, blocks: &[BlockId]) -> bool {
-    let body = || {
-        blocks
-            .iter()
-            .flat_map(|&it| kernel.insts_in(cfg.blocks[it].insts))
-    };
-    let Some(swap) = body().find(|it| isa::is_compare_and_swap(it)) else {
+pub fn retries(body: &[&Inst]) -> bool {
+    let Some(swap) = body.iter().find(|it| isa::is_compare_and_swap(it)) else {
         return false;
     };
     let mut address = swap.reads().filter(|it| {
         swap.operand_of(it)
             .is_some_and(|operand| operand.address().is_some())
     });
-    let moves_on = address.any(|part| body().any(|it| it.writes_reg(part.first)));
-    !moves_on && branches_on_answer(&body().collect::<Vec<_>>())
+    let moves_on = address.any(|part| body.iter().any(|it| it.writes_reg(part.first)));
+    !moves_on && branches_on_answer(body)
 }
 
 /// Whether it reads something that another warp, or the hardware, is expected to change.
