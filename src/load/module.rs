@@ -37,6 +37,8 @@ pub struct Module {
     pub warnings: Vec<String>,
     /// Of a sweep.
     pub failed_builds: Vec<FailedBuild>,
+    /// What `key` would be with no project file.
+    pub code_key: u64,
 }
 
 impl Module {
@@ -51,6 +53,7 @@ impl Module {
             has_refused_words: false,
             warnings: Vec::new(),
             failed_builds: Vec::new(),
+            code_key: 0,
         }
     }
 
@@ -69,6 +72,7 @@ impl Module {
 
     /// Makes each kernel a new build where the project file has changed.
     pub fn under(mut self, project: Option<&Project>) -> Module {
+        self.code_key = self.key();
         for (entry, project) in self
             .kernels
             .iter_mut()

@@ -179,10 +179,18 @@ impl Session {
             find.hits.retain(|_, hits| !hits.is_partial);
         }
         let module = Arc::new(loaded.input.with_edits(&self.launch_edits));
+        let has_same_code =
+            self.as_loaded.as_ref().map(|it| it.code_key) == Some(loaded.input.code_key);
+        let is_only_saved = std::mem::take(&mut self.has_just_saved) && has_same_code;
         self.as_loaded = Some(loaded.input);
         match self.accepted().cloned() {
             None => Some(self.on_first_build(module)),
             Some(accepted) if accepted.key() == module.key() => Some(self.on_same_build()),
+            // The project file now says what is in view already, so the build and its baseline stay.
+            Some(accepted) if is_only_saved => {
+                self.follow_into(module, accepted);
+                Some(Update::Module)
+            }
             Some(accepted) => {
                 self.on_new_build(module, accepted);
                 Some(Update::Module)
@@ -229,8 +237,11 @@ impl Session {
                 previous,
             };
         }
-        self.module = Some(module.clone());
+        self.follow_into(module, accepted);
+    }
 
+    fn follow_into(&mut self, module: Arc<Module>, accepted: Arc<Module>) {
+        self.module = Some(module.clone());
         let (followed, replacing) = if let Some(wanted) = &self.wanted {
             (wanted.clone(), None)
         } else if let Some(in_view) = &self.in_view {

@@ -91,6 +91,8 @@ pub struct Session {
     pub launch_edits: BTreeMap<String, LaunchEdits>,
     /// The same, as they were last saved to the project file.
     pub saved_launch_edits: BTreeMap<String, LaunchEdits>,
+    /// They have been saved since the last load.
+    pub(super) has_just_saved: bool,
     pub(super) state: ModuleState,
     pub baseline: Option<Baseline>,
     /// The kernels of `Settings::baseline`.
@@ -143,6 +145,7 @@ impl Session {
             as_loaded: None,
             launch_edits: BTreeMap::new(),
             saved_launch_edits: BTreeMap::new(),
+            has_just_saved: false,
             state: ModuleState::Empty,
             baseline: None,
             other: None,
@@ -390,6 +393,11 @@ impl Session {
                 self.on_new_build(module, accepted);
             }
         }
+    }
+
+    pub fn note_saved_launch(&mut self, name: String, edits: LaunchEdits) {
+        self.saved_launch_edits.insert(name, edits);
+        self.has_just_saved = true;
     }
 
     /// Sets what kernels are compared with, and compares the kernel in view again. With `None`,

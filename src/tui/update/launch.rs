@@ -68,9 +68,7 @@ fn save(kernel: &Analysed, session: &mut Session) -> String {
     let edits = launch_rows::edits_of(kernel, session);
     match edits.save(&path, &name, declared) {
         Ok(()) => {
-            session
-                .saved_launch_edits
-                .insert(base_name(&kernel.entry.name), edits);
+            session.note_saved_launch(base_name(&kernel.entry.name), edits);
             format!("Saved to {}.", path.display())
         }
         Err(problem) => format!("Not saved: {}: {problem}", path.display()),

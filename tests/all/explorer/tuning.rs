@@ -68,6 +68,12 @@ fn an_edit_of_the_launch_shows_at_once_and_is_saved_with_the_comments() {
     assert_eq!(fs::read_to_string(&project).unwrap(), after);
     let kernels = run(["overview", &cubin, "-k", "reduce", "--json"]).json();
     assert_eq!(kernels[0]["estimate"]["grid"][0], 7);
+
+    // Reading the saved file is no new build, so the verdict on the last edit stays.
+    let header = |screen: &mut Screen| screen.text().lines().take(2).collect::<String>();
+    let with_verdict = header(screen.press("Esc"));
+    assert!(with_verdict.contains("as slow"), "{with_verdict}");
+    assert_eq!(header(screen.press("r")), with_verdict);
 }
 
 #[test]
