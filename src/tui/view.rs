@@ -93,7 +93,7 @@ impl View {
         View {
             rows: Rows::new(kernel.analysis(), is_folded),
             outline: Outline::new(kernel.clone(), comparison.clone()),
-            bundles: None,
+            bundles: FxHashMap::default(),
             strip: Vec::new(),
             kernel,
             comparison,

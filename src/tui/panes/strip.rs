@@ -1,6 +1,8 @@
 //! The strip beside the listing, which maps the whole kernel. From left to right, a row has a mark where
 //! the view or the main loop is, the pressure, a finding or a change, and the heat.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 
 use super::marks::{finding_mark, put_pressure_bar, shade};
@@ -25,29 +27,47 @@ pub fn width(screen_width: u16, kernel: &Analysed) -> u16 {
     }
 }
 
-/// The instructions that one of `height` rows stands for. A short kernel leaves the last rows empty.
+/// A kernel is totalled once, in so many slices at most. A row of any height adds up some of them.
+const MOST_SLICES: usize = 1024;
+
+fn slice_count(view: &View) -> usize {
+    view.analysis().kernel.code().len().min(MOST_SLICES)
+}
+
+fn insts_in_slices(view: &View, slices: Range<usize>) -> IdRange<InstId> {
+    let insts = view.analysis().kernel.code().len();
+    let start_of = |slice: usize| InstId::new(slice * insts / slice_count(view).max(1));
+    IdRange::new(start_of(slices.start), start_of(slices.end))
+}
+
+/// A short kernel leaves the last rows empty.
+fn slices_in_row(view: &View, row: usize, height: usize) -> Range<usize> {
+    let count = slice_count(view);
+    let start_of = |row: usize| (row * count.max(height) / height.max(1)).min(count);
+    start_of(row)..start_of(row + 1)
+}
+
+/// The instructions that one of `height` rows stands for.
 pub fn insts_in_row(view: &View, row: usize, height: usize) -> IdRange<InstId> {
-    let count = view.analysis().kernel.code().len();
-    let start_of = |row: usize| InstId::new((row * count.max(height) / height.max(1)).min(count));
-    IdRange::new(start_of(row), start_of(row + 1))
+    insts_in_slices(view, slices_in_row(view, row, height))
 }
 
 pub struct Strip {
     pub area: Rect,
     /// The first cell of each row.
     places: Vec<Symbol>,
+    totals: Vec<Totals>,
 }
 
 impl Strip {
-    /// The totals visit the whole kernel, so `view` keeps them for as long as the height stays the same.
     pub fn new(area: Rect, view: &mut View) -> Strip {
         let height = if area.is_empty() {
             0
         } else {
             usize::from(area.height)
         };
-        if height > 0 && view.strip.len() != height {
-            let insts = (0..height).map(|row| insts_in_row(view, row, height));
+        if height > 0 && view.strip.is_empty() {
+            let insts = (0..slice_count(view)).map(|it| insts_in_slices(view, it..it + 1));
             let totals = insts.map(|it| Totals::of(&view.kernel, view.comparison.as_deref(), it));
             view.strip = totals.collect();
         }
@@ -58,7 +78,11 @@ impl Strip {
         let in_view = IdRange::new(first, view.rows.insts(last_row).end);
         let main_loop = main_loop_extent(view);
         let mut places = Vec::new();
-        for row in 0..height {
+        let mut totals = vec![Totals::default(); height];
+        for (row, total) in totals.iter_mut().enumerate() {
+            for slice in &view.strip[slices_in_row(view, row, height)] {
+                total.add(slice);
+            }
             let insts = insts_in_row(view, row, height);
             let overlaps =
                 |other: IdRange<InstId>| insts.start.max(other.start) < insts.end.min(other.end);
@@ -70,13 +94,17 @@ impl Strip {
                 Symbol::BLANK
             });
         }
-        Strip { area, places }
+        Strip {
+            area,
+            places,
+            totals,
+        }
     }
 
     pub fn draw(&self, canvas: &mut Canvas, view: &View) {
-        let weights = view.strip.iter().filter_map(|it| it.measured.as_ref());
+        let weights = self.totals.iter().filter_map(|it| it.measured.as_ref());
         let hottest = weights.map(|it| it.heat.weight()).max();
-        for (row, (&place, totals)) in self.places.iter().zip(&view.strip).enumerate() {
+        for (row, (&place, totals)) in self.places.iter().zip(&self.totals).enumerate() {
             let out = &mut canvas.row(self.area, row);
             out.put_symbol(place);
             if let (Some(total), Some(hottest)) = (&totals.measured, hottest) {
