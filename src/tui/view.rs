@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::chart::Chart;
 use super::details::cursor::{CursorDetails, Selection};
 use super::keys::{Action, Direction};
@@ -13,7 +15,7 @@ use super::totals::Totals;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Diff;
-use crate::explain::peak::bundles::Bundles;
+use crate::explain::peak::bundles::{Bundles, Region};
 use crate::model::{Access, IdRange, InstId, Reg};
 use crate::rules::Checked;
 use crate::session::{Analysed, Comparison};
@@ -53,8 +55,8 @@ pub struct View {
     pub rows: Rows,
     pub outline: Outline,
     /// Those of the region that the matrix was last laid out for.
-    pub bundles: Option<Bundles>,
-    /// A row of the strip each.
+    pub bundles: FxHashMap<Region, Bundles>,
+    /// Of each slice of the kernel that the strip adds up.
     pub strip: Vec<Totals>,
     /// The ranked list under the panes, while one is open.
     pub list: Option<List>,

@@ -14,7 +14,7 @@ const WIDE: u8 = 8;
 /// Fewer sums are easy to follow in their own columns.
 const LEAST_SUMS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
     Loop(LoopId),
     Block(BlockId),
@@ -40,7 +40,6 @@ pub struct Bundle {
 /// No register is in two of them.
 #[derive(Clone, Debug)]
 pub struct Bundles {
-    pub region: Region,
     pub all: Vec<Bundle>,
     taken: RegSet,
 }
@@ -66,7 +65,6 @@ impl Bundles {
         uses.operands.dedup();
 
         let mut bundles = Bundles {
-            region,
             all: Vec::new(),
             taken: RegSet::EMPTY,
         };

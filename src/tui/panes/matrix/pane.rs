@@ -241,13 +241,13 @@ impl MatrixPane {
     }
 }
 
-/// They take a pass over the region, so `view` keeps them until the cursor leaves it.
+/// They take a pass over the region, so `view` keeps them.
 fn bundles_at_cursor(view: &mut View) -> &Bundles {
     let analysis = view.kernel.analysis();
     let region = Region::around(analysis, view.cursor);
-    view.bundles.take_if(|it| it.region != region);
     view.bundles
-        .get_or_insert_with(|| Bundles::of(analysis, region))
+        .entry(region)
+        .or_insert_with(|| Bundles::of(analysis, region))
 }
 
 /// What a row does to the registers of a column, or else whether they are live.
