@@ -29,6 +29,7 @@ use self::values::copies;
 use self::values::lanes::Lanes;
 use self::values::lanes::layouts::{self, SharedArray};
 use self::values::uniformity::Uniformity;
+use crate::interrupt;
 use crate::model::{Caveat, InstId, Kernel, LoopId, Profile, SearchLimit};
 
 /// Whether the compiler recorded a fact, or the code only suggests it.
@@ -78,21 +79,40 @@ impl Analysis {
 
     /// A profile decides only which loop is the main one.
     pub fn of_profiled(kernel: Kernel, profile: Option<&Profile>) -> Analysis {
-        let mut facts = Facts::of(kernel);
+        Analysis::new(kernel, profile, |facts, _| Lanes::of(facts))
+    }
+
+    /// Meanwhile, another thread works out the pairs and the uniform values, which take about as long as the lanes.
+    pub fn with_pairs(kernel: Kernel, profile: Option<&Profile>) -> Analysis {
+        Analysis::new(kernel, profile, |facts, lazy| {
+            let aside = || {
+                lazy.pairs.get_or_init(|| pairs::of(facts));
+                lazy.uniformity.get_or_init(|| Uniformity::of(facts));
+            };
+            interrupt::join(aside, || Lanes::of(facts))
+        })
+    }
+
+    fn new(
+        kernel: Kernel,
+        profile: Option<&Profile>,
+        lanes_of: fn(&Facts, &Lazy) -> Lanes,
+    ) -> Analysis {
+        let (mut facts, lazy) = (Facts::of(kernel), Lazy::default());
         if let Some(profile) = profile {
             facts.structure.main_loop =
                 facts
                     .structure
                     .hottest_loop(&facts.cfg, &facts.loops, profile);
         }
-        let lanes = Lanes::of(&facts);
+        let lanes = lanes_of(&facts, &lazy);
         let limits = lanes.limits.iter().copied().map(Caveat::Limit);
         facts.kernel.caveats.extend(limits);
         Analysis {
             debug_build: debug_build(&facts.kernel),
             facts,
             lanes,
-            lazy: Lazy::default(),
+            lazy,
         }
     }
 

@@ -38,11 +38,12 @@ pub fn check() {
 }
 
 /// Runs `aside` on a thread of its own while `here` runs on this one. Both stop where this thread's work is cancelled.
-pub fn join(aside: impl FnOnce() + Send, here: impl FnOnce()) {
+pub fn join<T>(aside: impl FnOnce() + Send, here: impl FnOnce() -> T) -> T {
     let flag = IS_CANCELLED.with_borrow(Clone::clone).unwrap_or_default();
-    std::thread::scope(|scope| {
+    let result = std::thread::scope(|scope| {
         scope.spawn(|| unless_cancelled(&flag, aside));
-        here();
+        here()
     });
     check();
+    result
 }

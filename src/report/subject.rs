@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::analysis::Analysis;
 use crate::estimate::{Estimate, Given, NoEstimate};
 use crate::explain::estimated;
 use crate::explain::profile::change::Side;
@@ -28,7 +29,8 @@ impl<'a> Subject<'a> {
     }
 
     pub fn new(module: &'a str, kernel: Kernel, profile: Option<Arc<Profile>>) -> Subject<'a> {
-        let analysis = Checked::of_profiled(kernel, profile.as_deref());
+        let analysis =
+            Checked::of_analysis(Analysis::of_profiled(kernel, profile.as_deref()).into());
         Subject {
             module,
             recording: None,

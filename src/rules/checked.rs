@@ -11,7 +11,7 @@ use super::prices;
 use super::rule::{Outcome, Rank, Skipped};
 use crate::analysis::Analysis;
 use crate::estimate::{Baseline, Estimate, Given, Launch, Model, NoEstimate, Scenario};
-use crate::model::{Caveat, IdRange, InstId, Kernel, Profile};
+use crate::model::{Caveat, IdRange, InstId, Kernel};
 
 /// Under these, code is missing between the instructions that were read, and it may hold anything.
 const HINDER_EVERY_RULE: [Caveat; 4] = [
@@ -42,20 +42,19 @@ impl Deref for Checked {
 
 impl Checked {
     pub fn of(kernel: Kernel) -> Checked {
-        Checked::of_profiled(kernel, None)
+        Checked::of_analysis(Analysis::of(kernel).into())
     }
 
-    pub fn of_profiled(kernel: Kernel, profile: Option<&Profile>) -> Checked {
-        Checked::down_to(Rank::Leftover, Analysis::of_profiled(kernel, profile))
+    pub fn of_analysis(analysis: Arc<Analysis>) -> Checked {
+        Checked::down_to(Rank::Leftover, analysis)
     }
 
     /// Quicker, for a table of figures, which does not count the compiler's leftovers.
     pub fn without_leftovers(kernel: Kernel) -> Checked {
-        Checked::down_to(Rank::Cost, Analysis::of(kernel))
+        Checked::down_to(Rank::Cost, Analysis::of(kernel).into())
     }
 
-    fn down_to(lowest: Rank, analysis: Analysis) -> Checked {
-        let analysis = Arc::new(analysis);
+    fn down_to(lowest: Rank, analysis: Arc<Analysis>) -> Checked {
         let mut checked = Checked {
             analysis: analysis.clone(),
             findings: Vec::new(),

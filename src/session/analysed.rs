@@ -21,7 +21,7 @@ use crate::explain::{peak, ptx};
 use crate::interrupt;
 use crate::load::Entry;
 use crate::model::timeline::Timeline;
-use crate::model::{Extent, LoopId, Profile, short_name};
+use crate::model::{Extent, Kernel, LoopId, Profile, short_name};
 use crate::rules::{Checked, FindingKind};
 
 #[derive(Clone, Debug)]
@@ -62,25 +62,25 @@ pub struct Estimated {
 
 /// Does now what an analysis otherwise does on first use, so that no key has to wait for it.
 fn work_out_all(analysis: &Analysis) {
-    let of_pairs = || {
-        analysis.pairs();
-        analysis.uniformity();
-    };
-    interrupt::join(of_pairs, || {
-        analysis.roles();
-        analysis.frames();
-        analysis.mbarriers();
-        analysis.tensor_memory();
-        analysis.spills.partners(&analysis.kernel, &analysis.cfg);
-        if let Some(any_loop) = analysis.loops.all.indices().next() {
-            analysis.bound(any_loop);
-        }
-    });
+    analysis.roles();
+    analysis.frames();
+    analysis.mbarriers();
+    analysis.tensor_memory();
+    analysis.spills.partners(&analysis.kernel, &analysis.cfg);
+    if let Some(any_loop) = analysis.loops.all.indices().next() {
+        analysis.bound(any_loop);
+    }
 }
 
 impl Analysed {
-    pub fn of(entry: Arc<Entry>, analysis: Checked, profile: Option<Arc<Profile>>) -> Analysed {
-        work_out_all(&analysis);
+    pub fn of(entry: Arc<Entry>, kernel: Kernel, profile: Option<Arc<Profile>>) -> Analysed {
+        let analysis = Arc::new(Analysis::with_pairs(kernel, profile.as_deref()));
+        let mut peak_values = Vec::new();
+        let aside = || {
+            peak_values = peak::values(&analysis, analysis.liveness.peak_at);
+            work_out_all(&analysis);
+        };
+        let analysis = interrupt::join(aside, || Checked::of_analysis(analysis.clone()));
         // These take too long, so they come with the prices.
         analysis.put_off_fixes();
         let measured = profile.map(|it| Arc::new(Measured::of(&analysis, it)));
@@ -96,7 +96,7 @@ impl Analysed {
             entry,
             virtual_registers: ptx::virtual_registers(&analysis.kernel),
             budgets: peak::budgets(&analysis),
-            peak_values: peak::values(&analysis, analysis.liveness.peak_at),
+            peak_values,
             mixes: Mixes::of(&analysis),
             outline: Arc::new(Tree::of(&analysis)),
             figures: Figures::of(&analysis),

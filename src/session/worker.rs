@@ -291,8 +291,7 @@ impl Worker {
             return Ok(Arc::new(analysed.with_profile(entry, profile)));
         }
         let kernel = self.with_loader(cancel, |loader| loader.read(&entry))?;
-        let checked = Checked::of_profiled(kernel, profile.as_deref());
-        Ok(Arc::new(Analysed::of(entry, checked, profile)))
+        Ok(Arc::new(Analysed::of(entry, kernel, profile)))
     }
 }
 
