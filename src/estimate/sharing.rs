@@ -164,7 +164,11 @@ impl Starts {
                 if statement.is_observed
                     && let Some(numbers) = starts_of(code, &mut warp, statement.at)
                 {
-                    starts.entry(statement.at).or_default().extend(numbers);
+                    // A generic access can go to global memory in only some blocks. The others share nothing.
+                    let all_different =
+                        || (0..blocks.next_multiple_of(WARP_LANES) as u32).collect();
+                    let of_blocks = starts.entry(statement.at).or_insert_with(all_different);
+                    of_blocks[first..first + WARP_LANES].copy_from_slice(&numbers);
                 }
                 warp.execute(statement, Lanes::MAX);
             }

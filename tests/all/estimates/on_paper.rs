@@ -245,3 +245,24 @@ fn where_one_of_a_roles_warps_goes_on_exactly_one_is_simulated() {
     let issues = estimate.timeline.0.iter();
     assert_eq!(issues.filter(|it| it.at.index() == 6).count(), 1);
 }
+
+#[test]
+fn a_generic_load_counts_only_in_the_blocks_where_it_is_global() {
+    let read_bytes = |global_from: u32| {
+        let test = format!("ISETP.GE.AND P0, PT, R1, {global_from:#x}, PT");
+        let lines = [
+            "S2R R0, SR_TID.X",
+            "S2R R1, SR_CTAID.X",
+            &test,
+            "IMAD R0, R1, 0x100, R0",
+            "MOV R1, 0x10",
+            "IMAD.WIDE R2, R0, R1, c[0x0][0x160]",
+            "@!P0 MOV R3, c[0x0][0x1c]",
+            "LD.E.128 R8, [R2.64]",
+        ];
+        run(&lines, &[], 0, 4096, "256").dram_bytes
+    };
+    assert_near(read_bytes(0), 4096.0 * 256.0 * 16.0);
+    // The first 32 of 4096 blocks read shared memory.
+    assert_near(read_bytes(32), 4064.0 * 256.0 * 16.0);
+}
