@@ -1,6 +1,6 @@
 //! Measures what docs/figures.md reports, beside nvdisasm.
 //!
-//!     cargo bench -- [scaling] [diff] [cache] [report] [keys] [keys=FILE] [estimate=FILE]
+//!     cargo bench -- [scaling] [diff] [cache] [report] [keys] [keys=FILE] [estimate=CUBIN_OR_FOLDER]
 //!                    [reload] [summary=CUBIN] [overview=CUBIN] [find=CUBIN] [open=CUBIN] [list=LIBRARY] [check=LIBRARY]
 //!
 //! It needs GNU time, and for the second line, CUDA's tools on the PATH.
