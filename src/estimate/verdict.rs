@@ -85,6 +85,7 @@ pub struct Change {
     pub ratio: Option<f64>,
     /// The new launch's work over the old one's.
     pub work: Option<f64>,
+    pub is_on_same_gpu: bool,
     /// These are the old and the new.
     pub bottlenecks: [Bottleneck; 2],
     pub occupancies: [u32; 2],
@@ -96,6 +97,7 @@ impl Change {
         Change {
             ratio: work.map(|work| new.ns() / old.ns() / work),
             work,
+            is_on_same_gpu: old.launch.gpu_name == new.launch.gpu_name,
             bottlenecks: [old.bottleneck, new.bottleneck],
             occupancies: [old.launch.occupancy(), new.launch.occupancy()],
         }

@@ -272,7 +272,8 @@ pub fn verdict(change: &Change) -> String {
         (Verdict::Faster, Some(ratio)) => format!("about {}x as fast", two_digits(1.0 / ratio)),
         (Verdict::Slower, Some(ratio)) => format!("about {}x as slow", two_digits(ratio)),
         (_, Some(_)) => "no clear difference".into(),
-        (_, None) => "not the same work, so no verdict".into(),
+        (_, None) if change.is_on_same_gpu => "work not known, so no verdict".into(),
+        (_, None) => "another GPU, so no verdict".into(),
     };
     // Otherwise the two times would seem to say something else.
     match change.work {

@@ -59,7 +59,9 @@ fn an_edit_of_the_launch_shows_at_once_and_is_saved_with_the_comments() {
     let mut screen = Screen::new(settings, preferences(), LARGE);
     screen.press("v").is_at("A10").press("Enter h900 Enter");
     screen.shows("expected one of").press("^u rtx-3090 Enter");
-    screen.shows("on the RTX 3090").press("j Enter 7 Enter");
+    screen
+        .shows("on the RTX 3090, another GPU, so no verdict")
+        .press("j Enter 7 Enter");
     screen.shows("the grid has 7 blocks for 82 multiprocessors");
     assert_eq!(fs::read_to_string(&project).unwrap(), before);
 
