@@ -35,7 +35,10 @@ impl<'a> Scale<'a> {
 
     fn bound(&self, what_if: &WhatIf) -> f64 {
         match what_if {
-            WhatIf::Changes(changes) => changes.iter().map(|&(at, _)| self.most_savings[at]).sum(),
+            // The `sum` of no floats is -0, which would be printed so.
+            WhatIf::Changes(changes) => changes
+                .iter()
+                .fold(0.0, |sum, &(at, _)| sum + self.most_savings[at]),
             WhatIf::ResidentBlocks(_) => self.baseline.most_saving_with_more_warps(),
             _ => 1.0,
         }
