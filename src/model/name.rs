@@ -1,30 +1,32 @@
-//! Words that many instructions share, each stored once and referred to by a number.
+//! Words that many instructions share, each stored once.
 
 use std::cell::RefCell;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-/// An opcode's name, a keyword or a symbol. Equal names have equal numbers.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Name(u32);
+/// An opcode's name, a keyword or a symbol. Equal names point to the same entry.
+#[derive(Clone, Copy, Eq)]
+pub struct Name(&'static Entry);
 
+#[derive(PartialEq, Eq)]
 struct Entry {
+    /// Unlike its address, this does not change from run to run, and so nor does the order of a hash table.
+    number: usize,
     text: &'static str,
     /// For a text that starts with a separator, the words between its separators.
     words: Vec<&'static str>,
 }
 
+static EMPTY_ENTRY: Entry = Entry {
+    number: 0,
+    text: "",
+    words: Vec::new(),
+};
 /// Entries are never removed. Rebuilds of a kernel use the same names, so the table stops growing.
-static ENTRIES: LazyLock<boxcar::Vec<Entry>> = LazyLock::new(|| {
-    let empty = Entry {
-        text: "",
-        words: Vec::new(),
-    };
-    boxcar::vec![empty]
-});
 static NAMES: LazyLock<Mutex<FxHashMap<&'static str, Name>>> = LazyLock::new(Mutex::default);
 
 thread_local! {
@@ -33,7 +35,7 @@ thread_local! {
 }
 
 impl Name {
-    pub const EMPTY: Name = Name(0);
+    pub const EMPTY: Name = Name(&EMPTY_ENTRY);
 
     pub fn new(text: &str) -> Name {
         if text.is_empty() {
@@ -59,13 +61,30 @@ impl Name {
             Some(separator @ ('.' | ' ')) => text.split(separator).skip(1).collect(),
             _ => Vec::new(),
         };
-        let name = Name(ENTRIES.push(Entry { text, words }) as u32);
+        let number = names.len() + 1;
+        let name = Name(Box::leak(Box::new(Entry {
+            number,
+            text,
+            words,
+        })));
         names.insert(text, name);
         name
     }
 
     pub fn as_str(self) -> &'static str {
-        ENTRIES[self.0 as usize].text
+        self.0.text
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Name) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.number.hash(state);
     }
 }
 
@@ -99,10 +118,7 @@ impl Modifiers {
     }
 
     pub fn spellings(self) -> &'static [&'static str] {
-        if self.is_empty() {
-            return &[];
-        }
-        &ENTRIES[self.0.0 as usize].words
+        &self.0.0.words
     }
 
     pub fn has(self, word: &str) -> bool {
