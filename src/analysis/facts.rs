@@ -33,7 +33,7 @@ pub struct Facts {
 /// These are worked out once, on first use.
 #[derive(Debug, Default)]
 struct Lazy {
-    timings: OnceLock<IndexVec<InstId, OnceLock<Timing>>>,
+    timings: OnceLock<IndexVec<InstId, OnceLock<Box<Timing>>>>,
     dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
     post_dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
     clobbers: OnceLock<Clobbers>,
@@ -66,7 +66,8 @@ impl Facts {
     /// On the chip that runs the kernel. Only NVIDIA's instructions have any pipes.
     pub fn timing(&self, at: InstId) -> &Timing {
         let unresolved = || index_vec![OnceLock::new(); self.kernel.insts.len()];
-        self.lazy.timings.get_or_init(unresolved)[at].get_or_init(|| timing(&self.kernel, at))
+        self.lazy.timings.get_or_init(unresolved)[at]
+            .get_or_init(|| timing(&self.kernel, at).into())
     }
 
     /// The nearest block that every path to this one passes.

@@ -129,7 +129,9 @@ impl<'a> Context<'a> {
     pub fn insts_of_routine(&self, entry: BlockId) -> Vec<InstId> {
         let cfg = &self.analysis.cfg;
         let is_inside = |&id: &BlockId| {
-            successors(Some(id), |&it| self.analysis.dominator(it)).any(|it| it == entry)
+            // The blocks between are known to be inside.
+            let mut dominators = successors(Some(id), |&it| self.analysis.dominator(it));
+            dominators.any(|it| it == entry || (entry..id).contains(&it))
         };
         let blocks = cfg
             .blocks

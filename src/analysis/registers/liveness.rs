@@ -28,6 +28,7 @@ pub struct Live {
 }
 
 impl Live {
+    #[inline(always)]
     fn at(kernel: &Kernel, at: InstId, before: &LiveState) -> Live {
         let inst = &kernel.insts[at];
         let maybe_needed = before.needed_if.possible();

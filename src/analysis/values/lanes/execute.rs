@@ -26,7 +26,7 @@ pub struct Executor<'a> {
     warp: &'a Warp<'a>,
     pub path: Path,
     /// What was written under a guard. A reader under the same guard gets it, whatever the other lanes hold.
-    guarded_writes: Vec<(Guard, Reg, Value)>,
+    guarded_writes: SmallVec<[(Guard, Reg, Value); 4]>,
 }
 
 impl<'a> Executor<'a> {
@@ -41,7 +41,7 @@ impl<'a> Executor<'a> {
             formulas,
             warp,
             path,
-            guarded_writes: Vec::new(),
+            guarded_writes: SmallVec::new(),
         }
     }
 
@@ -205,7 +205,7 @@ impl<'a> Executor<'a> {
 
     fn forget_guarded_writes(&mut self, reg: Reg) {
         self.guarded_writes
-            .retain(|&(guard, written, _)| written != reg && guard.predicate() != Some(reg));
+            .retain(|(guard, written, _)| *written != reg && guard.predicate() != Some(reg));
     }
 
     /// Most instructions work on loaded data, and are quicker to skip than to look into.
