@@ -57,8 +57,11 @@ impl MachineCode<'_> {
                     .raw
                     .extend_from_within(first.get().index()..=first.get().index());
                 let inst = &mut code.insts[at];
-                (inst.addr, inst.encoding) = (addr_of(at), Encoding::from_u128(word));
-                kernel::set_control(inst, control, target);
+                inst.addr = addr_of(at);
+                if word != self.word(*first.get()) {
+                    inst.encoding = Encoding::from_u128(word);
+                    kernel::set_control(inst, control, target);
+                }
                 continue;
             }
             let mut decoded = self.decode_unlinked(decoder, at, &mut scratch);
