@@ -32,7 +32,7 @@ pub(super) enum Outcome {
     ProgramEnded(Result<ExitStatus, ToolError>),
     /// The builds that the first sweep has made so far.
     Grown(Module),
-    Loaded(Result<Loaded, LoadError>),
+    Loaded(Result<Box<Loaded>, LoadError>),
     Opened(Result<Shown, LoadError>),
     Estimated(Vec<(Arc<Analysed>, Estimated)>),
     Priced(Vec<(Arc<Analysed>, Priced)>),

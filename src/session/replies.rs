@@ -81,7 +81,7 @@ impl Session {
                 self.jobs.load = Job::Idle;
                 self.progress = None;
                 let update = match result {
-                    Ok(loaded) => self.on_loaded(loaded),
+                    Ok(loaded) => self.on_loaded(*loaded),
                     Err(error) => self.on_load_failed(error),
                 };
                 if self.triggers.is_build_due() {

@@ -348,7 +348,7 @@ impl Session {
         let worker = self.worker.clone();
         self.jobs.load.start(move |cancel| {
             let loaded = worker.load(request, cancel);
-            worker.report(cancel, Outcome::Loaded(loaded));
+            worker.report(cancel, Outcome::Loaded(loaded.map(Box::new)));
         });
     }
 
