@@ -168,6 +168,11 @@ impl Reg {
         self.file().is_uniform() || matches!(self.file(), RegFile::Scalar | RegFile::WaveState)
     }
 
+    /// Whether it is a half of AMD's mask of lanes.
+    pub fn is_exec(self) -> bool {
+        self == Reg::EXEC || self == Reg::EXEC.plus(1)
+    }
+
     /// 4 for `R4`.
     pub fn number(self) -> u16 {
         self.0 - STARTS[self.file() as usize]

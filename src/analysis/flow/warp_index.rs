@@ -41,7 +41,7 @@ impl Walk<'_> {
         let mut origin = Origin::Constants;
         for reg in self.facts.kernel.insts[at].uses().iter() {
             // AMD's mask of lanes is read by every vector instruction, and is no part of a value.
-            if reg != Reg::EXEC && reg != Reg::EXEC.plus(1) && origin < Origin::Unknown {
+            if !reg.is_exec() && origin < Origin::Unknown {
                 origin = origin.max(self.origin_of_register(at, reg));
             }
         }

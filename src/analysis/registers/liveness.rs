@@ -37,13 +37,11 @@ impl Live {
             needed: before.surely_needed | maybe_needed,
             merged: RegSet::EMPTY,
         };
-        for write in inst.writes() {
-            for reg in write.regs() {
-                row.live.insert(reg);
-                row.needed.insert(reg);
-                if inst.guard.is_some() && maybe_needed.contains(reg) {
-                    row.merged.insert(reg);
-                }
+        for reg in inst.writes().flat_map(Access::regs) {
+            row.live.insert(reg);
+            row.needed.insert(reg);
+            if inst.guard.is_some() && maybe_needed.contains(reg) {
+                row.merged.insert(reg);
             }
         }
         if at < kernel.padding_from

@@ -56,7 +56,9 @@ impl Code<'_> {
 
     fn step_back_through(&self, block: BlockId, state: &mut LiveState) {
         let insts = self.kernel.insts_in(self.cfg.blocks[block].insts);
-        state.step_back_through(insts, &self.guarded_regs);
+        for inst in insts.iter().rev() {
+            state.step_back(inst, &self.guarded_regs);
+        }
     }
 
     /// What is known of the predicates when the last instruction of a block has this outcome.

@@ -37,13 +37,6 @@ impl LiveState {
         sets_grew || conditions_grew
     }
 
-    /// Turns the state after some instructions into the state before them.
-    pub fn step_back_through(&mut self, insts: &[Inst], guarded_regs: &RegSet) {
-        for inst in insts.iter().rev() {
-            self.step_back(inst, guarded_regs);
-        }
-    }
-
     /// Turns the state after `inst` into the state before it. Conditions are kept only for
     /// `guarded_regs`, the registers with a guarded write: any other is needed wherever it is live.
     pub fn step_back(&mut self, inst: &Inst, guarded_regs: &RegSet) {

@@ -63,18 +63,20 @@ impl<'a> Executor<'a> {
     }
 
     /// A register as an instruction with this guard sees it.
-    pub fn register(&self, reg: Reg, guard: Option<Guard>) -> Value {
+    #[inline]
+    pub fn register(&self, reg: Reg, guard: Option<Guard>) -> &Value {
+        const UNKNOWN_UNIFORM: &Value = &Value::UNKNOWN_UNIFORM;
         if let Some(guard) = guard {
             let mut writes = self.guarded_writes.iter();
             if let Some((.., value)) = writes.find(|it| it.0 == guard && it.1 == reg) {
-                return value.clone();
+                return value;
             }
         }
         let value = self.path.get(Location::Reg(reg));
         if !value.is_known() && reg.is_one_for_all_lanes() && !self.path.is_split {
-            return Value::UNKNOWN_UNIFORM;
+            return UNKNOWN_UNIFORM;
         }
-        value.clone()
+        value
     }
 
     /// The predicate that holds in the lanes that pass a guard.
@@ -82,7 +84,7 @@ impl<'a> Executor<'a> {
         match guard {
             None => Value::uniform(1, Basis::empty()),
             Some(Guard::Never) => Value::uniform(0, Basis::empty()),
-            Some(Guard::If(predicate, true)) => self.register(predicate, None),
+            Some(Guard::If(predicate, true)) => self.register(predicate, None).clone(),
             Some(Guard::If(predicate, false)) => {
                 let value = self.register(predicate, None);
                 Value::true_in(
@@ -97,7 +99,7 @@ impl<'a> Executor<'a> {
 
     pub fn input(&self, input: Input, guard: Option<Guard>, steps: &Steps) -> Value {
         match input {
-            Input::Reg(reg) => self.register(reg, guard),
+            Input::Reg(reg) => self.register(reg, guard).clone(),
             Input::Step(position) => steps[position as usize].clone(),
             Input::FirstActiveLane => {
                 Value::uniform(self.path.lanes.trailing_zeros(), self.path.lane_basis())
@@ -204,8 +206,10 @@ impl<'a> Executor<'a> {
     }
 
     fn forget_guarded_writes(&mut self, reg: Reg) {
-        self.guarded_writes
-            .retain(|(guard, written, _)| *written != reg && guard.predicate() != Some(reg));
+        if !self.guarded_writes.is_empty() {
+            self.guarded_writes
+                .retain(|(guard, written, _)| *written != reg && guard.predicate() != Some(reg));
+        }
     }
 
     /// Most instructions work on loaded data, and are quicker to skip than to look into.
@@ -229,7 +233,7 @@ impl<'a> Executor<'a> {
         for source in inst.accesses.iter().filter(|it| it.role == Role::Read) {
             for reg in source.regs() {
                 let value = self.register(reg, inst.guard);
-                if !value.is_known() || !self.is_same_in_active_lanes(&value) {
+                if !value.is_known() || !self.is_same_in_active_lanes(value) {
                     return Value::UNKNOWN;
                 }
                 pattern |= value.pattern;
@@ -295,7 +299,9 @@ impl<'a> Executor<'a> {
             };
             let data = access.data.filter(|_| access.bytes >= WORD_BYTES);
             match data.and_then(|it| it.regs().nth(index as usize)) {
-                Some(reg) if is_store => results.push((place, self.register(reg, inst.guard))),
+                Some(reg) if is_store => {
+                    results.push((place, self.register(reg, inst.guard).clone()))
+                }
                 Some(reg) => results.push((Location::Reg(reg), self.path.get(place).clone())),
                 None if is_store => results.push((place, Value::UNKNOWN)),
                 None => {}

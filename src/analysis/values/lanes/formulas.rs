@@ -5,11 +5,13 @@ use std::cell::OnceCell;
 use crate::isa;
 use crate::model::{Arithmetic, IdRange, Input, InstId, Kernel, MemoryAccess};
 
+type Cached<T> = OnceCell<Option<Box<T>>>;
+
 pub struct Formulas<'a> {
     kernel: &'a Kernel,
     first: InstId,
-    results: Vec<OnceCell<Option<Box<Arithmetic>>>>,
-    conditions: Vec<OnceCell<Option<Box<(Arithmetic, Input)>>>>,
+    results: Vec<Cached<Arithmetic>>,
+    conditions: Vec<Cached<(Arithmetic, Input)>>,
     accesses: Vec<OnceCell<Box<[MemoryAccess]>>>,
 }
 

@@ -100,11 +100,8 @@ impl Path {
     }
 
     pub fn keep_only(&mut self, live: &RegSet) {
-        self.values.retain(|place, _| {
-            place
-                .reg()
-                .is_none_or(|reg| live.contains(reg) || is_exec(reg))
-        });
+        let is_kept = |reg: Reg| live.contains(reg) || reg.is_exec();
+        self.values.retain(|it, _| it.reg().is_none_or(is_kept));
     }
 
     /// After a store that may have hit any variable on the stack.
@@ -189,7 +186,10 @@ impl Path {
         };
         let is_ours = Value::true_in(!joining, self.width, basis, pattern);
         self.values.retain(|&place, ours| {
-            *ours = Value::select(&is_ours, ours, other.get(place));
+            let theirs = other.get(place);
+            if ours != theirs || ours.basis.contains(Basis::DATA) {
+                *ours = Value::select(&is_ours, ours, theirs);
+            }
             ours.is_known()
         });
         self.lanes |= joining;
@@ -202,10 +202,6 @@ impl Path {
             }
         }
     }
-}
-
-fn is_exec(reg: Reg) -> bool {
-    reg == Reg::EXEC || reg == Reg::EXEC.plus(1)
 }
 
 /// The lanes that may have this value of a predicate. Where it rests on data, all of them may.

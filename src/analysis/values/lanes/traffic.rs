@@ -114,13 +114,6 @@ impl Prediction {
     }
 }
 
-#[derive(PartialEq)]
-pub struct Mean {
-    reach: Reach,
-    actual: f64,
-    ideal: f64,
-}
-
 /// What has been seen of one access.
 #[derive(Default)]
 struct Record {
@@ -204,12 +197,8 @@ impl<'a> Traffic<'a> {
     }
 
     /// The mean of each access so far. They stay the same if the next warp is like those before it.
-    pub fn means(&self) -> Vec<Option<Mean>> {
-        let mean = |prediction: &Prediction| Mean {
-            reach: prediction.reach,
-            actual: prediction.actual(),
-            ideal: prediction.ideal(),
-        };
+    pub fn means(&self) -> Vec<Option<(Reach, [f64; 2])>> {
+        let mean = |it: &Prediction| (it.reach, [it.actual(), it.ideal()]);
         let predictions = self.records.values().map(Record::prediction);
         predictions.map(|known| known.map(mean)).collect()
     }
