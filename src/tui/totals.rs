@@ -62,3 +62,10 @@ impl Totals {
         }
     }
 }
+
+/// The view keeps these, since they take a pass over the whole kernel.
+#[derive(Default)]
+pub struct StripTotals {
+    pub slices: Vec<Totals>,
+    pub rows: Vec<Totals>,
+}

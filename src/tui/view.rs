@@ -11,7 +11,7 @@ use super::keys::{Action, Direction};
 use super::lists::list::{Item, List};
 use super::outline::Outline;
 use super::rows::Rows;
-use super::totals::Totals;
+use super::totals::StripTotals;
 use crate::analysis::flow::frames::FrameShift;
 use crate::analysis::values::lanes::Samples;
 use crate::diff::Diff;
@@ -56,8 +56,7 @@ pub struct View {
     pub outline: Outline,
     /// Those of the region that the matrix was last laid out for.
     pub bundles: FxHashMap<Region, Bundles>,
-    /// Of each slice of the kernel that the strip adds up.
-    pub strip: Vec<Totals>,
+    pub strip: StripTotals,
     /// The ranked list under the panes, while one is open.
     pub list: Option<List>,
     /// Whether the kernel's overview stands in place of the cursor's details.
@@ -96,7 +95,7 @@ impl View {
             rows: Rows::new(kernel.analysis(), is_folded),
             outline: Outline::new(kernel.clone(), comparison.clone()),
             bundles: FxHashMap::default(),
-            strip: Vec::new(),
+            strip: StripTotals::default(),
             kernel,
             comparison,
             list: None,

@@ -11,7 +11,7 @@ use crate::session::Analysed;
 use crate::theme::Role;
 use crate::tui::canvas::Canvas;
 use crate::tui::text::{Symbol, stall_symbol, symbol};
-use crate::tui::totals::Totals;
+use crate::tui::totals::{StripTotals, Totals};
 use crate::tui::view::View;
 
 /// A narrower screen has no strip. From the second width on, its bar takes two cells.
@@ -52,11 +52,25 @@ pub fn insts_in_row(view: &View, row: usize, height: usize) -> IdRange<InstId> {
     insts_in_slices(view, slices_in_row(view, row, height))
 }
 
+fn totals(view: &mut View, height: usize) -> StripTotals {
+    let mut slices = std::mem::take(&mut view.strip.slices);
+    for slice in slices.len()..slice_count(view) {
+        let insts = insts_in_slices(view, slice..slice + 1);
+        slices.push(Totals::of(&view.kernel, view.comparison.as_deref(), insts));
+    }
+    let mut rows = vec![Totals::default(); height];
+    for (row, total) in rows.iter_mut().enumerate() {
+        for slice in &slices[slices_in_row(view, row, height)] {
+            total.add(slice);
+        }
+    }
+    StripTotals { slices, rows }
+}
+
 pub struct Strip {
     pub area: Rect,
     /// The first cell of each row.
     places: Vec<Symbol>,
-    totals: Vec<Totals>,
 }
 
 impl Strip {
@@ -66,10 +80,8 @@ impl Strip {
         } else {
             usize::from(area.height)
         };
-        if height > 0 && view.strip.is_empty() {
-            let insts = (0..slice_count(view)).map(|it| insts_in_slices(view, it..it + 1));
-            let totals = insts.map(|it| Totals::of(&view.kernel, view.comparison.as_deref(), it));
-            view.strip = totals.collect();
+        if height > 0 && view.strip.rows.len() != height {
+            view.strip = totals(view, height);
         }
         let last_row = (view.scroll.listing + height)
             .min(view.rows.count)
@@ -78,11 +90,7 @@ impl Strip {
         let in_view = IdRange::new(first, view.rows.insts(last_row).end);
         let main_loop = main_loop_extent(view);
         let mut places = Vec::new();
-        let mut totals = vec![Totals::default(); height];
-        for (row, total) in totals.iter_mut().enumerate() {
-            for slice in &view.strip[slices_in_row(view, row, height)] {
-                total.add(slice);
-            }
+        for row in 0..height {
             let insts = insts_in_row(view, row, height);
             let overlaps =
                 |other: IdRange<InstId>| insts.start.max(other.start) < insts.end.min(other.end);
@@ -94,17 +102,13 @@ impl Strip {
                 Symbol::BLANK
             });
         }
-        Strip {
-            area,
-            places,
-            totals,
-        }
+        Strip { area, places }
     }
 
     pub fn draw(&self, canvas: &mut Canvas, view: &View) {
-        let weights = self.totals.iter().filter_map(|it| it.measured.as_ref());
+        let weights = view.strip.rows.iter().filter_map(|it| it.measured.as_ref());
         let hottest = weights.map(|it| it.heat.weight()).max();
-        for (row, (&place, totals)) in self.places.iter().zip(&self.totals).enumerate() {
+        for (row, (&place, totals)) in self.places.iter().zip(&view.strip.rows).enumerate() {
             let out = &mut canvas.row(self.area, row);
             out.put_symbol(place);
             if let (Some(total), Some(hottest)) = (&totals.measured, hottest) {

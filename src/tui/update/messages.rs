@@ -27,7 +27,7 @@ pub fn on_message(state: &mut State, message: Message) -> Option<Request> {
 fn show_estimate(state: &mut State) {
     state.sources.forget_counts();
     if let Some(view) = &mut state.view {
-        view.strip.clear();
+        view.strip = Default::default();
         view.outline.count_again();
         view.details = Default::default();
         if let Some(list) = view.list.take() {
