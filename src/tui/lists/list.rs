@@ -86,6 +86,16 @@ impl List {
         list
     }
 
+    /// The same list with the lines of another frame. Only two kinds group their items by those.
+    pub fn shifted(self, kernel: &Analysed, session: &Session, shift: FrameShift) -> List {
+        match self.kind {
+            ListKind::Peak | ListKind::Spills if shift != self.shift => {
+                self.renewed(kernel, session, shift)
+            }
+            _ => List { shift, ..self },
+        }
+    }
+
     /// Folds or unfolds the selected group. Returns false where no group is selected.
     pub fn toggle_group(&mut self) -> bool {
         let Some(Item::Group { group, is_open }) = self.items.get_mut(self.selected) else {

@@ -39,7 +39,7 @@ pub fn step(state: &mut State, direction: Direction) {
     };
     view.shift = shift;
     if let Some(list) = view.list.take() {
-        view.list = Some(list.renewed(&view.kernel, &state.session, shift));
+        view.list = Some(list.shifted(&view.kernel, &state.session, shift));
     }
     state.tell(notice);
 }
