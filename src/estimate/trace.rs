@@ -18,7 +18,7 @@ use crate::model::{BlockId, IdRange, InstId, LoopId};
 
 /// The instructions that are simulated, where loops can be cut to fit; and the most in any case.
 const BUDGET: f64 = 50_000.0;
-const MOST_INSTRUCTIONS: usize = 400_000;
+const MOST_INSTRUCTIONS: usize = 250_000;
 /// So many cache lines take as long to simulate as an instruction.
 const LINES_PER_INSTRUCTION: usize = 3;
 const MOST_WAVES: u64 = 6;
