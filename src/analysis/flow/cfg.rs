@@ -101,6 +101,9 @@ impl Cfg {
         for (position, &block) in cfg.order.iter().enumerate() {
             cfg.rank[block] = position;
         }
+        debug_assert!(cfg.blocks_tile(kernel));
+        debug_assert!(cfg.edges_are_symmetric());
+        debug_assert_eq!(cfg.order.len(), cfg.blocks.len());
         cfg
     }
 
@@ -364,6 +367,40 @@ impl Cfg {
         }
         order.reverse();
         order
+    }
+
+    /// Whether every instruction is in exactly one block, and `block_of` names that block.
+    fn blocks_tile(&self, kernel: &Kernel) -> bool {
+        let mut next = InstId::FIRST;
+        for (id, block) in self.blocks.iter_enumerated() {
+            let owns_its_insts = block.insts.iter().all(|at| self.block_of(at) == id);
+            if block.insts.start != next || block.insts.is_empty() || !owns_its_insts {
+                return false;
+            }
+            next = block.insts.end;
+        }
+        next == kernel.insts.len()
+    }
+
+    /// Whether each edge is listed at both of its ends.
+    fn edges_are_symmetric(&self) -> bool {
+        self.edges_agree(|block| &block.succs, |block| &block.preds)
+            && self.edges_agree(
+                |block| &block.interproc_succs,
+                |block| &block.interproc_preds,
+            )
+    }
+
+    fn edges_agree(&self, succs: fn(&Block) -> &Edges, preds: fn(&Block) -> &Edges) -> bool {
+        let mut outgoing = Vec::new();
+        let mut incoming = Vec::new();
+        for (id, block) in self.blocks.iter_enumerated() {
+            outgoing.extend(succs(block).iter().map(|&succ| (id, succ)));
+            incoming.extend(preds(block).iter().map(|&pred| (pred, id)));
+        }
+        outgoing.sort_unstable();
+        incoming.sort_unstable();
+        outgoing == incoming
     }
 }
 
