@@ -1,18 +1,15 @@
 //! Typed positions of instructions, blocks and loops, so that one is never taken for another.
-//! The limits on an input's size keep them far below `u32::MAX`.
 
 use index_vec::{Idx, IndexSlice, define_index_type};
 
 define_index_type! {
     /// Position of an instruction in `Kernel::insts`, which is in address order.
     pub struct InstId = u32;
-    DISABLE_MAX_INDEX_CHECK = cfg!(not(debug_assertions));
 }
 
 define_index_type! {
     /// Position of a block in `Cfg::blocks`, which is in address order.
     pub struct BlockId = u32;
-    DISABLE_MAX_INDEX_CHECK = cfg!(not(debug_assertions));
     DISPLAY_FORMAT = "{}";
 }
 
