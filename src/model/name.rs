@@ -14,7 +14,7 @@ pub struct Name(&'static Entry);
 
 #[derive(PartialEq, Eq)]
 struct Entry {
-    /// Unlike its address, this does not change from run to run, and so nor does the order of a hash table.
+    /// What is hashed. An address would make the order of a hash table differ in every run.
     number: usize,
     text: &'static str,
     /// For a text that starts with a separator, the words between its separators.
