@@ -47,8 +47,13 @@ pub trait Dataflow {
     /// notes that each call writes afresh are right at the end.
     fn transfer(&mut self, block: BlockId, state: &mut Self::State);
 
-    /// The blocks that the output of a block flows to.
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId>;
+    /// The blocks that the output of a block flows to. For most, those that really run next or before.
+    fn dependents(&self, cfg: &Cfg, block: BlockId) -> impl Iterator<Item = BlockId> {
+        match Self::DIRECTION {
+            Direction::Forward => cfg.blocks[block].interproc_succs.iter().copied(),
+            Direction::Backward => cfg.blocks[block].interproc_preds.iter().copied(),
+        }
+    }
 
     /// Merges the output of `edge.from` into the input of `edge.to`, and tells whether that changed.
     fn join(&mut self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool;
@@ -76,7 +81,7 @@ pub fn solve<D: Dataflow>(cfg: &Cfg, analysis: &mut D) -> IndexVec<BlockId, D::S
         for block in analysis.remember(from, &state) {
             worklist.push(block);
         }
-        dependents.extend(analysis.dependents(from));
+        dependents.extend(analysis.dependents(cfg, from));
         for to in dependents.drain(..) {
             if analysis.join(Edge { from, to }, &state, &mut inputs[to]) {
                 worklist.push(to);

@@ -351,10 +351,6 @@ impl Dataflow for Flow<'_> {
         );
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.facts.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(&mut self, _edge: Edge, output: &State, input: &mut State) -> bool {
         let before = *input;
         input.varies |= output.varies;

@@ -318,10 +318,6 @@ impl Dataflow for Carries<'_> {
         }
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.facts.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(&mut self, _: Edge, output: &Vec<Contents>, input: &mut Vec<Contents>) -> bool {
         let mut changed = false;
         for (known, &new) in input.iter_mut().zip(output) {

@@ -121,10 +121,6 @@ impl Dataflow for Escapes<'_> {
         }
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.facts.cfg.blocks[block].interproc_preds.iter().copied()
-    }
-
     fn join(&mut self, _: Edge, output: &RegSet, input: &mut RegSet) -> bool {
         let old = *input;
         *input |= *output;

@@ -190,8 +190,8 @@ impl Dataflow for Summarise<'_> {
     }
 
     /// The predecessors of a block and its callers, as far as they are in subroutines.
-    fn dependents(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
-        let blocks = &self.code.cfg.blocks;
+    fn dependents(&self, cfg: &Cfg, id: BlockId) -> impl Iterator<Item = BlockId> {
+        let blocks = &cfg.blocks;
         let all_preds = blocks[id].interproc_preds.iter().copied();
         let callers = all_preds.filter(move |&pred| blocks[pred].callee == Some(id));
         let all = blocks[id].preds.iter().copied().chain(callers);
@@ -265,7 +265,7 @@ impl Dataflow for WholeKernel<'_> {
     }
 
     /// The predecessors of a block, and the blocks that can return to it.
-    fn dependents(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
+    fn dependents(&self, _: &Cfg, id: BlockId) -> impl Iterator<Item = BlockId> {
         let blocks = &self.code.cfg.blocks;
         let all_preds = blocks[id].interproc_preds.iter();
         let direct_returns = all_preds.filter(move |pred| blocks[**pred].returns_to(id));

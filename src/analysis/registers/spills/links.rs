@@ -250,7 +250,7 @@ impl Dataflow for ReachingStores<'_> {
         self.step_through(block, reaching, |_, _| {});
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+    fn dependents(&self, _: &Cfg, block: BlockId) -> impl Iterator<Item = BlockId> {
         self.graph.succs[block].iter().copied()
     }
 

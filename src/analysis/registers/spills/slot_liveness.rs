@@ -45,10 +45,6 @@ impl Dataflow for SlotLiveness<'_> {
         }
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.cfg.blocks[block].interproc_preds.iter().copied()
-    }
-
     fn join(&mut self, _: Edge, output: &FixedBitSet, input: &mut FixedBitSet) -> bool {
         let grows = !output.is_subset(input);
         input.union_with(output);

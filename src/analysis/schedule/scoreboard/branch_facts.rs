@@ -151,10 +151,6 @@ impl Dataflow for BranchFacts<'_> {
         *state = state.either(self.written[block]);
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(&mut self, edge: Edge, output: &Possible, input: &mut Possible) -> bool {
         let Some(arriving) = output.both(self.implied_by(edge)) else {
             return false;

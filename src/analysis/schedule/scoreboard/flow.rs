@@ -163,10 +163,6 @@ impl Dataflow for WaitFlow<'_> {
         returns
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(&mut self, edge: Edge, output: &InFlight, input: &mut InFlight) -> bool {
         let block = &self.cfg.blocks[edge.from];
         let mut arriving = output.clone();

@@ -142,10 +142,6 @@ impl Dataflow for ContentsFlow<'_> {
         }
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(&mut self, _edge: Edge, output: &Contents, input: &mut Contents) -> bool {
         let joined = match (*input, *output) {
             (Contents::Nothing, other) | (other, Contents::Nothing) => other,

@@ -113,10 +113,6 @@ impl Dataflow for CopyPropagation<'_> {
         }
     }
 
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.cfg.blocks[block].interproc_succs.iter().copied()
-    }
-
     fn join(
         &mut self,
         _: Edge,

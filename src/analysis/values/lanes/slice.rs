@@ -6,6 +6,7 @@ use index_vec::{IndexVec, index_vec};
 
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
+use crate::analysis::flow::cfg::Cfg;
 use crate::isa::{self, Duty};
 use crate::model::{Access, BlockId, Guard, Inst, InstId, Operand, RegFile, RegSet, Space, Unit};
 
@@ -125,8 +126,8 @@ impl Dataflow for SliceFlow<'_> {
     }
 
     /// The walk may follow a call or step over it.
-    fn dependents(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        let block = &self.facts.cfg.blocks[block];
+    fn dependents(&self, cfg: &Cfg, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let block = &cfg.blocks[block];
         block.preds.iter().chain(&block.interproc_preds).copied()
     }
 
