@@ -8,9 +8,7 @@ use super::walk::Code;
 use super::what_if::Relief;
 use crate::isa::Duty;
 use crate::model::timeline::Reason;
-use crate::model::{
-    Bank, Effect, Event, FlowKind, InstId, Offset, Pipe, PipeCycles, Space, Unit, Value,
-};
+use crate::model::{Bank, Effect, Event, InstId, Offset, Pipe, PipeCycles, Space, Unit, Value};
 
 /// What must have room before a scheduler can issue an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount)]
@@ -140,7 +138,7 @@ fn op(code: &Code, at: InstId, misses_cache: bool) -> Op {
             Kind::SlowDouble
         }
         _ if inst.unit == Unit::Texture => Kind::Texture,
-        _ if inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none() => Kind::UnseenCall,
+        _ if inst.flow.calls_unseen_code() => Kind::UnseenCall,
         _ if inst.flow.ends_block() => Kind::Branch,
         _ => Kind::Plain,
     };

@@ -47,6 +47,11 @@ impl Flow {
         }
     }
 
+    /// Whether it calls through a pointer, or calls code that is not in view.
+    pub fn calls_unseen_code(&self) -> bool {
+        self.kind == FlowKind::Call && self.targets.is_empty()
+    }
+
     /// The entry of the subroutine that it calls, where that is in view.
     pub fn callee(&self) -> Option<InstId> {
         match self.kind {

@@ -15,7 +15,7 @@ impl Clobbers {
         let mut clobbers = FxHashMap::default();
         // The entry from which each block was last visited, so that no search has to clear the table.
         let mut visited_from = index_vec![None; cfg.blocks.len()];
-        for entry in cfg.blocks.iter().filter_map(|block| block.callee) {
+        for entry in cfg.callees() {
             if clobbers.contains_key(&entry) {
                 continue;
             }

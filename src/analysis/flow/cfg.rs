@@ -120,6 +120,17 @@ impl Cfg {
         (id + 1 < self.blocks.len()).then_some(id + 1)
     }
 
+    /// The entry of the subroutine of each call.
+    pub fn callees(&self) -> impl Iterator<Item = BlockId> {
+        self.blocks.iter().filter_map(|block| block.callee)
+    }
+
+    /// The blocks that call the subroutine which starts here.
+    pub fn callers(&self, entry: BlockId) -> impl Iterator<Item = BlockId> {
+        let preds = self.blocks[entry].interproc_preds.iter().copied();
+        preds.filter(move |&pred| self.blocks[pred].callee == Some(entry))
+    }
+
     /// Whether the last instruction of `from` names `to` as the target of a jump.
     pub fn jumps_to(&self, kernel: &Kernel, from: BlockId, to: BlockId) -> bool {
         let targets = kernel.insts[self.blocks[from].last()].flow.jump_targets();
@@ -138,23 +149,17 @@ impl Cfg {
         if !block.is_entry {
             return false;
         }
-        let calls_it = |&pred: &BlockId| self.blocks[pred].callee == Some(id);
-        let is_called = block.interproc_preds.iter().any(calls_it);
         // Unseen code that the kernel calls may call any of its subroutines in turn.
-        !is_called || kernel.caveats.contains(&Caveat::AbiCall)
+        self.callers(id).next().is_none() || kernel.caveats.contains(&Caveat::AbiCall)
     }
 
     /// Whether code that is not in view can run just after a block.
     pub fn leaves_view(&self, kernel: &Kernel, id: BlockId) -> bool {
         let block = &self.blocks[id];
         let flow = &kernel.insts[block.last()].flow;
-        let has_unseen_target = match flow.kind {
-            FlowKind::Return => block.returns_from.is_empty(),
-            FlowKind::Call => block.callee.is_none(),
-            _ => false,
-        };
+        let returns_unseen = flow.kind == FlowKind::Return && block.returns_from.is_empty();
         let runs_off_the_end = flow.falls_through() && self.block_after(id).is_none();
-        has_unseen_target || flow.leaves || runs_off_the_end
+        returns_unseen || flow.calls_unseen_code() || flow.leaves || runs_off_the_end
     }
 
     /// For each block, whether one of `starts` leads to it.
@@ -320,9 +325,7 @@ impl Cfg {
 
     /// Marks what the kernel's entry leads to, then makes an entry of each stretch that is left.
     fn mark_reach(&mut self, kernel: &Kernel) {
-        let calls_unseen_code = |block: &Block| {
-            kernel.insts[block.last()].flow.kind == FlowKind::Call && block.callee.is_none()
-        };
+        let calls_unseen_code = |it: &Block| kernel.insts[it.last()].flow.calls_unseen_code();
         // A jump from outside a fragment, or a call through a pointer, can enter anywhere.
         let can_enter_anywhere =
             kernel.extent == Extent::Fragment || self.blocks.iter().any(calls_unseen_code);

@@ -12,7 +12,7 @@ pub fn blocks(facts: &Facts, idioms: &[(InstId, Idiom)]) -> IndexVec<BlockId, bo
     let blocks = cfg.blocks.iter();
     let mut is_rare: IndexVec<BlockId, bool> =
         blocks.map(|it| it.reach != Reach::Reachable).collect();
-    for callee in cfg.blocks.iter().filter_map(|block| block.callee) {
+    for callee in cfg.callees() {
         is_rare[callee] |= isa::is_compilers_routine(kernel, cfg.blocks[callee].insts.start);
     }
     for entry in large_angle_paths(facts, idioms) {

@@ -2,7 +2,7 @@
 
 use crate::estimate::Relief;
 use crate::isa::{self, StackUse};
-use crate::model::{Access, FlowKind, InstId, Space};
+use crate::model::{Access, InstId, Space};
 use crate::rules::context::{Context, Item};
 use crate::rules::finding::{Detail, OnStack};
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
@@ -147,6 +147,5 @@ fn data_writers(context: &Context, at: InstId) -> Vec<InstId> {
 fn is_argument_of_call(context: &Context, at: InstId) -> bool {
     let kernel = &context.analysis.kernel;
     let flow = &kernel.insts[context.analysis.cfg.block_around(at).last()].flow;
-    let calls_unseen_code = flow.kind == FlowKind::Call && flow.callee().is_none();
-    calls_unseen_code && kernel.insts[at].effect.reads().is_none()
+    flow.calls_unseen_code() && kernel.insts[at].effect.reads().is_none()
 }

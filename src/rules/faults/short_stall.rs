@@ -252,8 +252,7 @@ impl StallCheck<'_> {
 
 /// A drain does, and so does a callee that is not in view. An unknown instruction may.
 fn outlasts_any_latency(inst: &Inst) -> bool {
-    let calls_unseen_code = inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none();
-    inst.drains() || inst.unit == Unit::Unknown || calls_unseen_code
+    inst.drains() || inst.unit == Unit::Unknown || inst.flow.calls_unseen_code()
 }
 
 /// Whether an instruction writes a register in every lane that ties two others. Then the distance

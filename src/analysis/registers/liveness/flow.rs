@@ -16,8 +16,7 @@ use crate::model::{BlockId, FlowKind, Inst, Kernel, RegSet};
 
 /// The state at the end of each block. `guarded_regs` are the registers with a guarded write.
 pub fn solve(kernel: &Kernel, cfg: &Cfg, guarded_regs: RegSet) -> IndexVec<BlockId, LiveState> {
-    let callees = cfg.blocks.iter().filter_map(|block| block.callee);
-    let in_subroutine = cfg.reached(callees, |it| cfg.blocks[it].succs.clone());
+    let in_subroutine = cfg.reached(cfg.callees(), |it| cfg.blocks[it].succs.clone());
     let code = Code {
         kernel,
         cfg,
@@ -191,10 +190,7 @@ impl Dataflow for Summarise<'_> {
 
     /// The predecessors of a block and its callers, as far as they are in subroutines.
     fn dependents(&self, cfg: &Cfg, id: BlockId) -> impl Iterator<Item = BlockId> {
-        let blocks = &cfg.blocks;
-        let all_preds = blocks[id].interproc_preds.iter().copied();
-        let callers = all_preds.filter(move |&pred| blocks[pred].callee == Some(id));
-        let all = blocks[id].preds.iter().copied().chain(callers);
+        let all = cfg.blocks[id].preds.iter().copied().chain(cfg.callers(id));
         all.filter(|&block| self.in_subroutine[block])
     }
 
@@ -240,8 +236,7 @@ impl<'a> WholeKernel<'a> {
     /// The call just above a block, if it goes through a pointer or to code that is not in view.
     fn indirect_call_before(&self, block: BlockId) -> Option<&Inst> {
         let last = self.code.last_inst(block.previous()?);
-        let is_indirect = last.flow.kind == FlowKind::Call && last.flow.callee().is_none();
-        is_indirect.then_some(last)
+        last.flow.calls_unseen_code().then_some(last)
     }
 }
 

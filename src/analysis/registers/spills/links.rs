@@ -190,9 +190,7 @@ fn blocks_that_reach_a_callers_frame(
         |it: &&Spill| !it.slots.is_empty() && slots[it.slots.start].frame == InstId::FIRST;
     let starts = spills.iter().filter(in_kernels_frame);
     cfg.reached(starts.map(|it| cfg.block_of(it.at)), |id| {
-        let all_preds = cfg.blocks[id].interproc_preds.iter();
-        let callers = all_preds.filter(move |&&pred| cfg.blocks[pred].callee == Some(id));
-        cfg.blocks[id].preds.iter().chain(callers).copied()
+        cfg.blocks[id].preds.iter().copied().chain(cfg.callers(id))
     })
 }
 

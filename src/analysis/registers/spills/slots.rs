@@ -7,7 +7,7 @@ use super::slot_liveness;
 use super::stack::{self, SpillKind, Stack};
 use crate::analysis::flow::cfg::Cfg;
 use crate::isa;
-use crate::model::{FlowKind, IdRange, InstId, Kernel, RegSet, Space};
+use crate::model::{IdRange, InstId, Kernel, RegSet, Space};
 
 /// The slots in which a function keeps its caller's registers: it stores a register that it has not
 /// written, and later loads the slot back into that register. ptxas counts those as spills, but marks none.
@@ -98,8 +98,7 @@ fn live_across_unknown_stores(kernel: &Kernel, cfg: &Cfg, stack: &Stack) -> Fixe
             let is_generic_store = inst.effect.writes() == Some(Space::Generic);
             let is_indexed_store = access
                 .is_some_and(|access| access.kind == SpillKind::Store && access.slots.is_empty());
-            let calls_unseen_code = inst.flow.kind == FlowKind::Call && block.callee.is_none();
-            if is_generic_store || is_indexed_store || calls_unseen_code {
+            if is_generic_store || is_indexed_store || inst.flow.calls_unseen_code() {
                 exposed.union_with(&live);
             }
             if let Some(access) = access {

@@ -138,7 +138,7 @@ struct Frames {
 impl Frames {
     fn of(kernel: &Kernel, cfg: &Cfg) -> Frames {
         let mut owners = BTreeMap::from([(InstId::FIRST, InstId::FIRST)]);
-        for callee in cfg.blocks.iter().filter_map(|block| block.callee) {
+        for callee in cfg.callees() {
             owners.insert(cfg.blocks[callee].insts.start, InstId::FIRST);
         }
         if let Some(stack_pointer) = kernel.target.stack_pointer() {

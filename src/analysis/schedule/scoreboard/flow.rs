@@ -138,9 +138,9 @@ impl Dataflow for WaitFlow<'_> {
                     notes.waited_out.push((at, pending));
                 }
             }
-            let calls_unseen_code =
-                inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none();
-            if calls_unseen_code && state.operand_count() > state.waited_out_by(board).count() {
+            if inst.flow.calls_unseen_code()
+                && state.operand_count() > state.waited_out_by(board).count()
+            {
                 notes.unfollowed = Some(Unfollowed::Call);
             }
             let races = state.step(at, inst, self.max_age);

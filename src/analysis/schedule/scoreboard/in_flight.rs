@@ -4,8 +4,8 @@ use super::branch_facts::Possible;
 use super::cover::Cover;
 use super::pending::Pending;
 use crate::model::{
-    Access, Copied, Counter, CounterSet, Effect, Event, FlowKind, Guard, Hazard, Inst, InstId,
-    Queue, Reg, RegFile, RegSet, Role, Scoreboard, Space, Unit,
+    Access, Copied, Counter, CounterSet, Effect, Event, Guard, Hazard, Inst, InstId, Queue, Reg,
+    RegFile, RegSet, Role, Scoreboard, Space, Unit,
 };
 
 /// An instruction touches a register that an operation in flight is not done with.
@@ -59,7 +59,7 @@ impl InFlight {
             self.forget_barriers();
         }
         self.wait(board);
-        if inst.flow.kind == FlowKind::Call && inst.flow.callee().is_none() {
+        if inst.flow.calls_unseen_code() {
             // What the callee waits for is not known.
             self.forget_operands();
         }
