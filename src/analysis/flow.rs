@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod cfg;
+mod depth_first;
 pub mod frames;
 pub mod loops;
 pub mod paths;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use index_vec::{IndexVec, index_vec};
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
 use smallvec::SmallVec;
 
+use super::depth_first::DepthFirstTree;
 use crate::model::{BlockId, Caveat, Extent, FlowKind, IdRange, InstId, Kernel};
 
 pub type Edges = SmallVec<[BlockId; 2]>;
@@ -73,30 +73,27 @@ impl Block {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Cfg {
     pub blocks: IndexVec<BlockId, Block>,
     /// Every block in reverse postorder: each before its successors, but for back edges.
     pub order: Vec<BlockId>,
     /// The position of each block in that.
     pub rank: IndexVec<BlockId, usize>,
+    pub(super) tree: DepthFirstTree,
     block_of: IndexVec<InstId, BlockId>,
 }
 
 impl Cfg {
     pub fn of(kernel: &Kernel) -> Cfg {
-        let mut cfg = Cfg {
-            blocks: IndexVec::new(),
-            order: Vec::new(),
-            rank: IndexVec::new(),
-            block_of: IndexVec::with_capacity(kernel.insts.len()),
-        };
+        let mut cfg = Cfg::default();
         cfg.split_into_blocks(kernel);
         cfg.connect_successors(kernel);
         cfg.connect_returns(kernel);
         cfg.connect_predecessors();
         cfg.mark_reach(kernel);
-        cfg.order = cfg.reverse_postorder();
+        cfg.tree = DepthFirstTree::of(&cfg.blocks);
+        cfg.order = cfg.tree.postorder.iter().rev().copied().collect();
         cfg.rank = index_vec![0; cfg.blocks.len()];
         for (position, &block) in cfg.order.iter().enumerate() {
             cfg.rank[block] = position;
@@ -180,7 +177,10 @@ impl Cfg {
 
     /// For each block, the nearest one that every path to it passes.
     pub fn dominators(&self) -> IndexVec<BlockId, Option<BlockId>> {
-        self.dominators_along(self.forward_edges())
+        self.dominators_along(self.blocks.iter_enumerated().flat_map(|(id, block)| {
+            let to_succs = block.succs.iter().map(move |&succ| (Some(id), succ));
+            to_succs.chain(block.is_entry.then_some((None, id)))
+        }))
     }
 
     /// For each block, the first one that every path from it passes, where the lanes that diverge at its branch meet again.
@@ -189,33 +189,27 @@ impl Cfg {
             // Lanes that a guarded exit ends are gone, and the others do not wait for them.
             let returns = kernel.insts[block.last()].flow.kind == FlowKind::Return;
             let from_end = (block.succs.is_empty() || returns).then_some((None, id));
-            block
-                .succs
-                .iter()
-                .map(move |&succ| (Some(succ), id))
-                .chain(from_end)
+            let from_succs = block.succs.iter().map(move |&succ| (Some(succ), id));
+            from_succs.chain(from_end)
         }))
     }
 
+    /// An edge from `None` comes from the root.
     fn dominators_along(
         &self,
         edges: impl Iterator<Item = (Option<BlockId>, BlockId)>,
     ) -> IndexVec<BlockId, Option<BlockId>> {
-        let (graph, root) = graph(self.blocks.len(), edges);
+        let root = NodeIndex::new(self.blocks.len());
+        let node = |id: BlockId| NodeIndex::new(id.index());
+        let edges = edges.map(|(from, to)| (from.map_or(root, node), node(to)));
+        // The graph gets a node for each number up to the highest in an edge.
+        let graph = DiGraph::<(), ()>::from_edges(edges.chain([(root, root)]));
         let tree = dominators::simple_fast(&graph, root);
         let dominator_of = |block: BlockId| {
-            let node = tree.immediate_dominator(NodeIndex::new(block.index()))?;
-            (node != root).then(|| BlockId::new(node.index()))
+            let above = tree.immediate_dominator(node(block))?;
+            (above != root).then(|| BlockId::new(above.index()))
         };
         self.blocks.indices().map(dominator_of).collect()
-    }
-
-    /// With an edge from nowhere to each entry.
-    fn forward_edges(&self) -> impl Iterator<Item = (Option<BlockId>, BlockId)> {
-        self.blocks.iter_enumerated().flat_map(|(id, block)| {
-            let to_succs = block.succs.iter().map(move |&succ| (Some(id), succ));
-            to_succs.chain(block.is_entry.then_some((None, id)))
-        })
     }
 
     fn split_into_blocks(&mut self, kernel: &Kernel) {
@@ -255,11 +249,7 @@ impl Cfg {
                 .iter()
                 .map(|&at| self.block_of(at))
                 .collect();
-            if flow.falls_through()
-                && let Some(next) = self.block_after(id)
-            {
-                succs.push(next);
-            }
+            succs.extend(self.block_after(id).filter(|_| flow.falls_through()));
             succs.sort_unstable();
             succs.dedup();
 
@@ -269,9 +259,7 @@ impl Cfg {
             if callee.is_none() || flow.conditional {
                 block.interproc_succs = succs.clone();
             }
-            if let Some(callee) = callee {
-                block.interproc_succs.push(callee);
-            }
+            block.interproc_succs.extend(callee);
             block.succs = succs;
             block.callee = callee;
         }
@@ -295,10 +283,9 @@ impl Cfg {
                 .collect();
             let mut pending = vec![entry];
             while let Some(id) = pending.pop() {
-                if last_seen_from[id] == Some(entry) {
+                if last_seen_from[id].replace(entry) == Some(entry) {
                     continue;
                 }
-                last_seen_from[id] = Some(entry);
                 let block = &mut self.blocks[id];
                 pending.extend(&block.succs);
                 if kernel.insts[block.last()].flow.kind == FlowKind::Return {
@@ -343,33 +330,17 @@ impl Cfg {
             let is_reachable = root == BlockId::FIRST || can_enter_anywhere;
             let mut pending = vec![root];
             while let Some(id) = pending.pop() {
-                if visited[id] {
+                if std::mem::replace(&mut visited[id], true) {
                     continue;
                 }
-                visited[id] = true;
                 let block = &mut self.blocks[id];
                 if is_reachable && block.reach != Reach::Padding {
                     block.reach = Reach::Reachable;
                 }
                 pending.extend(&block.succs);
-                if let Some(callee) = block.callee {
-                    pending.push(callee);
-                }
+                pending.extend(block.callee);
             }
         }
-    }
-
-    fn reverse_postorder(&self) -> Vec<BlockId> {
-        let (graph, root) = graph(self.blocks.len(), self.forward_edges());
-        let mut search = DfsPostOrder::new(&graph, root);
-        let mut order = Vec::with_capacity(self.blocks.len());
-        while let Some(node) = search.next(&graph) {
-            if node != root {
-                order.push(BlockId::new(node.index()));
-            }
-        }
-        order.reverse();
-        order
     }
 
     /// Whether every instruction is in exactly one block, and `block_of` names that block.
@@ -405,19 +376,4 @@ impl Cfg {
         incoming.sort_unstable();
         outgoing == incoming
     }
-}
-
-/// The blocks as nodes of the same numbers, and after them a root, which is `None` in `edges`.
-fn graph(
-    block_count: usize,
-    edges: impl Iterator<Item = (Option<BlockId>, BlockId)>,
-) -> (DiGraph<(), ()>, NodeIndex) {
-    let mut graph = DiGraph::with_capacity(block_count + 1, 2 * block_count);
-    for _ in 0..block_count {
-        graph.add_node(());
-    }
-    let root = graph.add_node(());
-    let node = |id: BlockId| NodeIndex::new(id.index());
-    graph.extend_with_edges(edges.map(|(from, to)| (from.map_or(root, node), node(to))));
-    (graph, root)
 }

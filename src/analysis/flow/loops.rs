@@ -84,7 +84,7 @@ impl Loops {
     /// Finds the loops from the inside out. A header is a block with an edge from below it in the
     /// depth-first tree, and its loop is what reaches such an edge without leaving its subtree.
     fn find(&mut self, cfg: &Cfg) {
-        let tree = DepthFirstTree::of(cfg);
+        let tree = &cfg.tree;
         // Each finished loop is collapsed into its header, and keeps the edges that enter it elsewhere.
         let mut collapsed_into: IndexVec<BlockId, BlockId> = cfg.blocks.indices().collect();
         let mut side_entries: IndexVec<BlockId, Vec<BlockId>> =
@@ -143,45 +143,4 @@ fn representative(collapsed_into: &mut IndexVec<BlockId, BlockId>, mut block: Bl
         block = collapsed_into[block];
     }
     block
-}
-
-struct DepthFirstTree {
-    preorder: Vec<BlockId>,
-    /// The positions in `preorder` of each block and its descendants; empty until it is visited.
-    subtree: IndexVec<BlockId, Range<usize>>,
-}
-
-impl DepthFirstTree {
-    /// Searches with a stack of its own, since a kernel can have more blocks than the call stack has room for.
-    fn of(cfg: &Cfg) -> DepthFirstTree {
-        enum Step {
-            Enter(BlockId),
-            Leave(BlockId),
-        }
-
-        let mut preorder = Vec::with_capacity(cfg.blocks.len());
-        let mut subtree = index_vec![0..0; cfg.blocks.len()];
-        let entries = cfg.blocks.indices().filter(|&id| cfg.blocks[id].is_entry);
-        let mut steps: Vec<Step> = entries.rev().map(Step::Enter).collect();
-        while let Some(step) = steps.pop() {
-            match step {
-                Step::Enter(id) if subtree[id].is_empty() => {
-                    subtree[id] = preorder.len()..preorder.len() + 1;
-                    preorder.push(id);
-                    steps.push(Step::Leave(id));
-                    for &succ in cfg.blocks[id].succs.iter().rev() {
-                        steps.push(Step::Enter(succ));
-                    }
-                }
-                Step::Enter(_) => {}
-                Step::Leave(id) => subtree[id].end = preorder.len(),
-            }
-        }
-        DepthFirstTree { preorder, subtree }
-    }
-
-    /// Whether `block` is `top` or one of its descendants.
-    fn is_under(&self, block: BlockId, top: BlockId) -> bool {
-        self.subtree[top].contains(&self.subtree[block].start)
-    }
 }
