@@ -22,6 +22,7 @@ pub struct Facts {
     pub kernel: Kernel,
     pub cfg: Cfg,
     pub loops: Loops,
+    pub clobbers: Clobbers,
     pub structure: Structure,
     pub liveness: Liveness,
     pub waits: Waits,
@@ -36,7 +37,6 @@ struct Lazy {
     timings: OnceLock<IndexVec<InstId, OnceLock<Box<Timing>>>>,
     dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
     post_dominators: OnceLock<IndexVec<BlockId, Option<BlockId>>>,
-    clobbers: OnceLock<Clobbers>,
     ssa: OnceLock<ssa::Registers>,
 }
 
@@ -44,6 +44,7 @@ impl Facts {
     pub fn of(mut kernel: Kernel) -> Facts {
         let cfg = Cfg::of(&kernel);
         let loops = Loops::of(&cfg);
+        let clobbers = Clobbers::of(&kernel, &cfg);
         let waits = Waits::of(&kernel, &cfg);
         if waits.is_incomplete {
             kernel
@@ -53,7 +54,8 @@ impl Facts {
         Facts {
             structure: Structure::of(&kernel, &cfg, &loops),
             loops,
-            liveness: Liveness::of(&kernel, &cfg),
+            liveness: Liveness::of(&kernel, &cfg, &clobbers),
+            clobbers,
             waits,
             dependences: Dependences::of(&kernel),
             spills: Spills::of(&kernel, &cfg),
@@ -81,17 +83,11 @@ impl Facts {
         self.lazy.post_dominators.get_or_init(work_out)[block]
     }
 
-    pub fn clobbers(&self) -> &Clobbers {
-        self.lazy
-            .clobbers
-            .get_or_init(|| Clobbers::of(&self.kernel, &self.cfg))
-    }
-
     pub fn ssa(&self) -> Ssa<'_> {
         Ssa {
             kernel: &self.kernel,
             cfg: &self.cfg,
-            clobbers: self.clobbers(),
+            clobbers: &self.clobbers,
             registers: self
                 .lazy
                 .ssa

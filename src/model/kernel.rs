@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use index_vec::IndexVec;
 
+use super::access::Access;
 use super::caveat::Caveat;
 use super::ids::{IdRange, InstId};
 use super::inst::Inst;
+use super::reg_set::RegSet;
 use super::resources::Resources;
 use super::source::{Intermediate, SourceChain, SourceLine};
 use super::target::Target;
@@ -53,6 +55,12 @@ impl Kernel {
 
     pub fn insts_in(&self, range: IdRange<InstId>) -> &[Inst] {
         range.slice(&self.insts)
+    }
+
+    /// The registers that these instructions write.
+    pub fn defs_in(&self, range: IdRange<InstId>) -> RegSet {
+        let writes = self.insts_in(range).iter().flat_map(Inst::writes);
+        writes.flat_map(Access::regs).collect()
     }
 
     /// The chip that a profile says it ran on, or else its own target.

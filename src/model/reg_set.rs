@@ -43,6 +43,10 @@ impl RegSet {
     /// The files that count towards register pressure.
     pub const PRESSURE: RegSet = RegFile::General.regs().union(RegSet::MASKED);
 
+    pub const PREDICATES: RegSet = RegFile::Predicate
+        .regs()
+        .union(RegFile::UniformPredicate.regs());
+
     /// As `|`, for constants.
     pub const fn union(mut self, other: RegSet) -> RegSet {
         let mut word = 0;

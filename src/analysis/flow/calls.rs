@@ -12,10 +12,11 @@ pub struct Clobbers(FxHashMap<BlockId, RegSet>);
 
 impl Clobbers {
     pub fn of(kernel: &Kernel, cfg: &Cfg) -> Clobbers {
-        let mut clobbers = FxHashMap::default();
+        let mut clobbers: FxHashMap<BlockId, RegSet> = FxHashMap::default();
         // The entry from which each block was last visited, so that no search has to clear the table.
         let mut visited_from = index_vec![None; cfg.blocks.len()];
-        for entry in cfg.callees() {
+        // Subroutines lie below their callers, so from the end, each finds its own callees done.
+        for entry in cfg.callees().rev() {
             if clobbers.contains_key(&entry) {
                 continue;
             }
@@ -26,11 +27,12 @@ impl Clobbers {
                     continue;
                 }
                 let block = &cfg.blocks[id];
-                for inst in kernel.insts_in(block.insts) {
-                    written |= inst.defs();
-                }
+                written |= kernel.defs_in(block.insts);
                 pending.extend(&block.succs);
-                pending.extend(block.callee);
+                match block.callee.and_then(|it| clobbers.get(&it)) {
+                    Some(&by_callee) => written |= by_callee,
+                    None => pending.extend(block.callee),
+                }
             }
             clobbers.insert(entry, written);
         }

@@ -118,7 +118,7 @@ impl Cfg {
     }
 
     /// The entry of the subroutine of each call.
-    pub fn callees(&self) -> impl Iterator<Item = BlockId> {
+    pub fn callees(&self) -> impl DoubleEndedIterator<Item = BlockId> {
         self.blocks.iter().filter_map(|block| block.callee)
     }
 

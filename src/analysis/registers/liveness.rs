@@ -11,6 +11,7 @@ pub mod state;
 use index_vec::{IndexVec, index_vec};
 
 use self::state::LiveState;
+use crate::analysis::flow::calls::Clobbers;
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
 use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, RegSet};
@@ -112,7 +113,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(kernel: &Kernel, cfg: &Cfg) -> Liveness {
+    pub fn of(kernel: &Kernel, cfg: &Cfg, clobbers: &Clobbers) -> Liveness {
         let guarded_insts = kernel.insts.iter().filter(|inst| inst.guard.is_some());
         let guarded_regs = guarded_insts
             .flat_map(Inst::writes)
@@ -132,7 +133,7 @@ impl Liveness {
             ),
             guarded_regs,
         };
-        let at_block_ends = flow::solve(kernel, cfg, guarded_regs);
+        let at_block_ends = flow::solve(kernel, cfg, clobbers, guarded_regs);
         for (block, state) in at_block_ends.into_iter_enumerated().rev() {
             liveness.record_block(kernel, cfg, block, state);
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::structure::LoopBody;
 use crate::analysis::values::ssa::Definition;
-use crate::model::{Access, BlockId, Inst, InstId, LoopId, Reg, RegSet};
+use crate::model::{Access, BlockId, InstId, LoopId, Reg, RegSet};
 
 /// The search takes time in proportion to a loop's length times the registers that it carries.
 const LONGEST_BODY: usize = 20_000;
@@ -120,15 +120,10 @@ impl Body<'_> {
 fn longest(facts: &Facts, id: LoopId, blocks: &[BlockId]) -> Option<Recurrence> {
     let mut written = RegSet::EMPTY;
     for block in blocks.iter().map(|&it| &facts.cfg.blocks[it]) {
-        let writes = facts
-            .kernel
-            .insts_in(block.insts)
-            .iter()
-            .flat_map(Inst::writes);
-        written.extend(writes.flat_map(Access::regs));
-        written |= block
-            .callee
-            .map_or(RegSet::EMPTY, |it| *facts.clobbers().of_callee(it));
+        written |= facts.kernel.defs_in(block.insts);
+        if let Some(callee) = block.callee {
+            written |= *facts.clobbers.of_callee(callee);
+        }
     }
     let mut body = Body {
         facts,

@@ -12,6 +12,7 @@ use super::lanes::formulas::Formulas;
 use super::lanes::{self, Moment};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::facts::Facts;
+use crate::analysis::flow::cfg::Block;
 use crate::isa;
 use crate::model::{
     Access, Arithmetic, BlockId, Effect, FlowKind, Guard, IdRange, Input, Inst, InstId, Kernel,
@@ -45,15 +46,12 @@ impl Uniformity {
             return None;
         }
         let cfg = &facts.cfg;
+        let defs_of = |block: &Block| facts.kernel.defs_in(block.insts);
         let mut flow = Flow {
             facts,
             formulas: Formulas::of(&facts.kernel),
             mixed_at: index_vec![RegSet::EMPTY; cfg.blocks.len()],
-            written_in: cfg
-                .blocks
-                .indices()
-                .map(|id| written_in(facts, id))
-                .collect(),
+            written_in: cfg.blocks.iter().map(defs_of).collect(),
             visits_left: VISITS_PER_BLOCK * cfg.blocks.len(),
         };
         let mut may_diverge = index_vec![false; cfg.blocks.len()];
@@ -120,14 +118,6 @@ fn condition_varies(facts: &Facts, formulas: &Formulas, id: BlockId, mut state: 
     );
     let steps = state.run_steps(&facts.kernel, &code);
     state.input(&facts.kernel, condition, &steps) != Spread::Uniform
-}
-
-fn written_in(facts: &Facts, id: BlockId) -> RegSet {
-    let mut written = RegSet::EMPTY;
-    for inst in facts.kernel.insts_in(facts.cfg.blocks[id].insts) {
-        written |= inst.defs();
-    }
-    written
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

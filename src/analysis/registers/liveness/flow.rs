@@ -11,19 +11,27 @@ use super::condition::{Condition, Outcome};
 use super::guards::GuardedSet;
 use super::state::LiveState;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
+use crate::analysis::flow::calls::Clobbers;
 use crate::analysis::flow::cfg::Cfg;
 use crate::model::{BlockId, FlowKind, Inst, Kernel, RegSet};
 
 /// The state at the end of each block. `guarded_regs` are the registers with a guarded write.
-pub fn solve(kernel: &Kernel, cfg: &Cfg, guarded_regs: RegSet) -> IndexVec<BlockId, LiveState> {
-    let in_subroutine = cfg.reached(cfg.callees(), |it| cfg.blocks[it].succs.clone());
+pub fn solve(
+    kernel: &Kernel,
+    cfg: &Cfg,
+    clobbers: &Clobbers,
+    guarded_regs: RegSet,
+) -> IndexVec<BlockId, LiveState> {
+    let rewritten = cfg
+        .callees()
+        .fold(RegSet::EMPTY, |all, it| all | *clobbers.of_callee(it));
     let code = Code {
         kernel,
         cfg,
         guarded_regs,
-        predicates_of_subroutines: predicates_written(kernel, cfg, &in_subroutine),
+        predicates_of_subroutines: rewritten & RegSet::PREDICATES,
     };
-    let summaries = Summarise::run(&code, in_subroutine);
+    let summaries = Summarise::run(&code);
     dataflow::solve(cfg, &mut WholeKernel::new(&code, summaries))
 }
 
@@ -115,25 +123,18 @@ impl Code<'_> {
 /// with its like.
 struct Summarise<'a> {
     code: &'a Code<'a>,
-    in_subroutine: IndexVec<BlockId, bool>,
     at_start: Summaries,
 }
 
 impl Summarise<'_> {
-    fn run(code: &Code, in_subroutine: IndexVec<BlockId, bool>) -> Summaries {
-        let mut at_start = Summaries::default();
-        for (block, &is_inside) in in_subroutine.iter_enumerated() {
-            if is_inside {
-                at_start.insert(block, Box::default());
-            }
-        }
-        let mut pass = Summarise {
-            code,
-            in_subroutine,
-            at_start,
-        };
+    fn run(code: &Code) -> Summaries {
+        let cfg = code.cfg;
+        let is_inside = cfg.reached(cfg.callees(), |it| cfg.blocks[it].succs.clone());
+        let inside = cfg.blocks.indices().filter(|&it| is_inside[it]);
+        let at_start = inside.map(|it| (it, Box::default())).collect();
+        let mut pass = Summarise { code, at_start };
         if !pass.at_start.is_empty() {
-            dataflow::solve(code.cfg, &mut pass);
+            dataflow::solve(cfg, &mut pass);
         }
         pass.at_start
     }
@@ -167,7 +168,7 @@ impl Dataflow for Summarise<'_> {
     const DIRECTION: Direction = Direction::Backward;
 
     fn initial(&self, block: BlockId) -> Self::State {
-        if !self.in_subroutine[block] {
+        if !self.at_start.contains_key(&block) {
             return None;
         }
         let mut summary = Box::<Summary>::default();
@@ -191,7 +192,7 @@ impl Dataflow for Summarise<'_> {
     /// The predecessors of a block and its callers, as far as they are in subroutines.
     fn dependents(&self, cfg: &Cfg, id: BlockId) -> impl Iterator<Item = BlockId> {
         let all = cfg.blocks[id].preds.iter().copied().chain(cfg.callers(id));
-        all.filter(|&block| self.in_subroutine[block])
+        all.filter(|block| self.at_start.contains_key(block))
     }
 
     fn join(&mut self, edge: Edge, output: &Self::State, input: &mut Self::State) -> bool {
@@ -305,20 +306,4 @@ impl Dataflow for WholeKernel<'_> {
         }
         changed
     }
-}
-
-/// The predicates that the chosen blocks write.
-fn predicates_written(kernel: &Kernel, cfg: &Cfg, is_chosen: &IndexVec<BlockId, bool>) -> RegSet {
-    let mut predicates = RegSet::EMPTY;
-    for (id, block) in cfg.blocks.iter_enumerated() {
-        if !is_chosen[id] {
-            continue;
-        }
-        for write in kernel.insts_in(block.insts).iter().flat_map(Inst::writes) {
-            if write.first.file().is_predicate() {
-                predicates.extend(write.regs());
-            }
-        }
-    }
-    predicates
 }

@@ -26,11 +26,7 @@ pub fn callee_saves(kernel: &Kernel, stack: &Stack) -> FixedBitSet {
             own_regs = isa::ARGUMENTS;
             scanned = IdRange::new(frame, frame);
         }
-        for inst in kernel.insts_in(IdRange::new(scanned.end, access.at)) {
-            for write in inst.writes() {
-                own_regs.extend(write.regs());
-            }
-        }
+        own_regs |= kernel.defs_in(IdRange::new(scanned.end, access.at));
         scanned.end = access.at;
 
         let inst = &kernel.insts[access.at];

@@ -281,7 +281,7 @@ impl Walk<'_> {
                 return path;
             }
         }
-        let clobbered = self.route.facts.clobbers().of_callee(callee);
+        let clobbered = self.route.facts.clobbers.of_callee(callee);
         path.forget_stack();
         path.values
             .retain(|place, _| place.reg().is_none_or(|reg| !clobbered.contains(reg)));
