@@ -65,6 +65,16 @@ impl RegSet {
         self.0[reg.index() / 64] &= !(1 << (reg.index() % 64));
     }
 
+    /// As `|=`, and tells whether any of them is new.
+    pub fn grow(&mut self, other: &RegSet) -> bool {
+        let mut new = 0;
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            new |= theirs & !*ours;
+            *ours |= theirs;
+        }
+        new != 0
+    }
+
     pub fn contains(&self, reg: Reg) -> bool {
         self.0[reg.index() / 64] & (1 << (reg.index() % 64)) != 0
     }

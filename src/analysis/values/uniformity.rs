@@ -311,9 +311,7 @@ impl Flow<'_> {
         }
         let mut is_news = false;
         for id in meeting_points {
-            let mixed = self.mixed_at[id] | written;
-            is_news |= mixed != self.mixed_at[id];
-            self.mixed_at[id] = mixed;
+            is_news |= self.mixed_at[id].grow(&written);
         }
         Some(is_news)
     }

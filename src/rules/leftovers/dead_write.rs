@@ -122,8 +122,6 @@ impl Dataflow for Escapes<'_> {
     }
 
     fn join(&mut self, _: Edge, output: &RegSet, input: &mut RegSet) -> bool {
-        let old = *input;
-        *input |= *output;
-        *input != old
+        input.grow(output)
     }
 }

@@ -156,9 +156,7 @@ impl Summarise<'_> {
 
 impl Summary {
     fn join(&mut self, other: &Summary, case: Condition) -> bool {
-        let reads_grew = self.reads.join(&other.reads, case);
-        let passes_grew = self.passes.join(&other.passes, case);
-        reads_grew || passes_grew
+        self.reads.join(&other.reads, case) | self.passes.join(&other.passes, case)
     }
 }
 

@@ -104,9 +104,7 @@ impl GuardedSet {
             && other.sometimes.is_empty()
             && (other.always & self.sometimes).is_empty()
         {
-            let before = self.always;
-            self.always |= other.always;
-            return self.always != before;
+            return self.always.grow(&other.always);
         }
         let mut joined = GuardedSet::always(self.always);
         if case == Condition::TRUE {

@@ -28,13 +28,9 @@ impl LiveState {
 
     /// Adds what a path that is taken when `case` holds goes on to read. Tells whether anything changed.
     pub fn join(&mut self, other: &LiveState, case: Condition) -> bool {
-        let live = self.live | other.live;
-        let surely_needed = self.surely_needed | other.surely_needed;
-        let sets_grew = live != self.live || surely_needed != self.surely_needed;
-        self.live = live;
-        self.surely_needed = surely_needed;
-        let conditions_grew = self.needed_if.add_under(&other.needed_if, case);
-        sets_grew || conditions_grew
+        self.live.grow(&other.live)
+            | self.surely_needed.grow(&other.surely_needed)
+            | self.needed_if.add_under(&other.needed_if, case)
     }
 
     /// Turns the state after `inst` into the state before it. Conditions are kept only for

@@ -132,9 +132,7 @@ impl Dataflow for SliceFlow<'_> {
     }
 
     fn join(&mut self, _edge: Edge, output: &RegSet, input: &mut RegSet) -> bool {
-        let before = *input;
-        *input |= *output;
-        *input != before
+        input.grow(output)
     }
 }
 
