@@ -134,6 +134,14 @@ impl Cfg {
         targets.binary_search(&self.blocks[to].insts.start).is_ok()
     }
 
+    /// Whether control goes along an edge because its branch is taken. `None` where it does either way.
+    pub fn is_taken(&self, kernel: &Kernel, from: BlockId, to: BlockId) -> Option<bool> {
+        let flow = &kernel.insts[self.blocks[from].last()].flow;
+        let jumps = self.jumps_to(kernel, from, to);
+        let falls_through = flow.falls_through() && to == from + 1;
+        (flow.kind != FlowKind::Call && !(jumps && falls_through)).then_some(jumps)
+    }
+
     /// Whether code that is not in view can run just before a block.
     pub fn is_entered_from_outside(&self, kernel: &Kernel, id: BlockId) -> bool {
         let block = &self.blocks[id];

@@ -81,16 +81,10 @@ impl Code<'_> {
 
     /// What is known of the predicates when control goes from a block to one of its successors.
     fn edge_condition(&self, block: BlockId, succ: BlockId) -> Condition {
-        let flow = &self.last_inst(block).flow;
-        let is_reached_if_taken =
-            flow.kind == FlowKind::Call || self.cfg.jumps_to(self.kernel, block, succ);
-        let is_reached_if_skipped = succ == block + 1 && flow.falls_through();
-        if is_reached_if_taken && is_reached_if_skipped {
-            Condition::TRUE
-        } else if is_reached_if_taken {
-            self.exit_condition(block, Outcome::Runs)
-        } else {
-            self.exit_condition(block, Outcome::Skipped)
+        match self.cfg.is_taken(self.kernel, block, succ) {
+            Some(true) => self.exit_condition(block, Outcome::Runs),
+            Some(false) => self.exit_condition(block, Outcome::Skipped),
+            None => Condition::TRUE,
         }
     }
 

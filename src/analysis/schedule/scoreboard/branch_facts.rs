@@ -105,9 +105,7 @@ impl<'a> BranchFacts<'a> {
     fn implied_by(&self, edge: Edge) -> Possible {
         let mut implied = Possible::ANYTHING;
         let branch = &self.kernel.insts[self.cfg.blocks[edge.from].last()];
-        let is_taken = self.cfg.jumps_to(self.kernel, edge.from, edge.to);
-        let is_both_edges = is_taken && edge.to == edge.from + 1;
-        if !is_both_edges
+        if let Some(is_taken) = self.cfg.is_taken(self.kernel, edge.from, edge.to)
             && let Some(test) = self.tests[edge.from]
             && let Some(position) = self.regs.iter().position(|&reg| reg == test.reg)
         {

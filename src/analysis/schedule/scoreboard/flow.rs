@@ -91,18 +91,10 @@ impl WaitFlow<'_> {
         let Some(Guard::If(predicate, value)) = last.guard else {
             return None;
         };
+        let is_taken = self.cfg.is_taken(self.kernel, edge.from, edge.to)?;
         // An instruction with a result may rewrite its own predicate.
-        if last.flow.kind == FlowKind::Call || last.writes().next().is_some() {
-            return None;
-        }
-        if self.cfg.jumps_to(self.kernel, edge.from, edge.to) {
-            let also_falls_through = edge.to == edge.from + 1;
-            (!also_falls_through).then_some(Guard::If(predicate, value))
-        } else {
-            last.flow
-                .guard_decides
-                .then_some(Guard::If(predicate, !value))
-        }
+        let holds = last.writes().next().is_none() && (is_taken || last.flow.guard_decides);
+        holds.then_some(Guard::If(predicate, value == is_taken))
     }
 }
 
