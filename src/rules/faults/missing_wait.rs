@@ -57,7 +57,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         return Err(Gap::Caveat(Caveat::UnlistedChip).into());
     }
     let mut outcome = Outcome::default();
-    for race in &analysis.waits.races {
+    for race in analysis.waits.blocks.iter().flat_map(|it| &it.races) {
         if race
             .with
             .iter()
@@ -126,7 +126,8 @@ fn add_gaps(context: &Context, outcome: &mut Outcome) {
         (Unfollowed::HiddenTable, Doubt::InFlightAtTable),
         (Unfollowed::MergedExits, Doubt::InFlightAtMerge),
     ] {
-        let places = analysis.waits.unfollowed.iter();
-        outcome.doubt(doubt, places.filter(|it| it.1 == unfollowed).map(|it| it.0));
+        let blocks = analysis.cfg.blocks.iter().zip(&analysis.waits.blocks);
+        let places = blocks.filter(|(_, notes)| notes.unfollowed == Some(unfollowed));
+        outcome.doubt(doubt, places.map(|(block, _)| block.last()));
     }
 }

@@ -3,38 +3,38 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::branch_facts::BranchFacts;
-use super::in_flight::{InFlight, Race};
+use super::in_flight::InFlight;
 use super::pending::Pending;
+use super::waits::{Racer, Waits};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
-use crate::model::{BlockId, CounterSet, Extent, FlowKind, Guard, InstId, Kernel};
+use crate::model::{BlockId, Extent, FlowKind, Guard, InstId, Kernel};
 
 /// A join compares each operand with each. Once a kernel has taken this many comparisons, which is
 /// about a second, only a few operands are carried from block to block.
 const JOIN_EFFORT: usize = 1 << 30;
 const FEW_OPERANDS: usize = 32;
 
-/// What the instructions meet as they arrive.
-pub struct Arrivals {
-    /// For each instruction, the counters that may be above zero before it waits.
-    pub outstanding: IndexVec<InstId, CounterSet>,
-    pub blocks: IndexVec<BlockId, BlockNotes>,
-    /// There were too many to follow.
-    pub has_dropped_operands: bool,
-}
-
-/// Each list is in address order.
-#[derive(Clone, Default)]
+/// What the instructions of a block meet as they arrive. Each list is in address order.
+#[derive(Clone, Debug, Default)]
 pub struct BlockNotes {
     /// Each instruction that waits, with each operand in flight that it waits out.
-    pub waited_out: Vec<(InstId, Pending)>,
+    waited_out: Vec<(InstId, Pending)>,
     /// The instructions that may wait for code that is not in view.
     pub waiting_for_unseen: Vec<InstId>,
-    /// The instructions that race with operations in flight.
-    pub races: Vec<(InstId, Vec<Race>)>,
+    pub races: Vec<Racer>,
     /// Why operands that are in flight at the block's end are not followed on.
     pub unfollowed: Option<Unfollowed>,
+}
+
+impl BlockNotes {
+    /// The operands in flight that an instruction waits out.
+    pub fn waited_out_by(&self, waiter: InstId) -> impl Iterator<Item = &Pending> {
+        let count_before = |at: InstId| self.waited_out.partition_point(|(by, _)| *by < at);
+        let own = &self.waited_out[count_before(waiter)..count_before(waiter + 1)];
+        own.iter().map(|(_, pending)| pending)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,8 +45,8 @@ pub enum Unfollowed {
     MergedExits,
 }
 
-/// `max_age` is that of `Cover::age`.
-pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8) -> Arrivals {
+/// Fills in what each instruction meets. `max_age` is that of `Cover::age`.
+pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8, waits: &mut Waits) {
     let mut flow = WaitFlow {
         kernel,
         cfg,
@@ -54,14 +54,9 @@ pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8) -> Arrivals {
         effort: 0,
         at_call: index_vec![InFlight::default(); cfg.blocks.len()],
         branch_facts: BranchFacts::of(kernel, cfg),
-        arrivals: Arrivals {
-            outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
-            blocks: index_vec![BlockNotes::default(); cfg.blocks.len()],
-            has_dropped_operands: false,
-        },
+        waits,
     };
     dataflow::solve(cfg, &mut flow);
-    flow.arrivals
 }
 
 /// The lattice is sets of pending operands and of counters, which start empty and are joined by union.
@@ -75,13 +70,13 @@ struct WaitFlow<'a> {
     /// For each block that calls a subroutine, what is in flight at the call.
     at_call: IndexVec<BlockId, InFlight>,
     branch_facts: Option<BranchFacts<'a>>,
-    arrivals: Arrivals,
+    waits: &'a mut Waits,
 }
 
 impl WaitFlow<'_> {
     fn note_unfollowed(&mut self, edge: Edge, arriving: &InFlight, why: Unfollowed) {
         if arriving.operand_count() > 0 {
-            self.arrivals.blocks[edge.from].unfollowed = Some(why);
+            self.waits.blocks[edge.from].unfollowed = Some(why);
         }
     }
 
@@ -113,14 +108,14 @@ impl Dataflow for WaitFlow<'_> {
     }
 
     fn transfer(&mut self, block: BlockId, state: &mut InFlight) {
-        let notes = &mut self.arrivals.blocks[block];
+        let notes = &mut self.waits.blocks[block];
         notes.waited_out.clear();
         notes.waiting_for_unseen.clear();
         notes.races.clear();
         for at in self.cfg.blocks[block].insts {
             interrupt::check();
             let inst = &self.kernel.insts[at];
-            self.arrivals.outstanding[at] = state.outstanding;
+            self.waits.outstanding[at] = state.outstanding;
             let board = &inst.scoreboard;
             if !board.waits.is_empty() || board.drains.is_some() {
                 if state.outstanding_unseen.intersects(board.waited_on()) {
@@ -136,9 +131,7 @@ impl Dataflow for WaitFlow<'_> {
                 notes.unfollowed = Some(Unfollowed::Call);
             }
             let races = state.step(at, inst, self.max_age);
-            if !races.is_empty() {
-                notes.races.push((at, races));
-            }
+            notes.races.extend(Racer::of(self.kernel, at, &races));
         }
     }
 
@@ -181,7 +174,7 @@ impl Dataflow for WaitFlow<'_> {
         self.effort += operands * arriving.operand_count();
         if self.effort > JOIN_EFFORT && operands > FEW_OPERANDS {
             arriving.lose_sight();
-            self.arrivals.has_dropped_operands = true;
+            self.waits.is_incomplete = true;
         }
         input.join(&arriving)
     }

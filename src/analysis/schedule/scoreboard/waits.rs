@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::flow;
 pub use super::flow::Unfollowed;
+use super::flow::{self, BlockNotes};
 use super::in_flight::Race;
 use super::pending::Pending;
 use crate::analysis::flow::cfg::Cfg;
-use crate::model::{Access, Counter, CounterSet, Generation, Hazard, InstId, Kernel, Queue};
+use crate::model::{
+    Access, BlockId, Counter, CounterSet, Generation, Hazard, InstId, Kernel, Queue,
+};
 
 /// What an instruction should have waited for.
 #[derive(Clone, Copy, Debug)]
@@ -41,14 +43,7 @@ pub struct Waits {
     pub outstanding: IndexVec<InstId, CounterSet>,
     /// Every counter that the kernel signals or waits on.
     pub used: CounterSet,
-    /// Each instruction that waits, with each operand in flight that it waits out, in address order.
-    waited_out: Vec<(InstId, Pending)>,
-    /// The instructions that may wait for code that is not in view, in address order.
-    waiting_for_unseen: Vec<InstId>,
-    /// In address order.
-    pub races: Vec<Racer>,
-    /// The instructions past which some operands in flight were not followed, in address order.
-    pub unfollowed: Vec<(InstId, Unfollowed)>,
+    pub blocks: IndexVec<BlockId, BlockNotes>,
     /// So much was in flight that not all of it was followed.
     pub is_incomplete: bool,
     /// The most operations that any wait leaves pending.
@@ -59,6 +54,7 @@ impl Waits {
     pub fn of(kernel: &Kernel, cfg: &Cfg) -> Waits {
         let mut waits = Waits {
             outstanding: index_vec![CounterSet::EMPTY; kernel.insts.len()],
+            blocks: index_vec![BlockNotes::default(); cfg.blocks.len()],
             ..Waits::default()
         };
         let mut any_is_known = false;
@@ -77,39 +73,15 @@ impl Waits {
         let needs_waits = generation.is_none_or(|generation| generation >= Generation::Maxwell);
         if needs_waits && any_is_known {
             let max_age = waits.max_allowed.max(counter_limit);
-            let arrivals = flow::solve(kernel, cfg, max_age);
-            waits.outstanding = arrivals.outstanding;
-            waits.is_incomplete = arrivals.has_dropped_operands;
-            for (block, notes) in cfg.blocks.iter().zip(arrivals.blocks) {
-                waits
-                    .unfollowed
-                    .extend(notes.unfollowed.map(|why| (block.last(), why)));
-                waits.waited_out.extend(notes.waited_out);
-                waits.waiting_for_unseen.extend(notes.waiting_for_unseen);
-                for (at, races) in notes.races {
-                    waits.races.extend(Racer::of(kernel, at, &races));
-                }
-            }
+            flow::solve(kernel, cfg, max_age, &mut waits);
         }
         waits
-    }
-
-    /// The operands in flight that an instruction waits out.
-    pub fn waited_out_by(&self, waiter: InstId) -> impl Iterator<Item = &Pending> {
-        let start = self.waited_out.partition_point(|(by, _)| *by < waiter);
-        let own = self.waited_out[start..]
-            .iter()
-            .take_while(move |(by, _)| *by == waiter);
-        own.map(|(_, pending)| pending)
-    }
-
-    pub fn may_wait_for_unseen_code(&self, waiter: InstId) -> bool {
-        self.waiting_for_unseen.binary_search(&waiter).is_ok()
     }
 }
 
 impl Racer {
-    fn of(kernel: &Kernel, at: InstId, races: &[Race]) -> Option<Racer> {
+    /// `None` where there is no race.
+    pub fn of(kernel: &Kernel, at: InstId, races: &[Race]) -> Option<Racer> {
         let gravest = races
             .iter()
             .min_by_key(|race| (race.hazard, Reverse(race.with.op)))?;

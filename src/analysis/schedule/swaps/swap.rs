@@ -87,18 +87,19 @@ fn encoding_obstacle(pair: &Surroundings, cache: &ReuseCache) -> Option<Obstacle
 /// Whether the second may be correct only because it comes after the waits of the first.
 fn relies_on_wait(pair: &Surroundings) -> bool {
     let insts = &pair.facts.kernel.insts;
-    let waits = &pair.facts.waits;
+    let notes = &pair.facts.waits.blocks[pair.facts.cfg.block_of(pair.first)];
     let board = &insts[pair.first].scoreboard;
     let second = &insts[pair.second];
     if board.waits.is_empty() && board.drains.is_none() {
         return false;
     }
     // A wait can also stand for a memory access that has no register to show for it.
-    if second.effect != Effect::None || waits.may_wait_for_unseen_code(pair.first) {
+    if second.effect != Effect::None || notes.waiting_for_unseen.binary_search(&pair.first).is_ok()
+    {
         return true;
     }
     let is_uniform = |access: &Access| access.first.file() == RegFile::Uniform;
-    for pending in waits.waited_out_by(pair.first) {
+    for pending in notes.waited_out_by(pair.first) {
         // Of several bulk copies in a row, only the last may set a read barrier.
         let may_stand_for_others = pending.cover.event == Event::SourcesRead
             && is_uniform(&pending.access)
