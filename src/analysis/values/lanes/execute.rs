@@ -9,6 +9,7 @@ use super::path::{Location, Path, passing_lanes};
 use super::value::Value;
 use crate::analysis::facts::Facts;
 use crate::isa;
+use crate::machine::Request;
 use crate::model::{
     Access, AccessKind, Arithmetic, Guard, Input, Inst, InstId, LaneSet, MemoryAccess, Reg, Role,
     Space, Step, WARP_LANES, lanes_in,
@@ -55,11 +56,14 @@ impl<'a> Executor<'a> {
         if !inst.flow.conditional && inst.flow.targets.len() <= 1 {
             return self.guard_value(None);
         }
-        let Some((code, condition)) = self.formulas.branch_condition(at) else {
-            return Value::UNKNOWN;
-        };
-        let steps = self.run_steps(code, None);
-        self.input(*condition, None, &steps)
+        match self.formulas.branch_condition(at) {
+            Some((code, condition)) => self.input(*condition, None, &self.run_steps(code, None)),
+            None => Value::UNKNOWN,
+        }
+    }
+
+    pub fn address(&self, access: &MemoryAccess, guard: Option<Guard>) -> Value {
+        self.input(access.address, guard, &self.run_steps(&access.code, guard))
     }
 
     /// A register as an instruction with this guard sees it.
@@ -253,6 +257,18 @@ impl<'a> Executor<'a> {
         lanes_in(self.path.lanes).all(|lane| value.in_lane(lane) == first)
     }
 
+    /// What some lanes ask of memory.
+    pub fn request(&self, access: &MemoryAccess, address: &Value, active: LaneSet) -> Request {
+        Request {
+            kind: access.kind,
+            bytes: access.bytes,
+            banks: self.warp.banks,
+            active,
+            addresses: address.numbers(self.path.width),
+            sources: None,
+        }
+    }
+
     /// The space that an access really goes to; `None` where that is not known.
     pub fn space_of(&self, access: &MemoryAccess, guard: Option<Guard>) -> Option<Space> {
         if access.space != Space::Generic {
@@ -280,8 +296,7 @@ impl<'a> Executor<'a> {
         if self.space_of(access, inst.guard) != Some(Space::Local) {
             return;
         }
-        let steps = self.run_steps(&access.code, inst.guard);
-        let address = self.input(access.address, inst.guard, &steps);
+        let address = self.address(access, inst.guard);
         let is_fixed = !address.varies() && address.basis.is_exact();
         let is_store = access.kind != AccessKind::Load;
         if !is_fixed {

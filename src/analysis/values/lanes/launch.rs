@@ -105,6 +105,7 @@ pub struct Warp<'a> {
     /// What each parameter that is not given is taken to be.
     pub sample: u32,
     pub is_first: bool,
+    pub banks: Banks,
     thread_index: [Value; 3],
     lane: Value,
     /// All of them, but in the last warp of a block that does not fill it.
@@ -137,6 +138,7 @@ impl<'a> Warp<'a> {
             shape_basis,
             block_index,
             sample: SAMPLE,
+            banks: Banks::of(kernel).unwrap_or(Banks::Nvidia),
             is_first: number == 0 && block_index == 0,
             thread_index: [(1, x), (x, y), (x * y, z)].map(along),
             lane: Value::by_lane(width, |lane| lane as u32, exact, exact),
@@ -146,7 +148,7 @@ impl<'a> Warp<'a> {
 
     /// All its lanes at the kernel's entry. An AMD wave finds its indices and its arguments in registers.
     pub fn start(&self) -> Path {
-        let mut path = Path::new(width_of(self.kernel), self.lanes);
+        let mut path = Path::new(self.banks.lanes(), self.lanes);
         let Some(family) = self.kernel.target.amd_family() else {
             return path;
         };

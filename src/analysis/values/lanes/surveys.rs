@@ -12,7 +12,7 @@ use super::slice::{Seeds, Slice};
 use super::walk::{Observer, Route};
 use crate::analysis::facts::Facts;
 use crate::isa::{self, Duty};
-use crate::machine::{Banks, Request};
+use crate::machine::Request;
 use crate::model::{
     FlowKind, InstId, Kernel, LaneNumbers, LaneSet, MemoryAccess, Space, Unit, lanes_in,
 };
@@ -84,8 +84,7 @@ impl Observer for Recorder<'_> {
 impl Recorder<'_> {
     fn record(&mut self, at: InstId, access: &MemoryAccess, state: &Executor) -> bool {
         let inst = &self.kernel.insts[at];
-        let steps = state.run_steps(&access.code, inst.guard);
-        let address = state.input(access.address, inst.guard, &steps);
+        let address = state.address(access, inst.guard);
         if !address.is_known() || address.pattern.contains(Basis::SCALED) {
             self.requests.uncertain.insert(at);
         }
@@ -102,14 +101,7 @@ impl Recorder<'_> {
         if is_assumed && self.space == Space::Shared && lanes_in(active).any(is_outside) {
             return false;
         }
-        let request = Request {
-            kind: access.kind,
-            bytes: access.bytes,
-            banks: Banks::of(self.kernel).unwrap_or(Banks::Nvidia),
-            active,
-            addresses: address.numbers(state.path.width),
-            sources: None,
-        };
+        let request = state.request(access, &address, active);
         let is_new = self
             .seen
             .insert((at, is_assumed, active, request.addresses.clone()));

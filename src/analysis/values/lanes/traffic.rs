@@ -8,7 +8,7 @@ use super::launch::SAMPLE;
 use super::path::{passing_lanes, pattern_on_detour};
 use super::value::Value;
 use super::walk::Observer;
-use crate::machine::{Banks, Cost, Request};
+use crate::machine::{Cost, Request};
 use crate::model::{InstId, Kernel, MemoryAccess, Op, Space, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +134,6 @@ impl Record {
 
 pub struct Traffic<'a> {
     kernel: &'a Kernel,
-    banks: Banks,
     records: BTreeMap<(InstId, Memory), Record>,
     /// The generic accesses that go to local memory.
     pub local: BTreeSet<InstId>,
@@ -148,7 +147,6 @@ impl<'a> Traffic<'a> {
     pub fn new(kernel: &'a Kernel) -> Traffic<'a> {
         Traffic {
             kernel,
-            banks: Banks::of(kernel).unwrap_or(Banks::Nvidia),
             records: BTreeMap::new(),
             local: BTreeSet::new(),
             focus: None,
@@ -268,16 +266,10 @@ impl<'a> Traffic<'a> {
             return false;
         }
 
-        let request = Request {
-            kind: access.kind,
-            bytes: access.bytes,
-            banks: self.banks,
-            active,
-            addresses: address.numbers(state.path.width),
-            sources: source
-                .as_ref()
-                .map(|it| Box::new(it.numbers(state.path.width))),
-        };
+        let mut request = state.request(access, &address, active);
+        request.sources = source
+            .as_ref()
+            .map(|it| it.numbers(state.path.width).into());
         // Only whether a row's length is a whole cache line matters, which any sample stands for.
         let source_pattern = source.map_or(Basis::empty(), |it| it.pattern - Basis::SCALED);
         let mut cost = match memory {
@@ -342,9 +334,7 @@ impl Observer for Traffic<'_> {
             [only] => self.record(at, only, None, state),
             [first, second] if first.space == second.space => self.record(at, first, None, state),
             [target, source] => {
-                let steps = state.run_steps(&source.code, inst.guard);
-                let address = state.input(source.address, inst.guard, &steps);
-                let address = Some(address).filter(Value::is_known);
+                let address = Some(state.address(source, inst.guard)).filter(Value::is_known);
                 let is_news = self.record(at, target, address, state);
                 self.record(at, source, None, state) || is_news
             }
