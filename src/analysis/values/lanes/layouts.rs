@@ -11,7 +11,7 @@ use crate::analysis::facts::Facts;
 use crate::interrupt;
 use crate::isa::{self, Duty};
 use crate::machine::{BANK_BYTES, Request};
-use crate::model::{AccessKind, Inst, InstId, Space};
+use crate::model::{AccessKind, Inst, InstId, Kernel, Space};
 
 /// Layouts are ranked by so many of the requests that conflict. Only then is one held to all of them.
 const RANKING_REQUESTS: usize = 24;
@@ -85,88 +85,84 @@ pub struct SharedArray {
     pub remedy: Remedy,
 }
 
-/// A cubin does not tell where arrays lie. Accesses whose ranges overlap are taken to be to one array.
-pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
-    let requests = Requests::of(facts, Space::Shared);
-    let mut ranges: Vec<(u32, u32, Vec<InstId>)> = Vec::new();
+/// The bytes that some accesses reach.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Span {
+    start: u32,
+    end: u32,
+    accesses: Vec<InstId>,
+}
+
+impl Span {
+    const EMPTY: Span = Span {
+        start: u32::MAX,
+        end: 0,
+        accesses: Vec::new(),
+    };
+}
+
+/// A cubin does not tell where arrays lie. Accesses whose spans overlap are taken to be to one array.
+fn spans(kernel: &Kernel, requests: &Requests) -> Vec<Span> {
+    let mut spans: Vec<Span> = Vec::new();
     let mut stores_by_line: BTreeMap<u32, usize> = BTreeMap::new();
     for (&at, own) in &requests.by_access {
-        let addresses = own
-            .iter()
-            .flat_map(|(_, it)| it.active_lanes().map(|lane| (it.addresses[lane], it.bytes)));
-        let start = addresses
-            .clone()
-            .map(|(address, _)| address)
-            .min()
-            .unwrap_or(u32::MAX);
-        let end = addresses
-            .map(|(address, bytes)| address.saturating_add(bytes))
-            .max()
-            .unwrap_or(0);
         // The copies that unrolling makes of a store each fill a part of one array.
-        let inst = &facts.kernel.insts[at];
+        let inst = &kernel.insts[at];
         let position = match inst.source.filter(|_| inst.effect.writes().is_some()) {
-            Some(chain) => *stores_by_line.entry(chain).or_insert(ranges.len()),
-            None => ranges.len(),
+            Some(chain) => *stores_by_line.entry(chain).or_insert(spans.len()),
+            None => spans.len(),
         };
-        match ranges.get_mut(position) {
-            Some(range) => {
-                *range = (
-                    range.0.min(start),
-                    range.1.max(end),
-                    [&range.2[..], &[at]].concat(),
-                )
+        if position == spans.len() {
+            spans.push(Span::EMPTY);
+        }
+        let span = &mut spans[position];
+        span.accesses.push(at);
+        for (_, request) in own {
+            for address in request.active_lanes().map(|lane| request.addresses[lane]) {
+                span.start = span.start.min(address);
+                span.end = span.end.max(address.saturating_add(request.bytes));
             }
-            None => ranges.push((start, end, vec![at])),
         }
     }
-    ranges.sort();
-    ranges.dedup_by(|next, range| {
-        let overlaps = next.0 < range.1;
+    spans.sort();
+    spans.dedup_by(|next, span| {
+        let overlaps = next.start < span.end;
         if overlaps {
-            range.1 = range.1.max(next.1);
-            range.2.append(&mut next.2);
+            span.end = span.end.max(next.end);
+            span.accesses.append(&mut next.accesses);
         }
         overlaps
     });
-    let mut lost = requests.uncertain.iter().copied();
-    let lost = lost
-        .find(|it| !requests.by_access.contains_key(it))
-        .or_else(|| {
-            let mut code = facts.kernel.code().iter();
-            code.find(|&at| isa::has_unknown_banking(&facts.kernel.insts[at]))
-        });
-    let starts: Vec<u32> = ranges.iter().map(|it| it.0).collect();
-    let resources = &facts.kernel.resources;
-    let all_bytes = resources
-        .shared_bytes
-        .unwrap_or(0)
-        .saturating_add(resources.dynamic_shared_bytes.unwrap_or(0));
-    let array = |(start, end, accesses): (u32, u32, Vec<InstId>)| {
-        let own = accesses.iter().flat_map(|at| &requests.by_access[at]);
+    spans
+}
+
+pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
+    let kernel = &facts.kernel;
+    let requests = Requests::of(facts, Space::Shared);
+    let spans = spans(kernel, &requests);
+    // An access with no known address may be to any array.
+    let is_lost = |at: &InstId| !requests.by_access.contains_key(at);
+    let has_unknown_banking = |&at: &InstId| isa::has_unknown_banking(&kernel.insts[at]);
+    let lost = requests.uncertain.iter().copied().find(is_lost);
+    let lost = lost.or_else(|| kernel.code().iter().find(has_unknown_banking));
+    let static_bytes = kernel.resources.shared_bytes.unwrap_or(0);
+    let all_bytes = static_bytes.saturating_add(kernel.resources.dynamic_shared_bytes.unwrap_or(0));
+    let array = |span: &Span| {
+        let mut accesses = span.accesses.iter().copied();
+        let own = accesses.clone().flat_map(|at| &requests.by_access[&at]);
+        let next_start = spans.iter().map(|it| it.start).find(|&it| it > span.start);
         let search = Search {
             requests: own.map(|(_, it)| it).collect(),
             wavefronts: OnceCell::new(),
-            start,
-            size: end.saturating_sub(start),
-            room: starts
-                .iter()
-                .copied()
-                .find(|&it| it > start)
-                .unwrap_or(all_bytes)
-                .saturating_sub(start),
+            start: span.start,
+            size: span.end.saturating_sub(span.start),
+            room: next_start.unwrap_or(all_bytes).saturating_sub(span.start),
         };
-        let effects = || accesses.iter().map(|&at| facts.kernel.insts[at].effect);
-        let is_both_ways =
-            effects().any(|it| it.writes().is_some()) && effects().any(|it| it.writes().is_none());
-        let remedy = match accesses
-            .iter()
-            .copied()
-            .find(|it| requests.uncertain.contains(it))
-            .or(lost)
-        {
+        let is_store = |at: InstId| kernel.insts[at].effect.writes().is_some();
+        let is_one_way = accesses.clone().all(is_store) || !accesses.clone().any(is_store);
+        let remedy = match accesses.find(|it| requests.uncertain.contains(it)).or(lost) {
             Some(at) => Remedy::Unknown(at),
-            None if !is_both_ways && facts.kernel.insts.iter().any(uses_shared_in_bulk) => {
+            None if is_one_way && kernel.insts.iter().any(uses_shared_in_bulk) => {
                 Remedy::UsedInBulk
             }
             None => search.remedy(),
@@ -174,10 +170,10 @@ pub fn shared_arrays(facts: &Facts) -> Vec<SharedArray> {
         SharedArray {
             element_bytes: search.element_bytes(),
             remedy,
-            accesses: accesses.into_iter().collect(),
+            accesses: span.accesses.iter().copied().collect(),
         }
     };
-    ranges.into_iter().map(array).collect()
+    spans.iter().map(array).collect()
 }
 
 fn uses_shared_in_bulk(inst: &Inst) -> bool {
@@ -214,77 +210,62 @@ impl Search<'_> {
     }
 
     fn remedy(&self) -> Remedy {
-        let excess = |it: &Request| {
-            let cost = it.wavefronts();
-            cost.actual.saturating_sub(cost.ideal)
-        };
-        let conflicting: Vec<&Request> = self
-            .requests
-            .iter()
-            .copied()
-            .filter(|it| excess(it) > 0)
-            .collect();
-        let step = conflicting.len().div_ceil(RANKING_REQUESTS).max(1) | 1;
-        let few: Vec<&Request> = conflicting.iter().copied().step_by(step).collect();
+        let mut conflicting = self.requests.clone();
+        conflicting.retain(|it| excess(it) > 0);
         let all_excess: u32 = conflicting.iter().map(|it| excess(it)).sum();
-        let widest = self
-            .requests
-            .iter()
-            .map(|it| it.bytes.next_power_of_two())
-            .fold(BANK_BYTES, u32::max);
-        let best_of = |mut layouts: Vec<Layout>| {
-            let left_of_few = |it: &Layout| {
-                few.iter()
-                    .map(|request| excess(&self.moved(request, *it)))
-                    .sum::<u32>()
-            };
-            layouts.sort_by_cached_key(left_of_few);
-            let mut best: Option<(u32, Layout)> = None;
-            // Most layouts that harm another access do so at its first request, so a failure costs little.
-            let proved = layouts
-                .into_iter()
-                .filter_map(|it| Some((self.prove(it)?, it)));
-            for (left, layout) in proved.take(MOST_PROOFS) {
-                if best.is_none_or(|it| left < it.0) {
-                    best = Some((left, layout));
-                }
-                if left == 0 {
-                    break;
-                }
-            }
-            best.filter(|&(left, _)| 2 * left <= all_excess)
-                .map(|(left, layout)| Fix {
-                    layout,
-                    extra_bytes: layout.extra_bytes(self.size, self.room),
-                    left: f64::from(left) / f64::from(all_excess),
-                })
-        };
         if all_excess == 0 {
             return Remedy::NeitherHelps;
         }
-        let mut fixes: Vec<Fix> = [
-            swizzles(widest, self.all_banks_bytes()),
-            self.paddings(&few, widest),
-        ]
-        .into_iter()
-        .filter_map(best_of)
-        .collect();
-        let least = fixes.iter().map(|it| it.left).fold(1.0, f64::min);
-        fixes.retain(|it| it.left == least);
-        if fixes.is_empty() {
-            Remedy::NeitherHelps
-        } else {
-            Remedy::Proved(fixes)
+        let step = conflicting.len().div_ceil(RANKING_REQUESTS) | 1;
+        let few: Vec<&Request> = conflicting.into_iter().step_by(step).collect();
+        let widths = self.requests.iter().map(|it| it.bytes.next_power_of_two());
+        let widest = widths.fold(BANK_BYTES, u32::max);
+        let swizzle = self.best_of(swizzles(widest, self.all_banks_bytes()), &few);
+        let padding = self.best_of(self.paddings(&few, widest), &few);
+        let best = swizzle.into_iter().chain(padding);
+        let least = best.clone().map(|(left, _)| left).min();
+        let Some(least) = least.filter(|&left| 2 * left <= all_excess) else {
+            return Remedy::NeitherHelps;
+        };
+        let fixes = best
+            .filter(|&(left, _)| left == least)
+            .map(|(_, layout)| Fix {
+                layout,
+                extra_bytes: layout.extra_bytes(self.size, self.room),
+                left: f64::from(least) / f64::from(all_excess),
+            });
+        Remedy::Proved(fixes.collect())
+    }
+
+    /// The proved layout that leaves the fewest excess wavefronts, with their number. A `few` requests rank them.
+    fn best_of(&self, mut layouts: Vec<Layout>, few: &[&Request]) -> Option<(u32, Layout)> {
+        let left_of_few = |&layout: &Layout| -> u32 {
+            few.iter().map(|it| excess(&self.moved(it, layout))).sum()
+        };
+        layouts.sort_by_cached_key(left_of_few);
+        // Most layouts that harm another access do so at its first request, so a failure costs little.
+        let proved = layouts.iter().filter_map(|&it| Some((self.prove(it)?, it)));
+        let mut best: Option<(u32, Layout)> = None;
+        for (left, layout) in proved.take(MOST_PROOFS) {
+            if best.is_none_or(|it| left < it.0) {
+                best = Some((left, layout));
+            }
+            if left == 0 {
+                break;
+            }
         }
+        best
+    }
+
+    fn place_of(&self, address: u32, layout: Layout) -> u32 {
+        let offset = layout.place_of(address.wrapping_sub(self.start));
+        self.start.wrapping_add(offset)
     }
 
     fn moved(&self, request: &Request, layout: Layout) -> Request {
-        let moved = |address: u32| {
-            self.start
-                .wrapping_add(layout.place_of(address.wrapping_sub(self.start)))
-        };
+        let addresses = request.addresses.iter();
         Request {
-            addresses: request.addresses.iter().copied().map(moved).collect(),
+            addresses: addresses.map(|&it| self.place_of(it, layout)).collect(),
             ..request.clone()
         }
     }
@@ -292,72 +273,56 @@ impl Search<'_> {
     /// The excess wavefronts that stay. `None` where some request gets costlier or loses its alignment.
     fn prove(&self, layout: Layout) -> Option<u32> {
         interrupt::check();
-        let left = |(request, &before): (&&Request, &u32)| {
+        let requests = self.requests.iter();
+        let as_it_is = || requests.clone().map(|it| it.wavefronts().actual).collect();
+        let mut left = 0;
+        for (&before, request) in self.wavefronts.get_or_init(as_it_is).iter().zip(requests) {
             let moved = self.moved(request, layout);
-            let last_byte = |address: u32| {
-                layout.place_of(
-                    address
-                        .wrapping_sub(self.start)
-                        .wrapping_add(request.bytes - 1),
-                )
-            };
             let stays_whole = request.active_lanes().all(|lane| {
-                let first_byte = moved.addresses[lane].wrapping_sub(self.start);
-                moved.addresses[lane].is_multiple_of(request.bytes.next_power_of_two())
-                    && last_byte(request.addresses[lane]).wrapping_sub(first_byte)
+                let first_byte = moved.addresses[lane];
+                let last_byte = request.addresses[lane].wrapping_add(request.bytes - 1);
+                first_byte.is_multiple_of(request.bytes.next_power_of_two())
+                    && self.place_of(last_byte, layout).wrapping_sub(first_byte)
                         == request.bytes - 1
             });
             let cost = moved.wavefronts();
-            (stays_whole && cost.actual <= before).then(|| cost.actual.saturating_sub(cost.ideal))
-        };
-        let as_it_is = || {
-            self.requests
-                .iter()
-                .map(|it| it.wavefronts().actual)
-                .collect()
-        };
-        self.requests
-            .iter()
-            .zip(self.wavefronts.get_or_init(as_it_is))
-            .map(left)
-            .sum()
+            if !stays_whole || cost.actual > before {
+                return None;
+            }
+            left += cost.actual.saturating_sub(cost.ideal);
+        }
+        Some(left)
     }
 
     /// The cheapest first. A row is as long as the distance between two lanes, or a part of that.
     fn paddings(&self, conflicting: &[&Request], widest: u32) -> Vec<Layout> {
         let mut rows = BTreeSet::from([self.all_banks_bytes()]);
         for request in conflicting {
-            let addresses: Vec<u32> = request
-                .active_lanes()
-                .map(|it| request.addresses[it])
-                .collect();
-            for other in [1, 2, 4, 8, 16]
-                .into_iter()
-                .filter_map(|lane| addresses.get(lane))
-            {
+            let lanes = request.active_lanes();
+            let addresses: Vec<u32> = lanes.map(|it| request.addresses[it]).collect();
+            for other in [1, 2, 4, 8, 16].iter().filter_map(|&it| addresses.get(it)) {
                 let gap = other.abs_diff(addresses[0]);
-                rows.extend(
-                    [1, 2, 4, 8]
-                        .into_iter()
-                        .filter(|&it| gap.is_multiple_of(it))
-                        .map(|it| gap / it),
-                );
+                let parts = [1, 2, 4, 8].iter().filter(|&&it| gap.is_multiple_of(it));
+                rows.extend(parts.map(|it| gap / it));
             }
         }
         rows.retain(|&row| row >= 2 * widest && row < self.size && row.is_multiple_of(widest));
-        let paddings = (1..=8)
-            .map(|count| count * widest)
-            .filter(|&it| it < self.all_banks_bytes());
-        let with_paddings = |&row: &u32| {
-            paddings
-                .clone()
-                .filter(move |&it| 2 * it <= row)
-                .map(move |padding| Layout::Padded { row, padding })
-        };
-        let mut layouts: Vec<Layout> = rows.iter().flat_map(with_paddings).collect();
+        let mut layouts = Vec::new();
+        for row in rows {
+            for padding in (1..=8).map(|count| count * widest) {
+                if padding < self.all_banks_bytes() && 2 * padding <= row {
+                    layouts.push(Layout::Padded { row, padding });
+                }
+            }
+        }
         layouts.sort_by_key(|it| it.extra_bytes(self.size, self.room));
         layouts
     }
+}
+
+fn excess(request: &Request) -> u32 {
+    let cost = request.wavefronts();
+    cost.actual.saturating_sub(cost.ideal)
 }
 
 /// The simplest first. None parts the bytes of the widest access, and each moves them only among the banks.
