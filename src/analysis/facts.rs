@@ -72,6 +72,11 @@ impl Facts {
             .get_or_init(|| timing(&self.kernel, at).into())
     }
 
+    /// For two instructions of one block, in either order.
+    pub fn independent(&self, one: InstId, other: InstId) -> bool {
+        self.dependences.independent(&self.kernel, one, other)
+    }
+
     /// The nearest block that every path to this one passes.
     pub fn dominator(&self, block: BlockId) -> Option<BlockId> {
         self.lazy.dominators.get_or_init(|| self.cfg.dominators())[block]

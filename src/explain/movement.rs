@@ -96,8 +96,7 @@ pub fn room_above(analysis: &Analysis, at: InstId) -> Room {
 
 /// Whether two different instructions lie in one block, and neither depends directly on the other.
 pub fn are_independent(analysis: &Analysis, one: InstId, other: InstId) -> bool {
-    let insts = &analysis.kernel.insts;
     one != other
         && analysis.cfg.block_of(one) == analysis.cfg.block_of(other)
-        && window::independent(&insts[one], &insts[other])
+        && analysis.independent(one, other)
 }

@@ -66,7 +66,7 @@ impl Access {
     pub fn overlaps(&self, other: &Access) -> bool {
         let ours = self.indices();
         let theirs = other.indices();
-        ours.start < theirs.end && theirs.start < ours.end
+        ours.start.max(theirs.start) < ours.end.min(theirs.end)
     }
 }
 

@@ -106,6 +106,14 @@ impl Dependences {
         a.produces & b.touches != 0 || b.produces & a.touches != 0
     }
 
+    /// For two instructions of one block, in either order.
+    pub fn independent(&self, kernel: &Kernel, one: InstId, other: InstId) -> bool {
+        let (a, b) = (&kernel.insts[one], &kernel.insts[other]);
+        !(self.may_depend(one, other) && a.hazards(b).next().is_some())
+            && shared_counters(a, b).is_empty()
+            && imposed_order(a, b).is_none()
+    }
+
     /// Cycles after `earlier` at which `later` is safe; 0 where they have nothing to do with each other.
     pub fn needed(&self, kernel: &Kernel, earlier: InstId, later: InstId) -> u32 {
         match self.latencies {
@@ -134,13 +142,6 @@ pub enum Reason {
     Synchronisation,
     ControlFlow,
     UnknownInstruction,
-}
-
-/// For two instructions of one block, in either order.
-pub fn independent(a: &Inst, b: &Inst) -> bool {
-    a.hazards(b).next().is_none()
-        && shared_counters(a, b).is_empty()
-        && imposed_order(a, b).is_none()
 }
 
 /// Why one instruction depends directly on another. Empty where they are independent.

@@ -4,7 +4,6 @@ pub use super::swap::{Obstacle, Swap};
 use super::{saving, swap};
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::cfg::Block;
-use crate::analysis::schedule::dependence;
 use crate::analysis::schedule::neighbours::{Order, Surroundings};
 use crate::analysis::schedule::reuse::ReuseCache;
 use crate::interrupt;
@@ -40,14 +39,8 @@ fn blocks_of_code(facts: &Facts) -> impl Iterator<Item = &Block> {
 }
 
 pub fn count(facts: &Facts) -> usize {
-    let mut count = 0;
-    for block in blocks_of_code(facts) {
-        let neighbours = facts.kernel.insts_in(block.insts).windows(2);
-        count += neighbours
-            .filter(|two| dependence::independent(&two[0], &two[1]))
-            .count();
-    }
-    count
+    let firsts = blocks_of_code(facts).flat_map(|it| IdRange::new(it.insts.start, it.last()));
+    firsts.filter(|&it| facts.independent(it, it + 1)).count()
 }
 
 /// Every pair of the kernel, in address order.
@@ -59,7 +52,7 @@ pub fn of(facts: &Facts) -> Vec<Pair> {
         let mut cache = ReuseCache::default();
         for first in IdRange::new(block.insts.start, block.last()) {
             interrupt::check();
-            if dependence::independent(&kernel.insts[first], &kernel.insts[first + 1]) {
+            if facts.independent(first, first + 1) {
                 pairs.push(judge(facts, &order, first, &cache));
             }
             cache.run(kernel.target, &kernel.insts[first]);

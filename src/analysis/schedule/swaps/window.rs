@@ -4,7 +4,7 @@
 
 use super::swap::{self, Obstacle, Swap};
 use crate::analysis::facts::Facts;
-pub use crate::analysis::schedule::dependence::{Dependence, Reason, independent};
+pub use crate::analysis::schedule::dependence::{Dependence, Reason};
 use crate::analysis::schedule::neighbours::{Order, Surroundings};
 use crate::analysis::schedule::reuse::ReuseCache;
 use crate::model::{IdRange, InstId};
@@ -114,20 +114,14 @@ impl<'a> Exchanges<'a> {
 
 /// The dependence on the nearest instruction above, in the same block, that `at` cannot pass.
 pub fn blocker_above(facts: &Facts, at: InstId) -> Option<Dependence> {
-    let insts = &facts.kernel.insts;
     let above = IdRange::new(facts.cfg.block_around(at).insts.start, at);
-    let blocker = above
-        .iter()
-        .rfind(|&other| !independent(&insts[other], &insts[at]))?;
+    let blocker = above.iter().rfind(|&other| !facts.independent(other, at))?;
     Some(Dependence::of(&facts.kernel, &facts.cfg, blocker, at))
 }
 
 fn blocker_below(facts: &Facts, at: InstId) -> Option<Dependence> {
-    let insts = &facts.kernel.insts;
     let below = IdRange::new(at + 1, facts.cfg.block_around(at).insts.end);
-    let blocker = below
-        .iter()
-        .find(|&other| !independent(&insts[at], &insts[other]))?;
+    let blocker = below.iter().find(|&other| !facts.independent(at, other))?;
     Some(Dependence::of(&facts.kernel, &facts.cfg, at, blocker))
 }
 
