@@ -218,7 +218,7 @@ impl Inst {
         }
         // Inactive lanes may hold something else, and VOPD has rules for its registers.
         let is_particular = self.effect == Effect::Collective || self.dual_issued();
-        !(is_particular && RegSet::MASKED.contains(source.first))
+        !(is_particular && source.first.file().is_masked())
     }
 
     /// Whether something must wait for a value that it loads, copies or computes.

@@ -111,6 +111,11 @@ impl RegFile {
         matches!(self, RegFile::Uniform | RegFile::UniformPredicate)
     }
 
+    /// Whether AMD's EXEC decides which of its lanes are written.
+    pub fn is_masked(self) -> bool {
+        matches!(self, RegFile::Vector | RegFile::Accumulator)
+    }
+
     pub fn is_predicate(self) -> bool {
         matches!(self, RegFile::Predicate | RegFile::UniformPredicate)
     }

@@ -1,5 +1,6 @@
 //! A set of registers, with one bit for each.
 
+use std::array;
 use std::fmt;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
@@ -180,27 +181,24 @@ impl SubAssign for RegSet {
 impl BitOr for RegSet {
     type Output = RegSet;
 
-    fn bitor(mut self, other: RegSet) -> RegSet {
-        self |= other;
-        self
+    fn bitor(self, other: RegSet) -> RegSet {
+        RegSet(array::from_fn(|word| self.0[word] | other.0[word]))
     }
 }
 
 impl BitAnd for RegSet {
     type Output = RegSet;
 
-    fn bitand(mut self, other: RegSet) -> RegSet {
-        self &= other;
-        self
+    fn bitand(self, other: RegSet) -> RegSet {
+        RegSet(array::from_fn(|word| self.0[word] & other.0[word]))
     }
 }
 
 impl Sub for RegSet {
     type Output = RegSet;
 
-    fn sub(mut self, other: RegSet) -> RegSet {
-        self -= other;
-        self
+    fn sub(self, other: RegSet) -> RegSet {
+        RegSet(array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 }
 

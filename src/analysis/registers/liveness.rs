@@ -209,5 +209,5 @@ impl Liveness {
 
 fn has_only_unused_results(inst: &Inst, live_after: &RegSet) -> bool {
     let is_used = |write: &Access| write.regs().any(|reg| live_after.contains(reg));
-    inst.writes().next().is_some() && !inst.writes().any(is_used)
+    !inst.writes().any(is_used) && inst.writes().next().is_some()
 }

@@ -77,7 +77,7 @@ fn step_back(inst: &Inst, seeds: Seeds, needed: &mut RegSet) -> Treatment {
     if is_in_slice && inst.guard.is_none() {
         // The lanes that AMD's EXEC has switched off keep what they held.
         let regs = inst.writes().flat_map(Access::regs);
-        for reg in regs.filter(|&it| !RegSet::MASKED.contains(it)) {
+        for reg in regs.filter(|it| !it.file().is_masked()) {
             needed.remove(reg);
         }
     }
