@@ -152,6 +152,9 @@ fn run_of(
         request.kind == AccessKind::Load || (request.kind == AccessKind::Store && !is_shared);
     // Only a stride that the code states shows that every lane's part is aligned.
     let is_stated = !prediction.pattern.intersects(Basis::SAMPLES);
+    if !is_plain || !is_stated || prediction.reach == Reach::ByData {
+        return None;
+    }
     let (stride, jump) = match prediction.lane_pattern() {
         Pattern::Stride(stride) if stride != 0 || is_shared => (stride, 0),
         Pattern::Groups { stride, jump, .. }
@@ -162,9 +165,6 @@ fn run_of(
         _ => return None,
     };
     let wide_bytes = 1 << (stride | jump).trailing_zeros().min(WIDEST_BYTES.ilog2());
-    if !is_plain || !is_stated || prediction.reach == Reach::ByData {
-        return None;
-    }
     let inst = &context.analysis.kernel.insts[at];
     let operand = inst.operands.iter().find_map(|it| it.address())?;
     let address = request.addresses[request.active_lanes().next()?];

@@ -75,7 +75,9 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             division,
             instructions: instructions(division),
         };
-        let steps = group.iter().flat_map(|item| steps(context, item));
+        // Only a price needs them, and they can be a whole routine for each call.
+        let priced = group.iter().filter(|_| context.launch.is_some());
+        let steps = priced.flat_map(|item| steps(context, item));
         let mut finding = context
             .cost(&group, detail)
             .with_changes(steps.map(|at| (at, Relief::Removed)));

@@ -2,7 +2,7 @@
 
 use super::arithmetic::address_low_half;
 use crate::isa::facts::{BarrierUse, BulkCopy, IndexUse};
-use crate::model::{Arithmetic, Input, Inst, Operand, Reg};
+use crate::model::{Arithmetic, Input, Inst, Operand, Reg, Unit};
 
 const WARP_SIZE: i64 = 32;
 /// The bits of a thread's index that number its lane.
@@ -40,7 +40,7 @@ pub fn barrier_address(inst: &Inst) -> Option<(Arithmetic, Input)> {
 
 /// The lanes that a `WARPSYNC` names. Lanes that name different ones go on apart.
 pub fn synchronised_lanes(inst: &Inst) -> Option<Input> {
-    if inst.name() != "WARPSYNC" {
+    if inst.unit != Unit::Control || inst.name() != "WARPSYNC" {
         return None;
     }
     let mask = inst
