@@ -68,12 +68,11 @@ impl RegSet {
 
     /// As `|=`, and tells whether any of them is new.
     pub fn grow(&mut self, other: &RegSet) -> bool {
-        let mut new = 0;
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            new |= theirs & !*ours;
-            *ours |= theirs;
+        let is_news = !(*other - *self).is_empty();
+        if is_news {
+            *self |= *other;
         }
-        new != 0
+        is_news
     }
 
     pub fn contains(&self, reg: Reg) -> bool {

@@ -127,8 +127,14 @@ impl Dataflow for SliceFlow<'_> {
 
     /// The walk may follow a call or step over it.
     fn dependents(&self, cfg: &Cfg, block: BlockId) -> impl Iterator<Item = BlockId> {
-        let block = &cfg.blocks[block];
-        block.preds.iter().chain(&block.interproc_preds).copied()
+        let call = block
+            .previous()
+            .filter(|&it| cfg.blocks[it].callee.is_some());
+        cfg.blocks[block]
+            .interproc_preds
+            .iter()
+            .copied()
+            .chain(call)
     }
 
     fn join(&mut self, _edge: Edge, output: &RegSet, input: &mut RegSet) -> bool {
