@@ -32,6 +32,8 @@ pub struct Context<'a> {
     pub unknown: Vec<InstId>,
     /// In address order, without those of rare code.
     pub idioms: Vec<(InstId, Idiom)>,
+    /// The instructions that use memory, likewise. They are few, and many rules look at no others.
+    accesses: Vec<InstId>,
     is_rare: IndexVec<BlockId, bool>,
     splits: OnceCell<Splits>,
     /// By `Inst::source`.
@@ -57,17 +59,25 @@ pub enum FindingSite<'a> {
 impl<'a> Context<'a> {
     pub fn of(analysis: &'a Analysis, launch: Option<&'a Launch>) -> Context<'a> {
         let facts = &analysis.facts;
-        let mut idioms = Vec::new();
-        for at in facts.kernel.code() {
-            idioms.extend(isa::idiom(&facts.kernel, at).map(|idiom| (at, idiom)));
+        let insts = &facts.kernel.insts;
+        let (mut idioms, mut accesses, mut not_understood) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, inst) in insts.iter_enumerated() {
+            if let Some(idiom) = isa::idiom(&facts.kernel, at) {
+                idioms.push((at, idiom));
+            }
+            if inst.unit == Unit::Memory || inst.effect.reads().or(inst.effect.writes()).is_some() {
+                accesses.push(at);
+            }
+            if inst.unit == Unit::Unknown {
+                not_understood.push(at);
+            }
         }
         let is_rare = rare::blocks(facts, &idioms);
         idioms.retain(|&(at, _)| !is_rare[facts.cfg.block_of(at)]);
-        let insts = &facts.kernel.insts;
-        let not_understood = insts
-            .indices()
-            .filter(|&at| insts[at].unit == Unit::Unknown);
-        let (undecoded, unknown) = not_understood.partition(|&at| isa::is_undecoded(&insts[at]));
+        accesses.retain(|&at| !is_rare[facts.cfg.block_of(at)]);
+        let (undecoded, unknown) = not_understood
+            .into_iter()
+            .partition(|&at| isa::is_undecoded(&insts[at]));
         Context {
             analysis,
             launch,
@@ -76,6 +86,7 @@ impl<'a> Context<'a> {
             undecoded,
             unknown,
             idioms,
+            accesses,
             is_rare,
         }
     }
@@ -108,6 +119,15 @@ impl<'a> Context<'a> {
     /// Those that are not rare.
     pub fn usual_insts_where(&self, holds: impl Fn(&Inst) -> bool) -> impl Iterator<Item = InstId> {
         self.insts_where(holds).filter(|&at| !self.is_rare(at))
+    }
+
+    /// The same among the instructions that use memory.
+    pub fn accesses_where(&self, holds: impl Fn(&Inst) -> bool) -> impl Iterator<Item = InstId> {
+        let insts = &self.analysis.kernel.insts;
+        self.accesses
+            .iter()
+            .copied()
+            .filter(move |&at| holds(&insts[at]))
     }
 
     /// The innermost loop around an instruction, if it is a loop of the source that does work.

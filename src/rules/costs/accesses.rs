@@ -73,12 +73,12 @@ pub fn with_unknown_addresses(context: &Context, memory: Memory) -> Result<Outco
         }
         return Ok(outcome);
     }
-    let insts = context.insts_where(isa::has_address_per_lane);
-    let unknown = insts.filter(|&at| !context.is_rare(at) && is_unknown(context, at, memory));
+    let insts = context.accesses_where(isa::has_address_per_lane);
+    let unknown = insts.filter(|&at| is_unknown(context, at, memory));
     outcome.doubt(Doubt::UnknownAddress, unknown);
     outcome.doubt(
         Doubt::UnknownBanking,
-        context.usual_insts_where(isa::has_unknown_banking),
+        context.accesses_where(isa::has_unknown_banking),
     );
     Ok(outcome)
 }

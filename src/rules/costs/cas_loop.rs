@@ -49,7 +49,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         innermost.filter(|&id| analysis.structure.bodies[id].kind == LoopKind::Retry)
     };
     let swaps = context
-        .usual_insts_where(isa::is_compare_and_swap)
+        .accesses_where(isa::is_compare_and_swap)
         .filter(|&at| retry_loop_of(at).is_some());
     let findings = context.costs_by_line(swaps, |group| {
         let inst = &analysis.kernel.insts[group[0].at];

@@ -77,7 +77,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             .findings
             .push(context.cost(&group, detail).relieved(Relief::Uncontended));
     }
-    let atomics = context.usual_insts_where(|it| {
+    let atomics = context.accesses_where(|it| {
         matches!(it.effect, Effect::Atomic(_)) && isa::has_address_per_lane(it)
     });
     let is_unknown = |&at: &_| {

@@ -50,7 +50,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         )
     };
     let mut items = Vec::new();
-    for at in context.usual_insts_where(|it| it.unit == Unit::Memory && is_indexed(it)) {
+    for at in context.accesses_where(|it| it.unit == Unit::Memory && is_indexed(it)) {
         if let Some(&indices) = context.splits().constants.get(&at)
             && indices.is_none_or(|it| it >= DIVERGENT_FROM)
         {

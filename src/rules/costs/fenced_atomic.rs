@@ -51,7 +51,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
             .all(|it| def_use::nearest_reader(analysis, at, it.first.into()).is_none())
     };
     if analysis.kernel.target.is_amd() {
-        let atomics = context.usual_insts_where(|it| matches!(it.effect, Effect::Atomic(_)));
+        let atomics = context.accesses_where(|it| matches!(it.effect, Effect::Atomic(_)));
         let fenced = atomics
             .filter(|&at| is_between_cache_operations(context, at))
             .filter(is_unread);
@@ -70,8 +70,8 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
         let above = IdRange::new(InstId::FIRST, at).iter().rev().take(NEAR);
         above.take_while(move |&it| insts[it].effect.writes().is_none() || is_fence(it))
     };
-    let atomics = context
-        .usual_insts_where(|it| matches!(it.effect, Effect::Atomic(_)) && isa::adds_floats(it));
+    let atomics =
+        context.accesses_where(|it| matches!(it.effect, Effect::Atomic(_)) && isa::adds_floats(it));
     let fenced = atomics
         .filter(|&at| before(at).any(is_fence))
         .filter(is_unread);

@@ -46,7 +46,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     context.require_prices()?;
     let analysis = context.analysis;
     let generic = context
-        .usual_insts_where(|it| it.effect.reads().or(it.effect.writes()) == Some(Space::Generic));
+        .accesses_where(|it| it.effect.reads().or(it.effect.writes()) == Some(Space::Generic));
     let shared = generic.filter(|&at| {
         analysis.lanes.at(at, Memory::Shared).is_some()
             && analysis.lanes.at(at, Memory::Global).is_none()

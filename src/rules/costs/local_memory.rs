@@ -2,7 +2,7 @@
 
 use crate::estimate::Relief;
 use crate::isa::{self, StackUse};
-use crate::model::{Access, InstId, Space};
+use crate::model::{Access, Inst, InstId, Space};
 use crate::rules::context::{Context, Item};
 use crate::rules::finding::{Detail, OnStack};
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
@@ -48,10 +48,10 @@ const LARGE_PARAMETER_BYTES: u32 = 64;
 fn check(context: &Context) -> Result<Outcome, Skipped> {
     let kernel = &context.analysis.kernel;
     let mut items = Vec::new();
-    for at in kernel.code() {
-        let effect = kernel.insts[at].effect;
-        let is_local = [effect.reads(), effect.writes()].contains(&Some(Space::Local));
-        if !is_local || context.analysis.spills.at(at).is_some() || context.is_rare(at) {
+    let is_local =
+        |it: &Inst| [it.effect.reads(), it.effect.writes()].contains(&Some(Space::Local));
+    for at in context.accesses_where(is_local) {
+        if context.analysis.spills.at(at).is_some() {
             continue;
         }
         let (bytes, is_indexed) = match isa::stack_use(kernel, at) {

@@ -58,7 +58,7 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     let analysis = context.analysis;
     let with_own_finding = repeated_store::loops_with_one(context);
     let mut groups: BTreeMap<(FindingSite, Option<LoopId>), Vec<InstId>> = BTreeMap::new();
-    for at in context.usual_insts_where(is_global_load) {
+    for at in context.accesses_where(is_global_load) {
         let around = analysis.loops.innermost(analysis.cfg.block_of(at));
         // A loop that strides over an assumed grid may well run once.
         let strides_over_grid = analysis
