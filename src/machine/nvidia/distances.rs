@@ -42,18 +42,20 @@ impl Latencies {
 
     /// No minimum after this instruction is longer.
     pub fn longest_minimum_after(&self, inst: &Inst) -> u8 {
+        let longest_for = |access: &Access, reg: Reg| {
+            let class = class_of(inst, access, reg);
+            let of = |hazard| self.longest_minima[Key::row(reg.file(), hazard, class)];
+            match access.role {
+                Role::Write => of(Hazard::ReadAfterWrite).max(of(Hazard::WriteAfterWrite)),
+                Role::Read | Role::Guard => of(Hazard::WriteAfterRead),
+            }
+        };
         let mut longest = BARRIER_SETUP;
         for access in &inst.accesses {
-            let hazards: &[Hazard] = match access.role {
-                Role::Write => &[Hazard::ReadAfterWrite, Hazard::WriteAfterWrite],
-                Role::Read | Role::Guard => &[Hazard::WriteAfterRead],
-            };
-            // Only the halves of a pair can differ in class.
-            for reg in access.regs().take(2) {
-                let class = class_of(inst, access, reg);
-                for &hazard in hazards {
-                    longest = longest.max(self.longest_minima[Key::row(reg.file(), hazard, class)]);
-                }
+            longest = longest.max(longest_for(access, access.first));
+            // Only the halves of a wide multiply's pair can differ in class.
+            if inst.timing == TimingClass::Wide && access.count == 2 {
+                longest = longest.max(longest_for(access, access.first.plus(1)));
             }
         }
         longest
