@@ -72,10 +72,13 @@ impl<'a, S: Copy + Eq + Hash> Paths<'a, S> {
     }
 
     /// The shortest path that has not been taken yet. Of several, the one that was found first.
+    #[inline]
     pub fn pop(&mut self) -> Option<Path<S>> {
-        if let Some(first) = self.first.take() {
-            return Some(first);
-        }
+        self.first.take().or_else(|| self.dequeue())
+    }
+
+    #[cold]
+    fn dequeue(&mut self) -> Option<Path<S>> {
         loop {
             let Reverse((_, position)) = self.queue.pop()?;
             let (path, is_fork) = self.found[position];
