@@ -222,9 +222,9 @@ impl InFlight {
         let implied_guard = implications
             .find(|known| inst.guard == Some(Guard::If(known.predicate, true)))
             .map(|known| known.guard);
+        let covers = [Event::SourcesRead, Event::Done].map(|it| Cover::of(&inst.scoreboard, it));
         for &access in &inst.accesses {
-            if let Some(event) = event_that_frees(inst, &access)
-                && let Some(cover) = Cover::of(&inst.scoreboard, event)
+            if let Some(cover) = event_that_frees(inst, &access).and_then(|it| covers[it as usize])
             {
                 self.add(Pending {
                     op,
