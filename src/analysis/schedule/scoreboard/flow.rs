@@ -4,37 +4,23 @@ use index_vec::{IndexVec, index_vec};
 
 use super::branch_facts::BranchFacts;
 use super::in_flight::InFlight;
-use super::pending::Pending;
 use super::waits::{Racer, Waits};
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
-use crate::model::{BlockId, Extent, FlowKind, Guard, InstId, Kernel};
+use crate::model::{BlockId, Extent, FlowKind, Guard, Kernel};
 
 /// A join compares each operand with each. Once a kernel has taken this many comparisons, which is
 /// about a second, only a few operands are carried from block to block.
 const JOIN_EFFORT: usize = 1 << 30;
 const FEW_OPERANDS: usize = 32;
 
-/// What the instructions of a block meet as they arrive. Each list is in address order.
 #[derive(Clone, Debug, Default)]
 pub struct BlockNotes {
-    /// Each instruction that waits, with each operand in flight that it waits out.
-    waited_out: Vec<(InstId, Pending)>,
-    /// The instructions that may wait for code that is not in view.
-    pub waiting_for_unseen: Vec<InstId>,
+    /// In address order.
     pub races: Vec<Racer>,
     /// Why operands that are in flight at the block's end are not followed on.
     pub unfollowed: Option<Unfollowed>,
-}
-
-impl BlockNotes {
-    /// The operands in flight that an instruction waits out.
-    pub fn waited_out_by(&self, waiter: InstId) -> impl Iterator<Item = &Pending> {
-        let count_before = |at: InstId| self.waited_out.partition_point(|(by, _)| *by < at);
-        let own = &self.waited_out[count_before(waiter)..count_before(waiter + 1)];
-        own.iter().map(|(_, pending)| pending)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,18 +31,17 @@ pub enum Unfollowed {
     MergedExits,
 }
 
-/// Fills in what each instruction meets. `max_age` is that of `Cover::age`.
-pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8, waits: &mut Waits) {
+/// Fills in what each instruction meets, and gives the state at the start of each block.
+pub fn solve(kernel: &Kernel, cfg: &Cfg, waits: &mut Waits) -> IndexVec<BlockId, InFlight> {
     let mut flow = WaitFlow {
         kernel,
         cfg,
-        max_age,
         effort: 0,
         at_call: index_vec![InFlight::default(); cfg.blocks.len()],
         branch_facts: BranchFacts::of(kernel, cfg),
         waits,
     };
-    dataflow::solve(cfg, &mut flow);
+    dataflow::solve(cfg, &mut flow)
 }
 
 /// The lattice is sets of pending operands and of counters, which start empty and are joined by union.
@@ -64,7 +49,6 @@ pub fn solve(kernel: &Kernel, cfg: &Cfg, max_age: u8, waits: &mut Waits) {
 struct WaitFlow<'a> {
     kernel: &'a Kernel,
     cfg: &'a Cfg,
-    max_age: u8,
     /// The comparisons so far.
     effort: usize,
     /// For each block that calls a subroutine, what is in flight at the call.
@@ -109,28 +93,18 @@ impl Dataflow for WaitFlow<'_> {
 
     fn transfer(&mut self, block: BlockId, state: &mut InFlight) {
         let notes = &mut self.waits.blocks[block];
-        notes.waited_out.clear();
-        notes.waiting_for_unseen.clear();
         notes.races.clear();
         for at in self.cfg.blocks[block].insts {
             interrupt::check();
             let inst = &self.kernel.insts[at];
             self.waits.outstanding[at] = state.outstanding;
             let board = &inst.scoreboard;
-            if !board.waits.is_empty() || board.drains.is_some() {
-                if state.outstanding_unseen.intersects(board.waited_on()) {
-                    notes.waiting_for_unseen.push(at);
-                }
-                for pending in state.waited_out_by(board) {
-                    notes.waited_out.push((at, pending));
-                }
-            }
             if inst.flow.calls_unseen_code()
                 && state.operand_count() > state.waited_out_by(board).count()
             {
                 notes.unfollowed = Some(Unfollowed::Call);
             }
-            let races = state.step(at, inst, self.max_age);
+            let races = state.step(at, inst, self.waits.max_age);
             notes.races.extend(Racer::of(self.kernel, at, &races));
         }
     }

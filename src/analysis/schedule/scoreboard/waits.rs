@@ -1,14 +1,16 @@
 //! What is outstanding at each instruction, and the waits that are missing.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use index_vec::{IndexVec, index_vec};
 
 pub use super::flow::Unfollowed;
 use super::flow::{self, BlockNotes};
-use super::in_flight::Race;
+use super::in_flight::{InFlight, Race};
 use super::pending::Pending;
 use crate::analysis::flow::cfg::Cfg;
+use crate::interrupt;
 use crate::model::{
     Access, BlockId, Counter, CounterSet, Generation, Hazard, InstId, Kernel, Queue,
 };
@@ -37,6 +39,15 @@ pub struct Racer {
     pub gravest: MissingWait,
 }
 
+/// What the waits of one instruction end.
+#[derive(Clone, Debug)]
+pub struct WaitedOut {
+    by: InstId,
+    pub operands: Vec<Pending>,
+    /// It may wait for code that is not in view.
+    pub has_unseen: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Waits {
     /// For each instruction, the counters that may be above zero as it arrives, before it waits.
@@ -48,6 +59,12 @@ pub struct Waits {
     pub is_incomplete: bool,
     /// The most operations that any wait leaves pending.
     pub max_allowed: u8,
+    /// That of `Cover::age`.
+    pub max_age: u8,
+    /// For each block; empty where the kernel needs no waits.
+    at_start: IndexVec<BlockId, InFlight>,
+    /// Only swaps ask for these, so a block is replayed for them on first use.
+    waited_out: IndexVec<BlockId, OnceLock<Vec<WaitedOut>>>,
 }
 
 impl Waits {
@@ -58,12 +75,11 @@ impl Waits {
             ..Waits::default()
         };
         let mut any_is_known = false;
-        let mut counter_limit = 0;
         for inst in &kernel.insts {
             let board = &inst.scoreboard;
             any_is_known |= board.is_known || board.ends_in == Some(Queue::WARPGROUP);
             waits.used |= board.signalled() | board.waited_on();
-            counter_limit = counter_limit.max(board.counter_limit.unwrap_or(0));
+            waits.max_age = waits.max_age.max(board.counter_limit.unwrap_or(0));
             for wait in &board.waits {
                 waits.max_allowed = waits.max_allowed.max(wait.allowed);
             }
@@ -72,10 +88,33 @@ impl Waits {
         let generation = kernel.target.generation();
         let needs_waits = generation.is_none_or(|generation| generation >= Generation::Maxwell);
         if needs_waits && any_is_known {
-            let max_age = waits.max_allowed.max(counter_limit);
-            flow::solve(kernel, cfg, max_age, &mut waits);
+            waits.max_age = waits.max_age.max(waits.max_allowed);
+            waits.at_start = flow::solve(kernel, cfg, &mut waits);
+            waits.waited_out = index_vec![OnceLock::new(); cfg.blocks.len()];
         }
         waits
+    }
+
+    /// `None` for an instruction that does not wait, and where nothing in flight is followed.
+    pub fn waited_out_by(&self, kernel: &Kernel, cfg: &Cfg, waiter: InstId) -> Option<&WaitedOut> {
+        let block = cfg.block_of(waiter);
+        let all = self.waited_out.get(block)?.get_or_init(|| {
+            let (mut state, mut all) = (self.at_start[block].clone(), Vec::new());
+            for by in cfg.blocks[block].insts {
+                interrupt::check();
+                let board = &kernel.insts[by].scoreboard;
+                if !board.waits.is_empty() || board.drains.is_some() {
+                    all.push(WaitedOut {
+                        by,
+                        operands: state.waited_out_by(board).collect(),
+                        has_unseen: state.outstanding_unseen.intersects(board.waited_on()),
+                    });
+                }
+                state.step(by, &kernel.insts[by], self.max_age);
+            }
+            all
+        });
+        all.get(all.binary_search_by_key(&waiter, |it| it.by).ok()?)
     }
 }
 

@@ -3,6 +3,7 @@
 //! An exchange moves the second up by the first's stall, and the first down by the second's. No
 //! distance may end up below both what it was and what is known to be enough.
 
+use crate::analysis::facts::Facts;
 use crate::analysis::schedule::neighbours::Surroundings;
 use crate::analysis::schedule::reuse::ReuseCache;
 use crate::machine::Latencies;
@@ -86,20 +87,20 @@ fn encoding_obstacle(pair: &Surroundings, cache: &ReuseCache) -> Option<Obstacle
 
 /// Whether the second may be correct only because it comes after the waits of the first.
 fn relies_on_wait(pair: &Surroundings) -> bool {
-    let insts = &pair.facts.kernel.insts;
-    let notes = &pair.facts.waits.blocks[pair.facts.cfg.block_of(pair.first)];
-    let board = &insts[pair.first].scoreboard;
+    let Facts { kernel, cfg, .. } = pair.facts;
+    let insts = &kernel.insts;
     let second = &insts[pair.second];
+    let board = &insts[pair.first].scoreboard;
     if board.waits.is_empty() && board.drains.is_none() {
         return false;
     }
+    let waited_out = pair.facts.waits.waited_out_by(kernel, cfg, pair.first);
     // A wait can also stand for a memory access that has no register to show for it.
-    if second.effect != Effect::None || notes.waiting_for_unseen.binary_search(&pair.first).is_ok()
-    {
+    if second.effect != Effect::None || waited_out.is_some_and(|it| it.has_unseen) {
         return true;
     }
     let is_uniform = |access: &Access| access.first.file() == RegFile::Uniform;
-    for pending in notes.waited_out_by(pair.first) {
+    for pending in waited_out.iter().flat_map(|it| &it.operands) {
         // Of several bulk copies in a row, only the last may set a read barrier.
         let may_stand_for_others = pending.cover.event == Event::SourcesRead
             && is_uniform(&pending.access)
