@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use petgraph::algo::dominators;
-use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::SmallVec;
 
 use super::depth_first::DepthFirstTree;
@@ -92,7 +90,7 @@ impl Cfg {
         cfg.connect_returns(kernel);
         cfg.connect_predecessors();
         cfg.mark_reach(kernel);
-        cfg.tree = DepthFirstTree::of(&cfg.blocks);
+        cfg.tree = DepthFirstTree::of(&cfg.entries(), |it| &cfg.blocks[it].succs);
         cfg.order = cfg.tree.postorder.iter().rev().copied().collect();
         cfg.rank = index_vec![0; cfg.blocks.len()];
         for (position, &block) in cfg.order.iter().enumerate() {
@@ -185,39 +183,22 @@ impl Cfg {
 
     /// For each block, the nearest one that every path to it passes.
     pub fn dominators(&self) -> IndexVec<BlockId, Option<BlockId>> {
-        self.dominators_along(self.blocks.iter_enumerated().flat_map(|(id, block)| {
-            let to_succs = block.succs.iter().map(move |&succ| (Some(id), succ));
-            to_succs.chain(block.is_entry.then_some((None, id)))
-        }))
+        self.tree
+            .dominators(&self.entries(), |it| &self.blocks[it].preds)
     }
 
     /// For each block, the first one that every path from it passes, where the lanes that diverge at its branch meet again.
     pub fn post_dominators(&self, kernel: &Kernel) -> IndexVec<BlockId, Option<BlockId>> {
-        self.dominators_along(self.blocks.iter_enumerated().flat_map(|(id, block)| {
-            // Lanes that a guarded exit ends are gone, and the others do not wait for them.
-            let returns = kernel.insts[block.last()].flow.kind == FlowKind::Return;
-            let from_end = (block.succs.is_empty() || returns).then_some((None, id));
-            let from_succs = block.succs.iter().map(move |&succ| (Some(succ), id));
-            from_succs.chain(from_end)
-        }))
+        // Lanes that a guarded exit ends are gone, and the others do not wait for them.
+        let returns = |it: &Block| kernel.insts[it.last()].flow.kind == FlowKind::Return;
+        let is_end = |it: &Block| it.succs.is_empty() || returns(it);
+        let ends = self.blocks.iter().map(is_end).collect();
+        let tree = DepthFirstTree::of(&ends, |it| &self.blocks[it].preds);
+        tree.dominators(&ends, |it| &self.blocks[it].succs)
     }
 
-    /// An edge from `None` comes from the root.
-    fn dominators_along(
-        &self,
-        edges: impl Iterator<Item = (Option<BlockId>, BlockId)>,
-    ) -> IndexVec<BlockId, Option<BlockId>> {
-        let root = NodeIndex::new(self.blocks.len());
-        let node = |id: BlockId| NodeIndex::new(id.index());
-        let edges = edges.map(|(from, to)| (from.map_or(root, node), node(to)));
-        // The graph gets a node for each number up to the highest in an edge.
-        let graph = DiGraph::<(), ()>::from_edges(edges.chain([(root, root)]));
-        let tree = dominators::simple_fast(&graph, root);
-        let dominator_of = |block: BlockId| {
-            let above = tree.immediate_dominator(node(block))?;
-            (above != root).then(|| BlockId::new(above.index()))
-        };
-        self.blocks.indices().map(dominator_of).collect()
+    fn entries(&self) -> IndexVec<BlockId, bool> {
+        self.blocks.iter().map(|it| it.is_entry).collect()
     }
 
     fn split_into_blocks(&mut self, kernel: &Kernel) {

@@ -1,6 +1,7 @@
 //! Control flow that the listing does not spell out, and operands that it does not print.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 
 use cubinscope::analysis::flow::cfg::Reach;
 use cubinscope::isa;
@@ -304,8 +305,43 @@ fn assert_nest(analysis: &Checked, within: &Blocks, parent: Option<LoopId>) {
     assert!(cycles.is_empty(), "{cycles:?} are no loops");
 }
 
+/// The blocks but `block` without which no path leads from one of `starts` to one of `ends`.
+fn unavoidable(analysis: &Checked, block: BlockId, starts: &Blocks, ends: &Blocks) -> Blocks {
+    let all: Blocks = analysis.cfg.blocks.indices().collect();
+    let leads_there = |within: &Blocks| {
+        let mut starts = starts.intersection(within);
+        starts.any(|it| ends.contains(it) || !reached(analysis, *it, within).is_disjoint(ends))
+    };
+    let mut cuts = all.clone();
+    cuts.retain(|&it| it != block && leads_there(&all) && !leads_there(&(&all - &[it].into())));
+    cuts
+}
+
 proptest! {
     #![proptest_config(seeded(500))]
+
+    #[test]
+    fn dominators_are_the_blocks_that_no_path_avoids(
+        branches in prop::collection::vec((0..5_usize, 0..10_usize), 10)
+    ) {
+        let branch = |(at, &(kind, target))| match kind {
+            0 => format!("b{at}:\nEXIT;\n"),
+            1 => format!("b{at}:\nBRA b{target};\n"),
+            _ => format!("b{at}:\n@P0 BRA b{target};\n"),
+        };
+        let body: String = branches.iter().enumerate().map(branch).collect();
+        let analysis = kernel_of("sm_86", &format!("NOP;\n{body}EXIT;"));
+        let blocks = &analysis.cfg.blocks;
+        let entries = blocks.indices().filter(|&it| blocks[it].is_entry).collect();
+        let ends = blocks.indices().filter(|&it| blocks[it].succs.is_empty()).collect();
+        for block in blocks.indices() {
+            let own = Blocks::from([block]);
+            let above = successors(analysis.dominator(block), |&it| analysis.dominator(it));
+            let below = successors(analysis.reconvergence(block), |&it| analysis.reconvergence(it));
+            prop_assert_eq!(above.collect::<Blocks>(), unavoidable(&analysis, block, &entries, &own));
+            prop_assert_eq!(below.collect::<Blocks>(), unavoidable(&analysis, block, &own, &ends));
+        }
+    }
 
     #[test]
     fn loops_are_the_nested_cycles_of_any_graph(targets in prop::collection::vec(0..12_usize, 12)) {
