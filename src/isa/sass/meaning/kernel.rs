@@ -1,6 +1,7 @@
 //! Makes a kernel: first each instruction on its own, then what takes all of them to tell.
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
 use super::flow::site::Places;
 use super::{accesses, convention, copies, descriptor, flow, frame, timing, waits};
@@ -19,20 +20,30 @@ pub const UNDECODED: &str = "UNDECODED";
 
 pub fn from_listing(mut listing: Listing) -> Kernel {
     let mut insts: IndexVec<InstId, Inst> = IndexVec::with_capacity(listing.lines.len());
+    // A third of a kernel's lines repeat the text of an earlier one.
+    let mut firsts: FxHashMap<&str, InstId> = FxHashMap::default();
+    firsts.reserve(listing.lines.len());
     for line in &listing.lines {
         let encoding = encoding_at(&listing, line.addr).unwrap_or_default();
+        let control = line.control.or_else(|| control::at(&listing, line.addr));
+        let at = insts.next_idx();
+        let first = *firsts.entry(line.text).or_insert(at);
         // An instruction is large, so it is completed where it stays.
-        let at = if line.text.is_empty() {
-            insts.push(undecoded(line.addr, encoding.clone()))
+        if line.text.is_empty() {
+            insts.push(undecoded(line.addr, encoding.clone()));
+            describe(&mut insts[at], control, listing.target);
+        } else if first == at {
+            insts.push(parse::instruction(line.addr, &normalise(line.text)));
+            describe(&mut insts[at], control, listing.target);
         } else {
-            insts.push(parse::instruction(line.addr, &normalise(line.text)))
-        };
+            insts.raw.extend_from_within(first.index()..=first.index());
+            set_control(&mut insts[at], control, listing.target);
+        }
         let inst = &mut insts[at];
+        inst.addr = line.addr;
         inst.encoding = encoding;
         inst.source = line.source;
         inst.spill_mark = line.spill_mark;
-        let control = line.control.or_else(|| control::at(&listing, line.addr));
-        describe(inst, control, listing.target);
     }
     if listing.lines.iter().any(|line| line.text.is_empty()) {
         listing.caveats.insert(Caveat::Undecoded);
