@@ -264,10 +264,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn put_costliest_first<T>(&self, group: &mut [Item<T>]) {
-        let mut costliest = 0;
-        for (position, item) in group.iter().enumerate() {
-            if self.weighted(item) > self.weighted(&group[costliest]) {
-                costliest = position;
+        let (mut costliest, mut most) = (0, f64::MIN);
+        for (position, cycles) in group.iter().map(|it| self.weighted(it)).enumerate() {
+            if cycles > most {
+                (costliest, most) = (position, cycles);
             }
         }
         group[..=costliest].rotate_right(1);

@@ -55,13 +55,19 @@ fn check(context: &Context) -> Result<Outcome, Skipped> {
     accidents.sort_unstable();
 
     let mut items = Vec::new();
+    // All arithmetic on doubles holds its pipe for as long.
+    let mut of_double = None;
     for at in kernel.code() {
         let is_accident = accidents.binary_search(&at).is_ok();
         let is_double = kernel.insts[at].unit == Unit::Double;
         if is_accident || (is_slow && is_double && !context.is_rare(at)) {
+            let cycles = match is_double {
+                true => *of_double.get_or_insert_with(|| pipe_cycles(context, at)),
+                false => pipe_cycles(context, at),
+            };
             items.push(Item {
                 at,
-                cycles: pipe_cycles(context, at) as f64,
+                cycles: cycles as f64,
                 detail: is_accident,
             });
         }
