@@ -3,6 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
+use crate::analysis::dataflow::Direction;
+use crate::analysis::flow::paths::Paths;
 use crate::analysis::schedule::scoreboard::links::{self, Link};
 use crate::isa::{self, BarrierUse};
 use crate::model::{
@@ -225,19 +227,19 @@ fn last_stores(analysis: &Analysis, profile: &Profile, waiter: InstId) -> Vec<Su
     }
     let exits = profile.at(exit).executed.unwrap_or(1);
     let mut suspects = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut to_visit = vec![analysis.cfg.block_of(exit)];
-    while let Some(id) = to_visit.pop() {
-        if !seen.insert(id) {
-            continue;
-        }
-        let block = &analysis.cfg.blocks[id];
-        let found_before = suspects.len();
-        for at in block.insts {
+    let mut listed = FxHashSet::default();
+    let mut paths = Paths::from(analysis, exit, Direction::Backward, ());
+    while let Some(path) = paths.pop() {
+        let mut has_store = false;
+        for at in path.insts {
             let heat = profile.at(at);
             let space = insts[at].effect.writes();
             let leaves_the_chip = matches!(space, Some(Space::Global | Space::Generic));
             if leaves_the_chip && !heat.never_ran() && heat.threads != Some(0) {
+                has_store = true;
+                if !listed.insert(at) {
+                    continue;
+                }
                 let executed = heat.executed.unwrap_or(1);
                 let sectors_each = heat.sectors.map_or(1, |it| it.actual / executed);
                 suspects.push(Suspect {
@@ -246,8 +248,8 @@ fn last_stores(analysis: &Analysis, profile: &Profile, waiter: InstId) -> Vec<Su
                 });
             }
         }
-        if suspects.len() == found_before {
-            to_visit.extend(&block.interproc_preds);
+        if !has_store {
+            paths.go_on(&path);
         }
     }
     suspects

@@ -195,6 +195,25 @@ fn the_wait_at_an_exit_goes_to_the_last_stores_by_their_sectors() {
 }
 
 #[test]
+fn the_wait_at_an_exit_goes_to_no_store_before_another_call_of_a_subroutine() {
+    let store: Row = ("[B------:R-:W-:-:S01] STG.E [R8.64], R0", 1, &[]);
+    let call: Row = ("[B------:R-:W-:-:S05] CALL.REL.NOINC `($f)", 1, &[]);
+    let rows = [
+        store,
+        call,
+        store,
+        call,
+        EXIT,
+        (
+            "$f:\n[B------:R-:W-:-:S05] RET.REL.NODEC R20 `(k)",
+            2,
+            &[("drain", 90)],
+        ),
+    ];
+    assert_eq!(costs(&rows), [0, 0, 90, 0, 0, 0]);
+}
+
+#[test]
 fn loads_findings_and_pairs_are_ranked_by_what_they_cost() {
     let block = |runs: u64, stalls: &'static [(&str, u64)]| -> [Row; 6] {
         [
