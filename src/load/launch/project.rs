@@ -89,7 +89,7 @@ enum Size {
 pub struct Project {
     pub path: PathBuf,
     pub gpu: Option<Gpu>,
-    /// Changes with the text.
+    /// Changes with what the file says, and not with its comments or its layout.
     pub key: u64,
     /// For all kernels.
     limits: Limits,
@@ -140,7 +140,7 @@ impl Project {
         };
         let located =
             |error: toml::de::Error| at(error.span().map_or(0, |it| it.start), error.message());
-        toml::from_str::<toml::Table>(text).map_err(located)?;
+        let contents: toml::Table = toml::from_str(text).map_err(located)?;
         config::parse::<IgnoredAny>(text)?;
         let file: File = toml::from_str(text).map_err(located)?;
 
@@ -205,7 +205,7 @@ impl Project {
         Ok(Project {
             path: path.into(),
             gpu: file.gpu.map(gpu).transpose()?.map(GpuRow::gpu),
-            key: content_hash(text),
+            key: content_hash(contents.to_string()),
             limits: limits(&file.deny, &file.allow)?,
             tables,
         })

@@ -314,3 +314,19 @@ fn a_save_of_the_project_file_changes_the_launch() {
     folder.write("cubinscope.toml", "gpu = 'rtx-3090'");
     pty.shows("RTX 3090");
 }
+
+#[test]
+fn a_comment_in_the_project_file_makes_no_new_build() {
+    let folder = Folder::new();
+    let key_of = |text: &str| {
+        let path = folder.write("cubinscope.toml", text);
+        cubinscope::load::Project::read(path.as_ref()).unwrap().key
+    };
+    let table = |block: u32| format!("[[kernel]]\nname = 'k'\nblock = [{block}]\n");
+    let plain = key_of(&format!("gpu = 'a10'\n{}", table(64)));
+    assert_eq!(
+        plain,
+        key_of(&format!("# Ours\ngpu=\"a10\"\n\n{}", table(64)))
+    );
+    assert_ne!(plain, key_of(&format!("gpu = 'a10'\n{}", table(128))));
+}
