@@ -148,6 +148,14 @@ fn other_architectures_are_not_decompressed() {
 }
 
 #[test]
+fn a_cubin_with_no_kernel_is_not_taken_for_a_missing_chip() {
+    assert_eq!(
+        error_of(packed("no-kernel.fatbin"), Some("sm_80")),
+        "it holds no kernels"
+    );
+}
+
+#[test]
 fn the_newest_ptx_that_suits_is_compiled_where_there_is_no_cubin() {
     let folder = Folder::new();
     // It is run as `ptxas -lineinfo -o OUTPUT INPUT -arch=ARCH`, and its error is quoted.

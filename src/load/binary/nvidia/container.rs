@@ -224,7 +224,11 @@ fn why_no_kernels(contents: Contents, arch: Option<Target>) -> LoadError {
         .ptx
         .iter()
         .any(|ptx| compiles_for(ptx.member.target, wanted));
-    if present.is_empty() || was_compiled {
+    let has_cubin = contents
+        .cubins
+        .iter()
+        .any(|it| it.member.target.is_meant_for(wanted));
+    if present.is_empty() || was_compiled || has_cubin {
         LoadError::NoKernels
     } else {
         LoadError::no_such_architecture(wanted, present)
