@@ -1,14 +1,17 @@
 //! `broken-carry`: carries that are overwritten between the halves of a wide add.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
 use crate::analysis::Facts;
 use crate::analysis::dataflow::{self, Dataflow, Direction, Edge};
-use crate::analysis::flow::paths::Paths;
 use crate::analysis::registers::def_use;
 use crate::interrupt;
 use crate::isa::{self, FlagSource};
 use crate::model::{
-    Access, BlockId, Caveat, Copied, Extent, FlowKind, Inst, InstId, Kernel, Reg, RegFile, RegSet,
-    Role,
+    Access, BlockId, Caveat, Copied, Extent, FlowKind, IdRange, Inst, InstId, Kernel, Reg, RegFile,
+    RegSet, Role,
 };
 use crate::rules::context::Context;
 use crate::rules::finding::{Clobber, Detail, Finding};
@@ -88,19 +91,21 @@ fn lost_predicate(facts: &Facts, carry_writer: InstId, reg: Reg) -> Option<Findi
     Some(finding(reader, reg, Some(Clobber { by, carry_writer })))
 }
 
-/// The nearest instruction that writes a register again.
+/// The nearest instruction that writes a register again. It steps over calls, whose writes may be overwritten in turn.
 fn overwriter(facts: &Facts, writer: InstId, reg: Reg) -> Option<InstId> {
-    let mut paths = Paths::from(facts, writer, Direction::Forward, ());
-    while let Some(mut path) = paths.pop() {
-        if let Some(at) = path
-            .insts
-            .iter()
-            .find(|&at| facts.kernel.insts[at].writes_reg(reg))
-        {
+    let Facts { kernel, cfg, .. } = facts;
+    let rest_of_block = IdRange::new(writer + 1, cfg.block_around(writer).insts.end);
+    let mut pending = VecDeque::from([(cfg.block_of(writer), rest_of_block)]);
+    let mut seen = FxHashSet::default();
+    while let Some((block, insts)) = pending.pop_front() {
+        if let Some(at) = insts.iter().find(|&at| kernel.insts[at].writes_reg(reg)) {
             return Some(at);
         }
-        path.distance += 1;
-        paths.go_on(&path);
+        let unseen = cfg.blocks[block]
+            .succs
+            .iter()
+            .filter(|&&next| seen.insert(next));
+        pending.extend(unseen.map(|&next| (next, cfg.blocks[next].insts)));
     }
     None
 }

@@ -428,3 +428,14 @@ fn what_hand_scheduled_kernels_rely_on_is_no_fault() {
         [0, 1]
     );
 }
+
+#[test]
+fn a_carry_is_broken_after_a_call_that_overwrites_it_too() {
+    let analysis = kernel_of(
+        "sm_86",
+        "IADD3 R2, P0, R4, R6, RZ;\nCALL.REL.NOINC sub;\nISETP.NE.AND P0, PT, R10, RZ, PT;\n\
+         IADD3.X R3, R5, R7, RZ, P0, !PT;\nSTG.E.64 [R8.64], R2;\nEXIT;\n\
+         sub:\nISETP.NE.AND P0, PT, R11, RZ, PT;\n@P0 MOV R10, RZ;\nRET.REL.NODEC R20 0x0;",
+    );
+    assert_eq!(found(&analysis, FindingKind::BrokenCarry), [3]);
+}
