@@ -183,6 +183,8 @@ fn a_chain_bounds_a_loop_only_if_every_path_keeps_it() {
 fn groups_of_lanes_that_vote_apart_may_diverge() {
     for collective in [
         "VOTE.ANY P0, P1",
+        "VOTE.ALL P0, P1",
+        "VOTE.EQ P0, P1",
         "REDUX.SUM UR4, R0;\nISETP.NE.AND P0, PT, RZ, UR4, PT",
     ] {
         let may_diverge = |mask: &str| {

@@ -53,14 +53,21 @@ pub fn vote(inst: &mut Builder) -> Option<()> {
     let predicate = inst.predicate(0)?;
     let ballot = inst.code.push(Step::Ballot(predicate));
     inst.write(ballot);
+    let in_any = |code: &mut Arithmetic| code.binary(Op::Less(Sign::Unsigned), Input::ZERO, ballot);
+    let in_all = |code: &mut Arithmetic| {
+        let active = code.push(Step::Ballot(Input::ONE));
+        code.binary(Op::Equal, ballot, active)
+    };
     let outcome = if inst.has("ANY") {
-        inst.code
-            .binary(Op::Less(Sign::Unsigned), Input::ZERO, ballot)
+        in_any(&mut inst.code)
     } else if inst.has("ALL") {
-        let active = inst.code.push(Step::Ballot(Input::ONE));
-        inst.code.binary(Op::Equal, ballot, active)
+        in_all(&mut inst.code)
+    } else if inst.has("EQ") {
+        // The lanes agree where it holds in all of them or in none.
+        let (in_any, in_all) = (in_any(&mut inst.code), in_all(&mut inst.code));
+        inst.code.binary(Op::Equal, in_any, in_all)
     } else {
-        Input::Unknown
+        return None;
     };
     inst.write_predicate(0, outcome);
     Some(())
