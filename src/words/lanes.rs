@@ -226,6 +226,14 @@ fn assumed_by(kernel: &Kernel, prediction: &Prediction, block: BlockShape) -> Ve
     if prediction.reach != Reach::Sampled {
         clauses.push("the lanes reach it together".into());
     }
+    if prediction.pattern.contains(Basis::STRIDE_BY_POSITION) {
+        let warps = if kernel.target.is_amd() {
+            "waves"
+        } else {
+            "warps"
+        };
+        clauses.push(format!("all {warps} are like the few that were sampled"));
+    }
     clauses.extend(unmeasured_banking(kernel, prediction));
     clauses
 }

@@ -77,13 +77,20 @@ impl Lanes {
             }
         }
         if traffic.focus_on_strides_by_position() {
-            // The last has the most bits set in its position. If it is like the first, so are the others taken to be.
-            for later in (1..SAMPLED_WARPS).rev() {
+            let mut are_alike = true;
+            // The last warp and the last block have the most bits set in their positions. If they and a warp
+            // in the middle are like the first, so are the others taken to be.
+            for (thirds, block_index) in [(3, 3), (2, launch::last_block(&facts.kernel)), (1, 1)] {
                 let before = traffic.means();
-                let number = (later * last).div_ceil(SAMPLED_WARPS - 1);
-                let warp = Warp::new(&facts.kernel, block, number, later);
+                let warp = Warp::new(
+                    &facts.kernel,
+                    block,
+                    (thirds * last).div_ceil(3),
+                    block_index,
+                );
                 limits.extend(route.walk(&warp, &mut traffic));
-                if traffic.means() == before && traffic.has_reached_focus() {
+                are_alike &= traffic.take_has_reached_focus() && traffic.means() == before;
+                if are_alike && (thirds < 3 || !traffic.has_stride_by_position()) {
                     break;
                 }
             }

@@ -234,6 +234,14 @@ fn a_stride_that_only_later_warps_or_blocks_have_is_found() {
     ] {
         assert_eq!(strided_load("sm_90", stride), (25.0, true), "{stride}");
     }
+    // The warps but the first and the last, and the blocks from 64 on, in two ways.
+    for stride in [
+        "IADD3 R2, R0, -0x20, RZ;\nSHF.R.U32.HI R2, RZ, 0x5, R2;\nISETP.GE.U32.AND P0, PT, R2, 0x6, PT;\nMOV R2, 0x1;\nSEL R2, R2, 0x20, P0",
+        "ISETP.GE.U32.AND P0, PT, R6, 0x40, PT;\nMOV R2, 0x20;\nSEL R2, R2, 0x1, P0",
+        "SHF.R.U32.HI R2, RZ, 0x6, R6;\nLEA R2, R2, 0x1, 0x3",
+    ] {
+        assert!(strided_load("sm_90", stride).1, "{stride}");
+    }
 }
 
 #[test]

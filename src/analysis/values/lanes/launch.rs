@@ -8,7 +8,7 @@ use crate::analysis::facts::Facts;
 use crate::isa;
 use crate::machine::{AmdFamily, Banks};
 use crate::model::{
-    BlockShape, Caveat, Extent, Input, Kernel, LaneSet, Op, RegFile, SearchLimit, WARP_LANES,
+    BlockShape, Caveat, Extent, Grid, Input, Kernel, LaneSet, Op, RegFile, SearchLimit, WARP_LANES,
 };
 
 /// Stands in for each parameter and for the grid's sizes. It is aligned, and no smaller than a block.
@@ -94,13 +94,22 @@ pub fn warps_in(kernel: &Kernel, block: BlockShape) -> u32 {
     block.threads().div_ceil(width_of(kernel) as u32)
 }
 
+/// The highest index that a block has along any axis.
+pub fn last_block(kernel: &Kernel) -> u32 {
+    grid_sizes(kernel).into_iter().fold(1, u32::max) - 1
+}
+
+fn grid_sizes(kernel: &Kernel) -> [u32; 3] {
+    kernel.resources.grid.map_or([SAMPLE; 3], Grid::sizes)
+}
+
 /// One warp of one block.
 pub struct Warp<'a> {
     kernel: &'a Kernel,
     shape: BlockShape,
     /// `BLOCK_SHAPE` where the shape is assumed.
     shape_basis: Basis,
-    /// Along each axis.
+    /// Along each axis on which the grid is that long.
     block_index: u32,
     /// What each parameter that is not given is taken to be.
     pub sample: u32,
@@ -164,8 +173,8 @@ impl<'a> Warp<'a> {
         };
         let number = |number| Value::uniform(number, Basis::empty());
         set(RegFile::Scalar, start.arguments, number(0));
-        for reg in start.block_index {
-            set(RegFile::Scalar, reg, self.read(Input::BlockIndex(0)));
+        for (axis, reg) in (0..).zip(start.block_index) {
+            set(RegFile::Scalar, reg, self.read(Input::BlockIndex(axis)));
         }
         let indices = &self.thread_index[..=usize::from(start.last_thread_axis.min(2))];
         if family == AmdFamily::Gfx10 {
@@ -189,7 +198,10 @@ impl<'a> Warp<'a> {
             Input::Number(number) => Value::uniform(number, Basis::empty()),
             Input::ThreadIndex(axis) => self.thread_index[usize::from(axis)].clone(),
             Input::Lane => self.lane.clone(),
-            Input::BlockIndex(_) => Value::uniform(self.block_index, Basis::POSITION),
+            Input::BlockIndex(axis) => {
+                let last = grid_sizes(self.kernel)[usize::from(axis)] - 1;
+                Value::uniform(self.block_index.min(last), Basis::POSITION)
+            }
             Input::ClusterRank => Value::uniform(0, Basis::empty()),
             Input::SharedWindow => Value::uniform(SHARED_WINDOW, Basis::empty()),
             Input::Constant { bank, offset } => {

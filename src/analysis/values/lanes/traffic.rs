@@ -139,7 +139,7 @@ pub struct Traffic<'a> {
     pub local: BTreeSet<InstId>,
     /// The only accesses that are still recorded.
     focus: Option<BTreeSet<InstId>>,
-    /// Those of them that have had a request since, which counted towards their means.
+    /// Those of them that have had a request which counted towards their means.
     reached: BTreeSet<InstId>,
 }
 
@@ -181,8 +181,14 @@ impl<'a> Traffic<'a> {
         !self.focus.insert(focus).is_empty()
     }
 
-    pub fn has_reached_focus(&self) -> bool {
-        self.focus.as_ref() == Some(&self.reached)
+    /// Whether each of those has had a request since this was last asked.
+    pub fn take_has_reached_focus(&mut self) -> bool {
+        self.focus.as_ref() == Some(&std::mem::take(&mut self.reached))
+    }
+
+    pub fn has_stride_by_position(&self) -> bool {
+        let mut predictions = self.records.values().filter_map(Record::prediction);
+        predictions.any(|it| it.pattern.contains(Basis::STRIDE_BY_POSITION))
     }
 
     pub fn has_doubtful_alarm(&self) -> bool {
