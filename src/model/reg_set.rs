@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
 use super::reg::{Reg, RegFile};
+use super::target::Vendor;
 
 const WORDS: usize = Reg::COUNT.div_ceil(64);
 
@@ -101,16 +102,18 @@ impl RegSet {
 
     /// How many of its registers count towards register pressure.
     pub fn pressure(&self) -> u16 {
-        /// These words hold the general registers. The rest of those that count are AMD's.
+        (*self & RegSet::PRESSURE).len() as u16
+    }
+
+    /// The same for the union of some sets of one vendor's registers, which is not made.
+    pub fn pressure_in<const N: usize>(sets: [&RegSet; N], vendor: Vendor) -> u16 {
         const GENERAL_WORDS: usize = (RegFile::General.size() as usize).div_ceil(64);
-        if !(*self & RegSet::MASKED).is_empty() {
-            return (*self & RegSet::PRESSURE).len() as u16;
+        let union = |word: usize| sets.iter().fold(0, |bits, set| bits | set.0[word]);
+        let counted = |word: usize| (union(word) & RegSet::PRESSURE.0[word]).count_ones();
+        match vendor {
+            Vendor::Nvidia => (0..GENERAL_WORDS).map(counted).sum::<u32>() as u16,
+            Vendor::Amd => RegSet(array::from_fn(union)).pressure(),
         }
-        let mut count = 0;
-        for word in 0..GENERAL_WORDS {
-            count += (self.0[word] & RegSet::PRESSURE.0[word]).count_ones();
-        }
-        count as u16
     }
 
     /// How many members come before a register.

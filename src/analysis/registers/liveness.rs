@@ -29,41 +29,30 @@ pub struct Live {
 }
 
 impl Live {
-    #[inline(always)]
     fn at(kernel: &Kernel, at: InstId, before: &LiveState) -> Live {
         let inst = &kernel.insts[at];
-        let maybe_needed = before.needed_if.possible();
-        let mut row = Live {
-            live: before.live,
-            needed: before.surely_needed | maybe_needed,
-            merged: RegSet::EMPTY,
-        };
-        for reg in inst.writes().flat_map(Access::regs) {
-            row.live.insert(reg);
-            row.needed.insert(reg);
-            if inst.guard.is_some() && maybe_needed.contains(reg) {
-                row.merged.insert(reg);
-            }
+        let (taken, maybe_needed) = (taken_at(kernel, at), before.needed_if.possible());
+        Live {
+            live: before.live | taken,
+            needed: before.surely_needed | maybe_needed | taken,
+            merged: inst
+                .guard
+                .map_or(RegSet::EMPTY, |_| inst.defs() & maybe_needed),
         }
-        if at < kernel.padding_from
-            && let Some(stack_pointer) = kernel.target.stack_pointer()
-        {
-            row.live.insert(stack_pointer);
-            row.needed.insert(stack_pointer);
-        }
-        row
     }
+}
 
-    fn pressure(&self) -> Pressure {
-        let live = self.live.pressure();
-        // The sets are mostly equal, and comparing is quicker than counting.
-        let needed = if self.needed == self.live {
-            live
-        } else {
-            self.needed.pressure()
-        };
-        Pressure { live, needed }
-    }
+/// The registers that an instruction takes up whether or not they are read: its results, and the stack pointer.
+#[inline]
+fn taken_at(kernel: &Kernel, at: InstId) -> RegSet {
+    let mut taken = kernel.insts[at].defs();
+    taken.extend(
+        kernel
+            .target
+            .stack_pointer()
+            .filter(|_| at < kernel.padding_from),
+    );
+    taken
 }
 
 /// How many of the registers that limit occupancy are live, and how many are needed.
@@ -74,6 +63,16 @@ pub struct Pressure {
 }
 
 impl Pressure {
+    /// That of `Live::at`, whose sets are too large to make for every instruction.
+    fn at(kernel: &Kernel, at: InstId, before: &LiveState) -> Pressure {
+        let (taken, vendor) = (&taken_at(kernel, at), kernel.insts[at].opcode.vendor);
+        let [always, sometimes] = before.needed_if.parts();
+        Pressure {
+            live: RegSet::pressure_in([&before.live, taken], vendor),
+            needed: RegSet::pressure_in([&before.surely_needed, always, sometimes, taken], vendor),
+        }
+    }
+
     pub fn max(self, other: Pressure) -> Pressure {
         Pressure {
             live: self.live.max(other.live),
@@ -165,17 +164,17 @@ impl Liveness {
             }
 
             state.step_back(inst, &self.guarded_regs);
-            let row = Live::at(kernel, at, &state);
-            let pressure = row.pressure();
+            let pressure = Pressure::at(kernel, at, &state);
             if pressure.live >= self.peak.live {
                 self.peak_at = at;
             }
             self.peak = self.peak.max(pressure);
             self.pressure[at] = pressure;
             self.block_pressure[id] = self.block_pressure[id].max(pressure);
-            self.ever_live |= row.live;
         }
         self.live_in[id] = state.live;
+        self.ever_live |=
+            state.live | kernel.defs_in(block.insts) | taken_at(kernel, block.insts.start);
     }
 
     /// The registers at each of these instructions.

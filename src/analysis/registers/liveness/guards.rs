@@ -27,6 +27,11 @@ impl GuardedSet {
         self.always | self.sometimes
     }
 
+    /// The two sets of which that is the union.
+    pub fn parts(&self) -> [&RegSet; 2] {
+        [&self.always, &self.sometimes]
+    }
+
     /// Makes a register a member when `condition` holds, as well as when it was one before.
     pub fn add(&mut self, reg: Reg, condition: Condition) {
         if !self.always.contains(reg) {
