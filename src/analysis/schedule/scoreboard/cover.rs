@@ -5,37 +5,38 @@
 
 use crate::model::{Counter, Event, Queue, Scoreboard};
 
+/// These fill one `u128`.
+const SLOTS: usize = Counter::SLOTS.next_multiple_of(size_of::<u128>());
+
 /// The waits that cover one event of one operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cover {
     pub event: Event,
     pub queue: Queue,
-    /// By `Counter::index`; `None` for a counter on which no wait covers the operation.
-    ages: [Option<u8>; Counter::SLOTS],
+    /// By `Counter::index`, its place from the newest operation on, which is one more than its age.
+    /// 0 for a counter on which no wait covers it.
+    places: [u8; SLOTS],
 }
 
 impl Cover {
     /// The cover of an operation that has just issued; `None` where the event needs no wait.
     pub fn of(board: &Scoreboard, event: Event) -> Option<Cover> {
         let queue = board.queue(event)?;
-        let mut ages = [None; Counter::SLOTS];
-        for signal in &board.signals {
-            // A signal that the result is written also tells that the sources were read.
-            if signal.event >= event {
-                ages[signal.counter.index()] = Some(0);
-            }
-        }
-        Some(Cover { event, queue, ages })
+        // A signal that the result is written also tells that the sources were read.
+        let covering = board.signals.iter().filter(|signal| signal.event >= event);
+        let bytes = covering.fold(0_u128, |bytes, it| bytes | 1 << (8 * it.counter.index()));
+        Some(Cover {
+            event,
+            queue,
+            places: bytes.to_le_bytes(),
+        })
     }
 
     /// The counter by which an instruction's waits prove the operation over.
     pub fn ended_by(&self, board: &Scoreboard) -> Option<Counter> {
-        for wait in &board.waits {
-            if self.ages[wait.counter.index()].is_some_and(|age| age >= wait.allowed) {
-                return Some(wait.counter);
-            }
-        }
-        None
+        let mut waits = board.waits.iter();
+        let ending = waits.find(|wait| self.places[wait.counter.index()] > wait.allowed)?;
+        Some(ending.counter)
     }
 
     /// Whether the operation must have ended for a later one to issue, since their counter is full.
@@ -43,7 +44,7 @@ impl Cover {
     pub fn is_pushed_out_by(&self, later: &Scoreboard) -> bool {
         let is_full = |limit| {
             let mut signals = later.signals.iter();
-            signals.any(|signal| self.ages[signal.counter.index()] >= Some(limit))
+            signals.any(|signal| self.places[signal.counter.index()] > limit)
         };
         later.counter_limit.is_some_and(is_full)
     }
@@ -63,21 +64,21 @@ impl Cover {
             let comes_after = shares_queue && signal.event >= self.event;
             // On AMD, operations of several queues share a counter, and overtake each other.
             let is_shared_by_queues = signal.counter.is_by_kind();
-            match &mut self.ages[signal.counter.index()] {
-                Some(age) if comes_after || !is_shared_by_queues => *age = max_age.min(*age + 1),
+            let place = &mut self.places[signal.counter.index()];
+            let counts = match *place {
                 // On NVIDIA, the barrier of a later operation in the queue stands in for a missing one.
-                age @ None if comes_after && !is_shared_by_queues => *age = Some(0),
-                _ => {}
-            }
+                0 => comes_after && !is_shared_by_queues,
+                _ => comes_after || !is_shared_by_queues,
+            };
+            *place += u8::from(counts && *place <= max_age);
         }
     }
 
     /// Whether every wait that covers this operation covers `other` too.
     pub fn outlasts(&self, other: &Cover) -> bool {
-        // `None` is below every age.
-        let is_no_older = |(ours, theirs): (&Option<u8>, &Option<u8>)| ours <= theirs;
+        let mut places = self.places.iter().zip(&other.places);
         self.event == other.event
             && self.queue == other.queue
-            && self.ages.iter().zip(&other.ages).all(is_no_older)
+            && places.all(|(ours, theirs)| ours <= theirs)
     }
 }
