@@ -331,12 +331,15 @@ impl<'a> Executor<'a> {
                 Some(passes) => Value::select(passes, &value, self.path.get(place)),
                 None => value.clone(),
             };
+            let tells_more = value.is_known() || merged.is_known();
             self.path.set(place, merged);
             let Some(reg) = place.reg() else {
                 continue;
             };
             self.forget_guarded_writes(reg);
-            if let Some(guard) = guard.filter(|it| it.predicate() != Some(reg)) {
+            if let Some(guard) = guard.filter(|it| it.predicate() != Some(reg))
+                && (tells_more || reg.is_one_for_all_lanes())
+            {
                 self.guarded_writes.push((guard, reg, value));
             }
         }
