@@ -14,7 +14,7 @@ use self::state::LiveState;
 use crate::analysis::flow::calls::Clobbers;
 use crate::analysis::flow::cfg::Cfg;
 use crate::interrupt;
-use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, RegSet};
+use crate::model::{Access, BlockId, IdRange, Inst, InstId, Kernel, RegSet, Vendor};
 
 /// States are kept at the end of each block and this often inside it. The rest are replayed.
 const CHECKPOINT_SPACING: usize = 128;
@@ -64,8 +64,7 @@ pub struct Pressure {
 
 impl Pressure {
     /// That of `Live::at`, whose sets are too large to make for every instruction.
-    fn at(kernel: &Kernel, at: InstId, before: &LiveState) -> Pressure {
-        let (taken, vendor) = (&taken_at(kernel, at), kernel.insts[at].opcode.vendor);
+    fn of(before: &LiveState, taken: &RegSet, vendor: Vendor) -> Pressure {
         let [always, sometimes] = before.needed_if.parts();
         Pressure {
             live: RegSet::pressure_in([&before.live, taken], vendor),
@@ -164,17 +163,18 @@ impl Liveness {
             }
 
             state.step_back(inst, &self.guarded_regs);
-            let pressure = Pressure::at(kernel, at, &state);
+            let taken = taken_at(kernel, at);
+            let pressure = Pressure::of(&state, &taken, inst.opcode.vendor);
             if pressure.live >= self.peak.live {
                 self.peak_at = at;
             }
             self.peak = self.peak.max(pressure);
             self.pressure[at] = pressure;
             self.block_pressure[id] = self.block_pressure[id].max(pressure);
+            self.ever_live |= taken;
         }
         self.live_in[id] = state.live;
-        self.ever_live |=
-            state.live | kernel.defs_in(block.insts) | taken_at(kernel, block.insts.start);
+        self.ever_live |= state.live;
     }
 
     /// The registers at each of these instructions.
