@@ -1,4 +1,4 @@
-//! The one search along the paths of a kernel, shortest first, in either direction.
+//! The search along the paths of a kernel, shortest first, in either direction.
 //!
 //! A path that enters a subroutine through a call leaves it through the same call. One that starts
 //! inside a subroutine leaves it through any.
