@@ -178,15 +178,23 @@ fn dual_issued(kernel: &Kernel, inst: &Inst) -> Option<bool> {
     (inst.scoreboard.is_known || chip_has_none).then(|| inst.dual_issued())
 }
 
-/// A set of registers as a list of their names.
+/// A set of registers as a list of their names, which `write_line` takes ready-made.
 struct RegisterNames(RegSet);
 
 impl Serialize for RegisterNames {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        // Names are most of a dump, so each is formatted only once.
-        static NAMES: LazyLock<Vec<String>> =
-            LazyLock::new(|| RegSet::ALL.iter().map(|reg| reg.to_string()).collect());
-        serializer.collect_seq(self.0.iter().map(|reg| &NAMES[reg.index()]))
+        // Names are most of a dump, so each is formatted only once. None needs escaping.
+        static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+            RegSet::ALL
+                .iter()
+                .map(|reg| format!(",\"{reg}\""))
+                .collect()
+        });
+        let mut items = Vec::with_capacity(8 * self.0.len());
+        for reg in self.0.iter() {
+            items.extend_from_slice(NAMES[reg.index()].as_bytes());
+        }
+        serializer.serialize_bytes(items.strip_prefix(b",").unwrap_or_default())
     }
 }
 

@@ -73,6 +73,13 @@ pub fn write_line(mut out: impl Write, value: &impl Serialize) -> io::Result<()>
 struct ForTerminal;
 
 impl Formatter for ForTerminal {
+    /// No line holds bytes as such. They are the items of a list, which are JSON already.
+    fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, items: &[u8]) -> io::Result<()> {
+        [b"[", items, b"]"]
+            .iter()
+            .try_for_each(|part| out.write_all(part))
+    }
+
     #[inline]
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
