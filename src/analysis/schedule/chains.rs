@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use crate::analysis::facts::Facts;
 use crate::analysis::flow::structure::LoopBody;
-use crate::analysis::values::ssa::Definition;
 use crate::model::{Access, BlockId, InstId, LoopId, Reg, RegSet};
 
 /// The search takes time in proportion to a loop's length times the registers that it carries.
@@ -34,7 +33,7 @@ pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Result<Option<Recurrence>, To
         } else if facts.structure.own_length(&facts.cfg, id) > LONGEST_BODY {
             Err(TooLong)
         } else {
-            Ok(longest(facts, id, &body.own_blocks))
+            Ok(longest(facts, &body.own_blocks))
         }
     };
     facts
@@ -47,7 +46,7 @@ pub fn of_loops(facts: &Facts) -> IndexVec<LoopId, Result<Option<Recurrence>, To
 
 /// A value of one iteration. Inputs are positions of earlier nodes.
 enum Node {
-    /// It comes from the iteration before, or from before the loop.
+    /// It comes from the iteration before.
     Outside,
     /// A subroutine makes it. Those are not followed, so it neither extends a chain nor breaks one.
     Returned,
@@ -58,66 +57,65 @@ enum Node {
     Phi(SmallVec<[usize; 4]>),
 }
 
-/// The nodes of a loop, each after its inputs.
+/// The node that each register holds. One that is not listed is the same in every iteration.
+type Values = FxHashMap<Reg, usize>;
+
+/// The nodes of a loop, each after its inputs. With no loop inside it, one pass places its phis, which is far
+/// quicker than to ask `Ssa` about every register in the whole kernel.
 struct Body<'a> {
     facts: &'a Facts,
-    id: LoopId,
-    /// Any other register is the same in every iteration.
-    written: RegSet,
     nodes: Vec<Node>,
-    results: FxHashMap<InstId, usize>,
-    others: FxHashMap<(Reg, Definition), usize>,
+    at_ends: FxHashMap<BlockId, Values>,
 }
 
 impl Body<'_> {
-    fn node_of(&mut self, reg: Reg, definition: Definition) -> usize {
-        if let Definition::Write(at) = definition
-            && let Some(&position) = self.results.get(&at)
-        {
-            return position;
-        }
-        *self.others.entry((reg, definition)).or_insert_with(|| {
-            let Facts { cfg, loops, .. } = self.facts;
-            // Subroutines are laid out below their callers.
-            let is_below = |block: BlockId| block > loops.all[self.id].latch;
-            self.nodes.push(match definition {
-                Definition::Phi(block) if is_below(block) => Node::Returned,
-                Definition::Write(at) if is_below(cfg.block_of(at)) => Node::Returned,
-                _ => Node::Outside,
-            });
-            self.nodes.len() - 1
-        })
+    fn add(&mut self, node: Node) -> usize {
+        self.nodes.push(node);
+        self.nodes.len() - 1
     }
 
-    fn add_block(&mut self, block: BlockId) {
-        let facts = self.facts;
-        let ssa = facts.ssa();
-        let insts = facts.cfg.blocks[block].insts;
-        let (phi, written) = (Definition::Phi(block), self.written);
-        if block != facts.loops.all[self.id].header {
-            for reg in (facts.liveness.live_in[block] & written).iter() {
-                if ssa.before(insts.start, reg) == phi {
-                    let inputs = ssa.inputs(block, reg).map(|it| self.node_of(reg, it));
-                    let node = Node::Phi(inputs.collect());
-                    self.others.insert((reg, phi), self.nodes.len());
-                    self.nodes.push(node);
-                }
+    /// What arrives at a block from those of its predecessors that have been added.
+    fn merge(&mut self, block: BlockId) -> Values {
+        let preds = self.facts.cfg.blocks[block].preds.iter();
+        let mut arriving = preds.filter_map(|it| self.at_ends.get(it));
+        let mut values = arriving.next().cloned().unwrap_or_default();
+        for (reg, value) in &mut values {
+            let others = arriving.clone().filter_map(|it| it.get(reg).copied());
+            if others.clone().any(|it| it != *value) {
+                self.nodes
+                    .push(Node::Phi([*value].into_iter().chain(others).collect()));
+                *value = self.nodes.len() - 1;
             }
         }
-        for at in insts {
-            let reads = facts.kernel.insts[at].reads().flat_map(Access::regs);
-            let sources = reads
-                .filter(|&reg| written.contains(reg))
-                .map(|reg| self.node_of(reg, ssa.before(at, reg)))
-                .collect();
-            self.results.insert(at, self.nodes.len());
-            self.nodes.push(Node::Result { at, sources });
+        values
+    }
+
+    fn add_block(&mut self, id: BlockId, mut values: Values) {
+        let Facts { kernel, cfg, .. } = self.facts;
+        let block = &cfg.blocks[id];
+        for at in block.insts {
+            let reads = kernel.insts[at].reads().flat_map(Access::regs);
+            let sources = reads.filter_map(|reg| values.get(&reg).copied()).collect();
+            let result = self.add(Node::Result { at, sources });
+            let writes = kernel.insts[at].writes().flat_map(Access::regs);
+            values.extend(writes.map(|reg| (reg, result)));
         }
+        // Where a call is skipped, the old values stay, and no path is shorter for the call.
+        if let Some(callee) = block
+            .callee
+            .filter(|_| !kernel.insts[block.last()].flow.conditional)
+        {
+            let returned = self.add(Node::Returned);
+            let clobbered = self.facts.clobbers.of_callee(callee).iter();
+            values.extend(clobbered.map(|reg| (reg, returned)));
+        }
+        self.at_ends.insert(id, values);
     }
 }
 
-/// `blocks` are in the order in which they can run.
-fn longest(facts: &Facts, id: LoopId, blocks: &[BlockId]) -> Option<Recurrence> {
+/// `blocks` are in the order in which they can run, from the header on.
+fn longest(facts: &Facts, blocks: &[BlockId]) -> Option<Recurrence> {
+    let (&header, rest) = blocks.split_first()?;
     let mut written = RegSet::EMPTY;
     for block in blocks.iter().map(|&it| &facts.cfg.blocks[it]) {
         written |= facts.kernel.defs_in(block.insts);
@@ -127,26 +125,22 @@ fn longest(facts: &Facts, id: LoopId, blocks: &[BlockId]) -> Option<Recurrence> 
     }
     let mut body = Body {
         facts,
-        id,
-        written,
         nodes: Vec::new(),
-        results: FxHashMap::default(),
-        others: FxHashMap::default(),
+        at_ends: FxHashMap::default(),
     };
-    for &block in blocks {
-        body.add_block(block);
+    let starts: Values = written
+        .iter()
+        .map(|reg| (reg, body.add(Node::Outside)))
+        .collect();
+    body.add_block(header, starts.clone());
+    for &block in rest {
+        let values = body.merge(block);
+        body.add_block(block, values);
     }
-    let header = facts.loops.all[id].header;
-    let mut latches = facts.cfg.blocks[header].preds.clone();
-    latches.retain(|&mut pred| facts.loops.contains(id, pred));
-    let chains = facts.liveness.live_in[header].iter().filter_map(|reg| {
-        let &start = body.others.get(&(reg, Definition::Phi(header)))?;
-        let ends = latches
-            .iter()
-            .map(|&it| body.node_of(reg, facts.ssa().at_end(it, reg)));
-        let end = Node::Phi(ends.collect());
-        chain(facts, &body.nodes, start, &end, reg)
-    });
+    let ends = body.merge(header);
+    let carried = (facts.liveness.live_in[header] & written).iter();
+    let chains =
+        carried.filter_map(|reg| chain(facts, &body.nodes, starts[&reg], *ends.get(&reg)?, reg));
     chains.max_by_key(|chain| chain.cycles)
 }
 
@@ -162,9 +156,9 @@ enum Link {
 }
 
 /// The chain from one node to another that no path through the loop can shorten.
-fn chain(facts: &Facts, nodes: &[Node], start: usize, end: &Node, reg: Reg) -> Option<Recurrence> {
-    let mut links: Vec<Link> = Vec::with_capacity(nodes.len() + 1);
-    for (position, node) in nodes.iter().chain([end]).enumerate() {
+fn chain(facts: &Facts, nodes: &[Node], start: usize, end: usize, reg: Reg) -> Option<Recurrence> {
+    let mut links: Vec<Link> = Vec::with_capacity(end + 1);
+    for (position, node) in nodes[..=end].iter().enumerate() {
         let after = |source: usize, latency: u64| match links[source] {
             Link::Chain { cycles, .. } => Link::Chain {
                 cycles: cycles + latency,
@@ -192,14 +186,14 @@ fn chain(facts: &Facts, nodes: &[Node], start: usize, end: &Node, reg: Reg) -> O
         };
         links.push(link);
     }
-    let &Link::Chain {
+    let Link::Chain {
         cycles: cycles @ 1..,
-        previous,
-    } = links.last()?
+        ..
+    } = links[end]
     else {
         return None;
     };
-    let positions = std::iter::successors(previous, |&it| match links[it] {
+    let positions = std::iter::successors(Some(end), |&it| match links[it] {
         Link::Chain { previous, .. } => previous,
         _ => None,
     });
