@@ -33,21 +33,19 @@ mod what_if;
 
 use self::counts::Counts;
 pub use self::launch::{Assumption, Given, Launch};
-pub use self::model::Model;
+pub use self::model::{Model, Scenario};
 pub use self::ops::CACHED_INSTRUCTIONS;
 pub use self::result::{Estimate, Guess, NoEstimate};
 pub use self::totals::{SAMPLES, Totals};
 pub use self::verdict::{Change, Digest, Verdict};
 use self::walk::Code;
-pub use self::what_if::{Baseline, Relief, Scenario};
+pub use self::what_if::{Baseline, Relief};
 use crate::analysis::Analysis;
 
 impl Estimate {
     pub fn of(analysis: &Analysis, given: &Given) -> Result<Estimate, NoEstimate> {
         let model = Model::of(analysis, given)?;
-        Ok(Baseline::of(&model, Scenario::AsLaunched)
-            .totals()
-            .estimate())
+        Ok(Baseline::of(&model, Scenario::AsLaunched).totals.estimate())
     }
 }
 

@@ -9,8 +9,8 @@ use strum::{EnumCount, VariantArray};
 use super::launch::{Assumption, Launch};
 use super::memory::Usage;
 use super::model::Setup;
-use super::multiprocessor::Run;
-use super::ops::{Kind, Op};
+use super::multiprocessor::{Multiprocessor, Run, Wanted};
+use super::ops::Kind;
 use super::result::{Estimate, Guess};
 use super::what_if::Relief;
 use crate::analysis::Analysis;
@@ -29,11 +29,17 @@ const GUESS_FROM: f64 = 0.1;
 pub struct Totals<'a> {
     analysis: &'a Analysis,
     setup: Setup<'a>,
-    run: &'a Run,
+    run: Run,
     /// How often a warp runs each instruction.
     runs: IndexVec<InstId, f64>,
-    /// The cycles of one warp at each instruction.
-    stalls: IndexVec<InstId, [f64; Reason::COUNT]>,
+    /// The stalls of an instruction that lies beyond the budget, which is taken to be like the code before it.
+    usual_stalls: [f64; Reason::COUNT],
+    /// The earlier iterations find the caches colder, so they stand for all only if they were the quicker.
+    goes_by_earlier_iterations: bool,
+    /// The sum of `stalls_at`.
+    warp_cycles: f64,
+    /// The instructions that are the first to read a line of constants.
+    cold_constants: Vec<InstId>,
     /// A simulated warp stands for one that takes this many times as long.
     stretch: f64,
     /// The cycles for which each unit of the busiest multiprocessor is held.
@@ -41,7 +47,7 @@ pub struct Totals<'a> {
 }
 
 impl<'a> Totals<'a> {
-    pub(super) fn new(setup: Setup<'a>, run: &'a Run) -> Totals<'a> {
+    pub(super) fn of(setup: Setup<'a>, wanted: Wanted) -> Totals<'a> {
         let analysis = setup.code.analysis;
         // A loop that polls counts once, since its time is that of the wait.
         let runs_of = |at: InstId| {
@@ -53,25 +59,28 @@ impl<'a> Totals<'a> {
                 _ => setup.counts.blocks[block],
             }
         };
+        let run = Multiprocessor::run(&setup, wanted);
+        let runs: IndexVec<InstId, f64> = setup.ops.indices().map(runs_of).collect();
+        let of_inst = |stalls: &[f32; Reason::COUNT]| f64::from(stalls.iter().sum::<f32>());
+        let simulated: f64 = run.stalls.iter().map(of_inst).sum();
         let mut totals = Totals {
             analysis,
             setup,
+            usual_stalls: usual_stalls(&setup, &run),
+            goes_by_earlier_iterations: slowdown_by_epilogue(&run, &runs) > 0.0,
+            cold_constants: cold_constants(&setup, &runs),
             run,
-            runs: setup.ops.indices().map(runs_of).collect(),
-            stalls: IndexVec::new(),
+            runs,
+            warp_cycles: 0.0,
             stretch: 0.0,
             busy_cycles: Vec::new(),
         };
         totals.busy_cycles = totals.add_up_busy_cycles();
-        let simulated: f64 = run
-            .stalls
-            .iter()
-            .map(|it| f64::from(it.iter().sum::<f32>()))
-            .sum();
-        totals.stalls = totals.scaled_stalls();
+        let running = setup.ops.indices().filter(|&at| totals.runs[at] > 0.0);
+        totals.warp_cycles = running.flat_map(|at| totals.stalls_at(at)).sum();
         let warps =
             setup.simulated_blocks().len() as f64 * f64::from(setup.launch.warps_per_block());
-        totals.stretch = totals.warp_cycles() * warps / simulated.max(1.0);
+        totals.stretch = totals.warp_cycles * warps / simulated.max(1.0);
         if let Some(profile) = setup.counts.profile {
             let own = profile
                 .total_of(profile.inst_ids())
@@ -95,28 +104,14 @@ impl<'a> Totals<'a> {
     /// The cycles that do not grow with the grid.
     pub(super) fn overhead(&self) -> f64 {
         f64::from(self.setup.launch.memory.launch_cycles)
-            + self.cold_constants().len() as f64 * COLD_CONSTANT
-    }
-
-    /// The instructions that are the first to read a line of constants.
-    fn cold_constants(&self) -> Vec<InstId> {
-        let mut lines = FxHashSet::default();
-        let ops = self.setup.ops.iter_enumerated();
-        let firsts = ops.filter(|&(at, op)| {
-            self.runs[at] > 0.0 && op.constant_line.is_some_and(|it| lines.insert(it))
-        });
-        firsts.map(|(at, _)| at).collect()
-    }
-
-    fn warp_cycles(&self) -> f64 {
-        self.stalls.iter().flatten().sum()
+            + self.cold_constants.len() as f64 * COLD_CONSTANT
     }
 
     /// For each instruction, the larger of its share of a warp's time and the share of the launch for which it
     /// holds some unit. No change to some instructions saves more than the sum of theirs.
     pub fn most_savings(&self) -> IndexVec<InstId, f64> {
         let per_cycle = self.warps_on_busiest() / self.cycles();
-        let warp_cycles = self.warp_cycles().max(1.0);
+        let warp_cycles = self.warp_cycles.max(1.0);
         let of_inst = |at: InstId| {
             let (usage, op) = (&self.run.usage[at], &self.setup.ops[at]);
             let in_memory = [usage.l1 + usage.shared, usage.l2, usage.dram, usage.atomics];
@@ -127,7 +122,7 @@ impl<'a> Totals<'a> {
             } else {
                 0.0
             };
-            let own_time = self.stalls[at].iter().sum::<f64>() + awaited;
+            let own_time = self.stalls_at(at).iter().sum::<f64>() + awaited;
             (held.max(in_pipe) * per_cycle).max(own_time / warp_cycles)
         };
         self.runs.indices().map(of_inst).collect()
@@ -147,22 +142,34 @@ impl<'a> Totals<'a> {
         self.runs[at]
     }
 
-    pub fn estimate(&self) -> Estimate {
-        let launch = self.setup.launch;
-        let mut stalls = self.stalls.clone();
+    pub fn launch(&self) -> &'a Launch {
+        self.setup.launch
+    }
+
+    /// The share of the time for which each unit is held, the busiest first.
+    fn busy_shares(&self) -> Vec<(Resource, f64)> {
         let mut busy = self.busy_cycles.clone();
-        let cycles = self.cycles();
-        let overhead = f64::from(launch.memory.launch_cycles);
         busy.retain(|&(_, cycles)| cycles > 0.0);
         busy.sort_by(|one, other| other.1.total_cmp(&one.1));
         for (_, share) in &mut busy {
-            *share /= cycles;
+            *share /= self.cycles();
         }
-        let bottleneck = Bottleneck::of(&busy, overhead / cycles);
+        busy
+    }
+
+    pub fn bottleneck(&self) -> Bottleneck {
+        let overhead = f64::from(self.setup.launch.memory.launch_cycles);
+        Bottleneck::of(&self.busy_shares(), overhead / self.cycles())
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        let launch = self.setup.launch;
+        let all = self.runs.indices();
+        let mut stalls: IndexVec<InstId, _> = all.map(|at| self.stalls_at(at)).collect();
         // Only a multiprocessor's first blocks find the cache of constants cold.
         let first_share =
             (f64::from(launch.resident_blocks) / launch.blocks_on_busiest() as f64).min(1.0);
-        for at in self.cold_constants() {
+        for &at in &self.cold_constants {
             stalls[at][Reason::ImcMiss as usize] =
                 COLD_CONSTANT * first_share * self.runs[at].min(1.0);
         }
@@ -174,9 +181,9 @@ impl<'a> Totals<'a> {
         };
         let (flops, flops_per_cycle) = self.flops();
         Estimate {
-            cycles,
-            bottleneck,
-            busy,
+            cycles: self.cycles(),
+            bottleneck: self.bottleneck(),
+            busy: self.busy_shares(),
             flops: flops * all_warps,
             peak_flops_per_s: flops_per_cycle
                 * f64::from(launch.figures.multiprocessors)
@@ -216,45 +223,22 @@ impl<'a> Totals<'a> {
             .sum()
     }
 
-    fn scaled_stalls(&self) -> IndexVec<InstId, [f64; Reason::COUNT]> {
-        let Run {
-            executed, stalls, ..
-        } = self.run;
-        // Code that lies beyond the budget is taken to be like the code before it.
-        let mut usual = [0.0; Reason::COUNT];
-        let is_cut = self.setup.traces.blocks[0]
-            .iter()
-            .any(|it| it.cut_at.is_some());
-        if is_cut {
-            let count: f64 = executed.iter().copied().map(f64::from).sum();
-            usual = std::array::from_fn(|reason| {
-                stalls.iter().map(|it| f64::from(it[reason])).sum::<f64>() / count
-            });
+    /// The cycles of one warp at an instruction.
+    fn stalls_at(&self, at: InstId) -> [f64; Reason::COUNT] {
+        if self.goes_by_earlier_iterations
+            && let Some(&(times, stalls)) = self.run.before_epilogue.get(&at)
+        {
+            return stalls.map(|it| f64::from(it) * self.runs[at] / f64::from(times));
         }
-        // The earlier iterations find the caches colder, so they stand for all only if they were the quicker.
-        let mean =
-            |times: u32, stalls: &[f32]| f64::from(stalls.iter().sum::<f32>()) / f64::from(times);
-        let earlier = self.run.before_epilogue.iter();
-        let slowdown: f64 = earlier
-            .map(|(&at, (times, own))| {
-                self.runs[at] * (mean(executed[at], &stalls[at]) - mean(*times, own))
-            })
-            .sum();
-        let of_inst = |(at, op): (InstId, &Op)| {
-            if let Some(&(times, stalls)) =
-                self.run.before_epilogue.get(&at).filter(|_| slowdown > 0.0)
-            {
-                return stalls.map(|it| f64::from(it) * self.runs[at] / f64::from(times));
-            }
-            if executed[at] > 0 {
-                return stalls[at].map(|it| f64::from(it) * self.weight(at));
-            }
-            let mut own = usual;
-            own[Reason::Selected as usize] = 1.0;
-            own[Reason::Wait as usize] = f64::from(op.stall - 1);
-            own.map(|it| it * self.runs[at] * op.relief.map_or(1.0, Relief::issued_share))
-        };
-        self.setup.ops.iter_enumerated().map(of_inst).collect()
+        if self.run.executed[at] > 0 {
+            let weight = self.weight(at);
+            return self.run.stalls[at].map(|it| f64::from(it) * weight);
+        }
+        let op = &self.setup.ops[at];
+        let mut own = self.usual_stalls;
+        own[Reason::Selected as usize] = 1.0;
+        own[Reason::Wait as usize] = f64::from(op.stall - 1);
+        own.map(|it| it * self.runs[at] * op.relief.map_or(1.0, Relief::issued_share))
     }
 
     /// While the busiest multiprocessor has as many blocks at once as it ever has.
@@ -495,4 +479,38 @@ impl<'a> Totals<'a> {
         ];
         guesses.into_iter().flatten().collect()
     }
+}
+
+fn cold_constants(setup: &Setup, runs: &IndexVec<InstId, f64>) -> Vec<InstId> {
+    let mut lines = FxHashSet::default();
+    let firsts = setup
+        .ops
+        .iter_enumerated()
+        .filter(|&(at, op)| runs[at] > 0.0 && op.constant_line.is_some_and(|it| lines.insert(it)));
+    firsts.map(|(at, _)| at).collect()
+}
+
+/// The mean of all that was simulated, where the traces were cut.
+fn usual_stalls(setup: &Setup, run: &Run) -> [f64; Reason::COUNT] {
+    let mut sums = [0.0; Reason::COUNT];
+    if setup.traces.blocks[0].iter().all(|it| it.cut_at.is_none()) {
+        return sums;
+    }
+    for stalls in &run.stalls {
+        for (sum, &cycles) in sums.iter_mut().zip(stalls) {
+            *sum += f64::from(cycles);
+        }
+    }
+    let count: f64 = run.executed.iter().copied().map(f64::from).sum();
+    sums.map(|sum| sum / count)
+}
+
+/// How much longer a warp takes by all the simulated iterations of a shortened loop than by those before any epilogue.
+fn slowdown_by_epilogue(run: &Run, runs: &IndexVec<InstId, f64>) -> f64 {
+    let mean =
+        |times: u32, stalls: &[f32]| f64::from(stalls.iter().sum::<f32>()) / f64::from(times);
+    let of_inst = |(&at, (times, earlier)): (&InstId, &(u32, [f32; Reason::COUNT]))| {
+        runs[at] * (mean(run.executed[at], &run.stalls[at]) - mean(*times, earlier))
+    };
+    run.before_epilogue.iter().map(of_inst).sum()
 }

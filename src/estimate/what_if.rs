@@ -4,15 +4,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::launch::Launch;
-use super::model::{Model, Setup};
-use super::multiprocessor::{Multiprocessor, Run, Wanted};
+use super::model::{Model, Scenario, Setup};
+use super::multiprocessor::Wanted;
 use super::ops::{Gate, Kind, Op};
 use super::requests::{LINE_BYTES, Line};
-use super::sharing::Sharing;
 use super::totals::Totals;
 use super::trace::Traces;
 use crate::model::Resource;
-use crate::model::{Grid, InstId, Pipe, PipeCycles};
+use crate::model::{InstId, Pipe, PipeCycles};
 
 /// A change to what one instruction costs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,72 +108,29 @@ impl Packing {
     }
 }
 
-/// The launch in which a cost is priced. Where the grid is assumed, so is the size of the job, and a cost
-/// that a large job hides behind DRAM or behind other warps can be most of a small one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scenario {
-    AsLaunched,
-    DataInL2,
-    /// A block on every fourth multiprocessor, so that neither other warps nor the bandwidth hide a wait.
-    FewBlocks,
-}
-
 /// A simulation of the code as it is, which what-ifs are held against.
 pub struct Baseline<'a> {
-    model: &'a Model<'a>,
-    launch: Launch,
-    sharing: Sharing,
-    run: Run,
-    cycles: f64,
+    setup: Setup<'a>,
+    pub totals: Totals<'a>,
 }
 
 impl<'a> Baseline<'a> {
     pub fn of(model: &'a Model<'a>, scenario: Scenario) -> Baseline<'a> {
-        let mut launch = model.launch.clone();
-        if scenario == Scenario::FewBlocks {
-            launch.grid = Grid::new([launch.figures.multiprocessors.div_ceil(4), 1, 1])
-                .unwrap_or(launch.grid);
-        }
-        let sharing = match scenario {
-            Scenario::DataInL2 => model.sharing.with_all_in_l2(),
-            _ => model.sharing.clone(),
-        };
-        let setup = Setup {
-            launch: &launch,
-            sharing: &sharing,
-            ..model.setup()
-        };
+        let setup = model.setup(scenario);
         let wanted = match scenario {
             Scenario::AsLaunched => Wanted::Reasons,
             _ => Wanted::TimeAlone,
         };
-        let run = Multiprocessor::run(&setup, wanted);
-        let cycles = Totals::new(setup, &run).cycles();
         Baseline {
-            model,
-            launch,
-            sharing,
-            run,
-            cycles,
+            setup,
+            totals: Totals::of(setup, wanted),
         }
-    }
-
-    fn setup(&self) -> Setup<'_> {
-        Setup {
-            launch: &self.launch,
-            sharing: &self.sharing,
-            ..self.model.setup()
-        }
-    }
-
-    pub fn totals(&self) -> Totals<'_> {
-        Totals::new(self.setup(), &self.run)
     }
 
     /// The share of the time that goes with some changes.
     pub fn saving(&self, changes: &[(InstId, Relief)]) -> f64 {
-        let mut ops = self.model.ops.clone();
-        let mut sharing = self.sharing.clone();
+        let mut ops = self.setup.ops.clone();
+        let mut sharing = self.setup.sharing.clone();
         for &(at, relief) in changes {
             relief.apply(&mut ops[at]);
             // No neighbour fetches the rest of its sectors any more, since they have no rest.
@@ -185,44 +141,44 @@ impl<'a> Baseline<'a> {
         self.saving_with(Setup {
             ops: &ops,
             sharing: &sharing,
-            ..self.setup()
+            ..self.setup
         })
     }
 
     /// More warps only fill the cycles in which the busiest unit idles.
     pub fn most_saving_with_more_warps(&self) -> f64 {
-        let totals = self.totals();
+        let totals = &self.totals;
         self.saving_at(totals.busiest_cycles() + totals.overhead())
     }
 
     pub fn saving_with_resident_blocks(&self, resident_blocks: u32) -> f64 {
-        if self.launch.blocks_on_busiest() <= self.launch.resident_blocks.into() {
+        if self.setup.launch.blocks_on_busiest() <= self.setup.launch.resident_blocks.into() {
             return 0.0;
         }
         let launch = Launch {
             resident_blocks,
-            ..self.launch.clone()
+            ..self.setup.launch.clone()
         };
-        let traces = Traces::of(&self.model.code, &launch, &self.model.counts);
+        let traces = Traces::of(self.setup.code, &launch, self.setup.counts);
         self.saving_with(Setup {
             launch: &launch,
             traces: &traces,
-            ..self.setup()
+            ..self.setup
         })
     }
 
     fn saving_with(&self, setup: Setup) -> f64 {
-        self.saving_at(Totals::new(setup, &Multiprocessor::run(&setup, Wanted::TimeAlone)).cycles())
+        self.saving_at(Totals::of(setup, Wanted::TimeAlone).cycles())
     }
 
     fn saving_at(&self, cycles: f64) -> f64 {
-        (1.0 - cycles / self.cycles).max(0.0)
+        (1.0 - cycles / self.totals.cycles()).max(0.0)
     }
 
     /// If the work could be cut so that all multiprocessors stay as busy as the busiest is in its first wave.
     pub fn saving_with_even_spread(&self) -> f64 {
-        let launch = &self.launch;
-        let totals = self.totals();
+        let launch = self.setup.launch;
+        let totals = &self.totals;
         let blocks_each = launch.grid.blocks() as f64 / f64::from(launch.figures.multiprocessors);
         let spread = totals.cycles_per_block_when_full() * blocks_each;
         let of_whole_chip = totals

@@ -10,7 +10,7 @@ use super::finding::{Finding, FindingKind};
 use super::prices;
 use super::rule::{Outcome, Rank, Skipped};
 use crate::analysis::Analysis;
-use crate::estimate::{Baseline, Estimate, Given, Launch, Model, NoEstimate, Scenario};
+use crate::estimate::{Baseline, Estimate, Given, Launch, Model, NoEstimate, Scenario, Totals};
 use crate::model::{Caveat, IdRange, InstId, Kernel};
 
 /// Under these, code is missing between the instructions that were read, and it may hold anything.
@@ -78,14 +78,14 @@ impl Checked {
             return priced;
         }
         priced
-            .estimate_and_price(given)
+            .set_prices(given, |_| ())
             .map_or_else(|_| self.clone(), |_| priced)
     }
 
     /// The same with the estimate, which comes from the same simulation.
     pub fn estimated(&self, given: &Given) -> Result<(Checked, Estimate), NoEstimate> {
         let mut priced = self.with_all_costs(given)?;
-        let estimate = priced.estimate_and_price(given)?;
+        let estimate = priced.set_prices(given, |totals| totals.estimate())?;
         Ok((priced, estimate))
     }
 
@@ -98,18 +98,12 @@ impl Checked {
         Ok(checked)
     }
 
-    fn estimate_and_price(&mut self, given: &Given) -> Result<Estimate, NoEstimate> {
+    /// Gives what `read` makes of the simulation of the code as it is.
+    fn set_prices<T>(&mut self, given: &Given, read: fn(&Totals) -> T) -> Result<T, NoEstimate> {
         let model = Model::of(&self.analysis, given)?;
         let baseline = Baseline::of(&model, Scenario::AsLaunched);
-        let estimate = baseline.totals().estimate();
-        prices::set(
-            &self.analysis,
-            &mut self.findings,
-            &model,
-            &baseline,
-            &estimate,
-        );
-        Ok(estimate)
+        prices::set(&self.analysis, &mut self.findings, &model, &baseline);
+        Ok(read(&baseline.totals))
     }
 
     fn run_again(&mut self, context: &Context, is_wanted: impl Fn(FindingKind) -> bool) {

@@ -8,7 +8,7 @@ use index_vec::IndexVec;
 use super::finding::{Detail, Finding, FindingKind, Price, Serialiser, Standing, WhatIf};
 use super::rule::Rank;
 use crate::analysis::Analysis;
-use crate::estimate::{Assumption, Baseline, Estimate, Model, Relief, Scenario};
+use crate::estimate::{Assumption, Baseline, Model, Relief, Scenario, Totals};
 use crate::model::InstId;
 use crate::model::{Bottleneck, Resource};
 
@@ -28,7 +28,7 @@ struct Scale<'a> {
 impl<'a> Scale<'a> {
     fn of(baseline: &'a Baseline<'a>) -> Scale<'a> {
         Scale {
-            most_savings: baseline.totals().most_savings(),
+            most_savings: baseline.totals.most_savings(),
             baseline,
         }
     }
@@ -61,14 +61,8 @@ impl<'a> Scale<'a> {
 }
 
 /// Prices the costs, and drops the tentative ones that turn out to be minor.
-pub fn set(
-    analysis: &Analysis,
-    findings: &mut Vec<Finding>,
-    model: &Model,
-    baseline: &Baseline,
-    estimate: &Estimate,
-) {
-    let totals = baseline.totals();
+pub fn set(analysis: &Analysis, findings: &mut Vec<Finding>, model: &Model, baseline: &Baseline) {
+    let totals = &baseline.totals;
     findings.retain(|it| match it.detail {
         Detail::SerialLoads {
             reason: Serialiser::NoUnrolling,
@@ -115,7 +109,7 @@ pub fn set(
         };
         if price.is_minor
             && analysis.debug_build.is_none()
-            && let Some(scenario) = other_scenario(lead, estimate)
+            && let Some(scenario) = other_scenario(lead, totals)
         {
             let slot = usize::from(scenario == Scenario::FewBlocks);
             let scale = scales[slot].get_or_init(|| {
@@ -224,8 +218,8 @@ fn together<'a>(what_ifs: impl Iterator<Item = &'a WhatIf>) -> WhatIf {
 }
 
 /// The assumed grid is a large one. This is the job of another size in which a cost would show.
-fn other_scenario(finding: &Finding, estimate: &Estimate) -> Option<Scenario> {
-    if !estimate.launch.assumptions.contains(&Assumption::Grid)
+fn other_scenario(finding: &Finding, totals: &Totals) -> Option<Scenario> {
+    if !totals.launch().assumptions.contains(&Assumption::Grid)
         || finding.standing == Standing::Guess
     {
         return None;
@@ -241,7 +235,7 @@ fn other_scenario(finding: &Finding, estimate: &Estimate) -> Option<Scenario> {
         | Detail::CasLoop { .. }
         | Detail::GenericShared => Some(Scenario::FewBlocks),
         _ => {
-            (estimate.bottleneck == Bottleneck::Busy(Resource::Dram)).then_some(Scenario::DataInL2)
+            (totals.bottleneck() == Bottleneck::Busy(Resource::Dram)).then_some(Scenario::DataInL2)
         }
     }
 }
