@@ -22,6 +22,7 @@ pub fn parse<'a>(text: &'a str, section: &'a Section) -> Result<Listing<'a>, Loa
     let body = Body::read(text, section)?;
     let printed = body.printed_addresses()?;
     let by_layout = match &printed {
+        _ if section.target.is_some() => None,
         Some(addrs) => Some(layout::generation_of(addrs)),
         None => body.generation_by_controls(),
     };
