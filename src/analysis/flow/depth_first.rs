@@ -50,32 +50,37 @@ impl DepthFirstTree {
         tree
     }
 
-    /// For each block, the nearest one on every path to it from a root, by Cooper, Harvey and Kennedy's
-    /// "A simple, fast dominance algorithm" (2001). `before` gives the edges of the search the other way round.
+    /// For each block, the nearest one on every path to it from a root, by the algorithm Semi-NCA of Georgiadis,
+    /// Tarjan and Werneck's "Finding dominators in practice" (2006). `before` gives the edges of the search the other way round.
     pub fn dominators<'a>(
         &self,
         is_root: &IndexVec<BlockId, bool>,
         before: impl Fn(BlockId) -> &'a [BlockId],
     ) -> IndexVec<BlockId, Option<BlockId>> {
-        // Blocks go by their positions in postorder, and `top` stands above all roots.
-        let top = self.postorder.len();
-        let mut position = index_vec![None; is_root.len()];
-        for (number, &block) in self.postorder.iter().enumerate() {
-            position[block] = Some(number);
+        // Blocks are numbered from 1 in preorder, and 0 stands above all roots.
+        let number = |it: BlockId| self.subtree[it].clone().next().map(|it| it + 1);
+        let count = self.preorder.len() + 1;
+        let (mut above, mut semi) = (vec![0; count], vec![0; count]);
+        let mut shortcuts = vec![Shortcut::default(); count];
+        for (own, &block) in (1..count).zip(&self.preorder).rev() {
+            let preds = before(block).iter().filter_map(|&it| number(it));
+            let preds = preds.chain(is_root[block].then_some(0));
+            // The predecessors that come earlier are ancestors, and the last of them is the parent.
+            above[own] = preds.clone().filter(|&it| it < own).max().unwrap_or(0);
+            let semis = preds.map(|it| lowest_semi(&mut shortcuts, it, own));
+            semi[own] = semis.min().unwrap_or(0);
+            shortcuts[own] = Shortcut {
+                ancestor: above[own],
+                lowest_semi: semi[own],
+            };
         }
-        let mut above: Vec<Option<usize>> = vec![None; top];
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for (number, &block) in self.postorder.iter().enumerate().rev() {
-                let preds = before(block).iter().filter_map(|&it| position[it]);
-                let placed = preds.filter(|&it| above[it].is_some());
-                let arriving = placed.chain(is_root[block].then_some(top));
-                let common = arriving.reduce(|one, other| common_ancestor(&above, one, other));
-                has_changed |= std::mem::replace(&mut above[number], common) != common;
+        for own in 1..count {
+            while above[own] > semi[own] {
+                above[own] = above[above[own]];
             }
         }
-        let dominator = |it: Option<usize>| self.postorder.get(above[it?]?).copied();
-        position.into_iter().map(dominator).collect()
+        let dominator = |it| Some(self.preorder[above[number(it)?].checked_sub(1)?]);
+        is_root.indices().map(dominator).collect()
     }
 
     /// Whether `block` is `top` or one of its descendants.
@@ -84,11 +89,24 @@ impl DepthFirstTree {
     }
 }
 
-/// In a tree where each node's parent has a higher number, and the top's is the length of `above`.
-fn common_ancestor(above: &[Option<usize>], mut one: usize, mut other: usize) -> usize {
-    while one != other {
-        let lower = if one < other { &mut one } else { &mut other };
-        *lower = above[*lower].unwrap_or(above.len());
+/// A way up the tree, with the lowest semidominator of the blocks on it before `ancestor`.
+#[derive(Clone, Copy, Default)]
+struct Shortcut {
+    ancestor: usize,
+    lowest_semi: usize,
+}
+
+/// Of `block` and its ancestors, as far as they come after `last`. Each search halves the way for the next.
+fn lowest_semi(shortcuts: &mut [Shortcut], mut block: usize, last: usize) -> usize {
+    let mut lowest = block;
+    while block > last {
+        let own = shortcuts[block];
+        if own.ancestor > last {
+            shortcuts[block] = shortcuts[own.ancestor];
+            shortcuts[block].lowest_semi = shortcuts[block].lowest_semi.min(own.lowest_semi);
+        }
+        lowest = lowest.min(shortcuts[block].lowest_semi);
+        block = shortcuts[block].ancestor;
     }
-    one
+    lowest
 }
