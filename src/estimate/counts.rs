@@ -1,7 +1,7 @@
 //! How often a warp runs each basic block, takes each edge and goes round each loop, in the mean.
 
-use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
 
 use super::launch::Launch;
 use super::survey::{STEP_BUDGET, Survey};
@@ -12,10 +12,12 @@ use crate::model::{BlockId, LoopId, Profile};
 
 const MOST_STEPS_OF_A_WARP: usize = 200_000;
 
+/// How often lanes go from a block to each of its targets, in the order of the targets.
+type Edges = SmallVec<[(Target, f64); 2]>;
+
 pub struct Counts<'a> {
     pub blocks: IndexVec<BlockId, f64>,
-    /// By the block that each leaves, and its target.
-    edges: FxHashMap<(BlockId, Target), f64>,
+    pub edges: IndexVec<BlockId, Edges>,
     /// The iterations for each entry.
     pub trips: IndexVec<LoopId, f64>,
     /// The branches that were guessed.
@@ -151,7 +153,7 @@ impl<'a> Counts<'a> {
     }
 
     pub fn edge(&self, from: BlockId, to: Target) -> f64 {
-        self.edges.get(&(from, to)).copied().unwrap_or(0.0)
+        count_of(&self.edges[from], to).unwrap_or(0.0)
     }
 
     /// Whether the kernel has loops that do work, and none of them runs.
@@ -181,19 +183,23 @@ fn followed_blocks(launch: &Launch) -> impl Iterator<Item = [u32; 3]> {
 
 /// Works the edges out from the blocks. Where a warp diverges it takes both, so what leaves a block can
 /// be more than its count, and a block with a single way in tells the most.
-fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> FxHashMap<(BlockId, Target), f64> {
+fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> IndexVec<BlockId, Edges> {
     let (cfg, loops) = (&code.analysis.cfg, &code.analysis.loops);
-    let mut edges: FxHashMap<(BlockId, Target), f64> = FxHashMap::default();
+    let mut edges = index_vec![Edges::new(); runs.len()];
     for &from in cfg.order.iter().filter(|&&it| runs[it] > 0.0) {
         let (taken, not_taken) = code.targets(from);
         let targets: Vec<Target> = taken.iter().copied().chain(not_taken).collect();
+        if let [only] = targets[..] {
+            edges[from].push((only, runs[from]));
+            continue;
+        }
         let told_by = |target: Target| {
             let to = target?;
             let others = cfg.blocks[to]
                 .preds
                 .iter()
                 .filter(|&&it| it != from && runs[it] > 0.0);
-            let known = others.map(|&other| edges.get(&(other, target)).copied());
+            let known = others.map(|&other| count_of(&edges[other], target));
             let is_entry = loops
                 .innermost(to)
                 .is_some_and(|id| !loops.contains(id, from));
@@ -205,14 +211,16 @@ fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> FxHashMap<(BlockId
         let told: Vec<Option<f64>> = targets.iter().map(|&it| told_by(it)).collect();
         let left = (runs[from] - told.iter().flatten().sum::<f64>()).max(0.0);
         let untold = told.iter().filter(|it| it.is_none()).count() as f64;
-        for (&target, count) in targets.iter().zip(&told) {
-            let count = if targets.len() == 1 {
-                runs[from]
-            } else {
-                count.unwrap_or(left / untold)
-            };
-            edges.insert((from, target), count);
-        }
+        let counts = told.iter().map(|it| it.unwrap_or(left / untold));
+        edges[from] = targets.into_iter().zip(counts).collect();
+        edges[from].sort_by_key(|&(target, _)| target);
     }
     edges
+}
+
+fn count_of(edges: &Edges, to: Target) -> Option<f64> {
+    let position = edges
+        .binary_search_by_key(&to, |&(target, _)| target)
+        .ok()?;
+    Some(edges[position].1)
 }

@@ -423,18 +423,19 @@ impl Guide for Tracer<'_> {
     }
 
     fn pick(&mut self, block: BlockId, targets: &[Target]) -> Target {
-        let total: f64 = targets.iter().map(|&it| self.counts.edge(block, it)).sum();
+        let edges = self.counts.edges[block].iter();
+        // Lanes that a guard keeps from the jump have an edge too.
+        let (_, not_taken) = self.code.targets(block);
+        let other = not_taken.filter(|it| targets.binary_search(it).is_err());
+        let mut taken = edges.filter(|&&(target, _)| Some(target) != other);
+        let total: f64 = taken.clone().map(|&(_, count)| count).sum();
         let mut left = total
             * (self.phase(block, self.has_barrier) + 0.381 * f64::from(self.visits[block])).fract();
-        let is_reached = |&target: &Target| {
-            left -= self.counts.edge(block, target);
+        let reached = taken.find(|&&(_, count)| {
+            left -= count;
             left < 0.0
-        };
-        targets
-            .iter()
-            .copied()
-            .find(is_reached)
-            .unwrap_or(targets[0])
+        });
+        reached.map_or(targets[0], |&(target, _)| target)
     }
 
     fn end_iteration(
