@@ -105,29 +105,32 @@ impl Condition {
     }
 }
 
+/// Stands for a condition in a `ConditionList`.
+pub type Entry = u16;
+pub const NEVER: Entry = 0;
+pub const ALWAYS: Entry = 1;
+/// This and the later entries stand for the list's own conditions.
+const FIRST_DISTINCT: Entry = 2;
+
 #[derive(Clone, Debug, Default)]
 pub struct ConditionList {
     /// It may also hold some that are no longer in the list.
     distinct: Vec<Condition>,
-    /// For each entry of the list, its position in `distinct`.
-    entries: Vec<u16>,
+    pub entries: Vec<Entry>,
 }
 
 impl ConditionList {
-    pub fn with_capacity(entries: usize) -> ConditionList {
-        ConditionList {
-            distinct: Vec::new(),
-            entries: Vec::with_capacity(entries),
+    pub fn meaning(&self, entry: Entry) -> Condition {
+        match entry {
+            NEVER => Condition::FALSE,
+            ALWAYS => Condition::TRUE,
+            _ => self.distinct[usize::from(entry - FIRST_DISTINCT)],
         }
     }
 
-    pub fn get(&self, position: usize) -> Condition {
-        self.distinct[usize::from(self.entries[position])]
-    }
-
-    pub fn push(&mut self, condition: Condition) {
-        let entry = self.entry_for(condition);
-        self.entries.push(entry);
+    /// Every entry is lower.
+    pub fn entry_limit(&self) -> usize {
+        usize::from(FIRST_DISTINCT) + self.distinct.len()
     }
 
     pub fn insert(&mut self, position: usize, condition: Condition) {
@@ -135,17 +138,19 @@ impl ConditionList {
         const MOST_SPARE: usize = 8;
         if self.distinct.len() > 2 * self.entries.len() + MOST_SPARE {
             let old = std::mem::take(self);
-            for earlier in 0..old.entries.len() {
-                self.push(old.get(earlier));
-            }
+            let renewed = old
+                .entries
+                .iter()
+                .map(|&it| self.entry_for(old.meaning(it)));
+            self.entries = renewed.collect();
         }
         let entry = self.entry_for(condition);
         self.entries.insert(position, entry);
     }
 
     pub fn remove(&mut self, position: usize) -> Condition {
-        let condition = self.get(position);
-        self.entries.remove(position);
+        let entry = self.entries.remove(position);
+        let condition = self.meaning(entry);
         if self.entries.is_empty() {
             self.distinct.clear();
         }
@@ -163,12 +168,17 @@ impl ConditionList {
         self.distinct.contains(&Condition::TRUE) || self.distinct.contains(&Condition::FALSE)
     }
 
-    fn entry_for(&mut self, condition: Condition) -> u16 {
-        if let Some(known) = self.distinct.iter().rposition(|&it| it == condition) {
-            return known as u16;
+    pub fn entry_for(&mut self, condition: Condition) -> Entry {
+        match condition {
+            Condition::FALSE => NEVER,
+            Condition::TRUE => ALWAYS,
+            _ => {
+                let known = self.distinct.iter().rposition(|&it| it == condition);
+                let position = known.unwrap_or(self.distinct.len());
+                self.distinct.extend(known.is_none().then_some(condition));
+                FIRST_DISTINCT + position as Entry
+            }
         }
-        self.distinct.push(condition);
-        self.distinct.len() as u16 - 1
     }
 }
 

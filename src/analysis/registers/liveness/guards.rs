@@ -1,7 +1,6 @@
 //! Sets of registers in which each member holds only under a condition on the predicates.
 
-use super::condition::Condition;
-use super::condition::ConditionList;
+use super::condition::{ALWAYS, Condition, ConditionList, Entry, NEVER};
 use crate::model::{Reg, RegSet};
 
 /// A condition for every register, which says when the register is a member.
@@ -83,21 +82,22 @@ impl GuardedSet {
     fn rebuild(&mut self, kept: RegSet) {
         let regs = std::mem::take(&mut self.sometimes);
         let conditions = std::mem::take(&mut self.conditions);
-        for (position, reg) in regs.iter().enumerate() {
+        for (reg, &old) in regs.iter().zip(&conditions.entries) {
             if kept.contains(reg) {
-                self.push(reg, conditions.get(position));
+                let entry = self.conditions.entry_for(conditions.meaning(old));
+                self.push(reg, entry);
             }
         }
     }
 
     /// Takes a register that is no member yet, and comes after all of `sometimes`.
-    fn push(&mut self, reg: Reg, condition: Condition) {
-        match condition {
-            Condition::TRUE => self.always.insert(reg),
-            Condition::FALSE => {}
+    fn push(&mut self, reg: Reg, entry: Entry) {
+        match entry {
+            ALWAYS => self.always.insert(reg),
+            NEVER => {}
             _ => {
                 self.sometimes.insert(reg);
-                self.conditions.push(condition);
+                self.conditions.entries.push(entry);
             }
         }
     }
@@ -115,16 +115,23 @@ impl GuardedSet {
         if case == Condition::TRUE {
             joined.always |= other.always;
         }
-        let mut ours = ConditionReader::of(self);
-        let mut theirs = ConditionReader::of(other);
+        let (mut ours, mut theirs) = (Entries::of(self), Entries::of(other));
         let undecided = (other.always - joined.always) | self.sometimes | other.sometimes;
-        joined.conditions = ConditionList::with_capacity(undecided.len());
+        joined.conditions.entries.reserve(undecided.len());
         let mut has_changed = joined.always != self.always;
+        // Many registers share a few conditions, so each pair of those is joined once.
+        let row = other.conditions.entry_limit();
+        let mut results: Vec<Option<Entry>> = vec![None; self.conditions.entry_limit() * row];
         for reg in undecided.iter() {
-            let old = ours.next(reg);
-            let new = old.or(theirs.next(reg).and(case));
-            has_changed |= new != old;
-            joined.push(reg, new);
+            let (our, their) = (ours.next(reg), theirs.next(reg));
+            let result = &mut results[usize::from(our) * row + usize::from(their)];
+            let entry = *result.get_or_insert_with(|| {
+                let old = self.conditions.meaning(our);
+                let new = old.or(other.conditions.meaning(their).and(case));
+                has_changed |= new != old;
+                joined.conditions.entry_for(new)
+            });
+            joined.push(reg, entry);
         }
         *self = joined;
         has_changed
@@ -132,24 +139,24 @@ impl GuardedSet {
 }
 
 /// Reads the conditions of a set, for registers in ascending order. None of `sometimes` may be skipped.
-struct ConditionReader<'a> {
+struct Entries<'a> {
     set: &'a GuardedSet,
     position: usize,
 }
 
-impl<'a> ConditionReader<'a> {
-    fn of(set: &'a GuardedSet) -> ConditionReader<'a> {
-        ConditionReader { set, position: 0 }
+impl<'a> Entries<'a> {
+    fn of(set: &'a GuardedSet) -> Entries<'a> {
+        Entries { set, position: 0 }
     }
 
-    fn next(&mut self, reg: Reg) -> Condition {
+    fn next(&mut self, reg: Reg) -> Entry {
         if self.set.sometimes.contains(reg) {
             self.position += 1;
-            self.set.conditions.get(self.position - 1)
+            self.set.conditions.entries[self.position - 1]
         } else if self.set.always.contains(reg) {
-            Condition::TRUE
+            ALWAYS
         } else {
-            Condition::FALSE
+            NEVER
         }
     }
 }
