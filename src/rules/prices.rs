@@ -160,6 +160,7 @@ pub fn set(analysis: &Analysis, findings: &mut Vec<Finding>, model: &Model, base
             std::mem::swap(&mut finding.at, ran);
         }
     }
+    findings.sort_by_key(|it| (it.at, it.kind()));
     keep_best_remedy(findings);
     findings.retain(|it| it.standing != Standing::Tentative || !it.is_minor());
 }

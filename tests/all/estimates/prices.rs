@@ -1,6 +1,7 @@
 //! The prices of costs, against the estimate of the code with the cost really taken out.
 
 use cubinscope::estimate::{Given, Scenario};
+use cubinscope::model::IdRange;
 use cubinscope::rules::{Checked, FindingKind, Price};
 
 use super::{estimate, launched};
@@ -47,6 +48,28 @@ fn a_cost_that_another_unit_hides_is_minor() {
         .iter()
         .find(|it| it.kind() == FindingKind::SharedBankConflict);
     assert!(conflict.is_some_and(|it| it.is_minor() && !priced.is_notable(it)));
+}
+
+#[test]
+fn a_cost_that_moves_to_the_copy_that_runs_is_found_there() {
+    let body = [
+        "[B------:R-:W-:-:S13] ISETP.NE.AND P0, PT, RZ, c[0x0][0x160], PT",
+        "@P0 BRA 0x70",
+        "LDS R2, [R1]",
+        "MOV R5, R5",
+        "MOV R6, R6",
+        "LDS R3, [R1]",
+    ];
+    let priced = kernel("0x80", &body, 1, 10_800).priced(&Given::default());
+    let has_conflict = |&at: &_| {
+        let mut found = priced.findings_in(IdRange::single(at)).iter();
+        found.any(|it| it.kind() == FindingKind::SharedBankConflict)
+    };
+    let places = priced.kernel.insts.indices().filter(has_conflict);
+    assert_eq!(
+        Vec::from_iter(places.map(|at| priced.kernel.insts[at].addr)),
+        [0x70]
+    );
 }
 
 #[test]
