@@ -86,10 +86,7 @@ pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
 
     let digest = |_: &Entry, subject: &mut Subject| {
         Ok(match format {
-            DumpFormat::Text(listed) => {
-                subject.price();
-                Dumped::Text(listing::dump(subject, listed))
-            }
+            DumpFormat::Text(listed) => Dumped::Text(listing::dump(subject, listed)),
             DumpFormat::Json if subject.analysis.kernel.insts.len() > MOST_INSTS_HELD => {
                 Dumped::Long(Box::new(json::Dump::of(subject)))
             }

@@ -1,5 +1,7 @@
 //! The annotated listing as plain text.
 
+use index_vec::IndexVec;
+
 use super::subject::Subject;
 use crate::analysis::Analysis;
 use crate::analysis::flow::cfg::Reach;
@@ -10,13 +12,14 @@ use crate::explain::findings::Listed;
 use crate::explain::flow;
 use crate::explain::mix::Mixes;
 use crate::isa;
-use crate::model::{BlockId, Control, IdRange, InstId, Kernel, Profile, demangle};
+use crate::model::{BlockId, Control, InstId, Kernel, Profile, demangle};
+use crate::rules::{Checked, Finding};
 use crate::words;
 use crate::words::kernel::{
     block_exits, control_fields, kernel_notes, loop_title, spill_words, subroutine_title,
 };
 use crate::words::measured::{elsewhere_note, heat_words, launch_note};
-use crate::words::text::{count, printable_lines};
+use crate::words::text::{count, printable, printable_lines};
 
 /// An instruction is padded to this width before a comment follows it.
 const TEXT_WIDTH: usize = 56;
@@ -24,27 +27,59 @@ const TEXT_WIDTH: usize = 56;
 /// The titles above `control_columns`.
 const CONTROL_TITLES: &str = "wait   rd wr  st  ";
 
-/// One kernel, with a blank line after it.
-pub fn dump(subject: &Subject, listed: Listed) -> String {
-    let analysis = &subject.analysis;
-    let profile = subject.measured.as_ref().map(|it| &*it.profile);
-    let mut lines = kernel_heading(subject);
-    let mixes = Mixes::of(analysis);
-    for (id, block) in analysis.cfg.blocks.iter_enumerated() {
-        lines.push(block_heading(analysis, &mixes, id));
-        for at in block.insts {
-            lines.push(instruction_line(analysis, profile, at));
-            for finding in analysis.findings_in(IdRange::single(at)) {
-                if listed.includes(analysis, finding) {
-                    let message = words::findings::message(analysis, finding);
-                    let price = words::findings::price(finding)
-                        .map_or(String::new(), |it| format!(" ({it})"));
-                    lines.push(format!("    ! {}: {message}{price}", finding.kind().name()));
-                }
-            }
+/// One kernel, with a blank line after it. Its costs are priced while another core writes its code.
+pub fn dump(subject: &mut Subject, listed: Listed) -> String {
+    let analysis = subject.analysis.analysis.clone();
+    let profile = subject.measured.as_ref().map(|it| it.profile.clone());
+    let write_code = || Code::of(&analysis, profile.as_deref());
+    let ((), code) = rayon::join(|| subject.price(), write_code);
+
+    let checked = &subject.analysis;
+    let mut text = printable_lines(&kernel_heading(subject));
+    let mut copied = 0;
+    for finding in &checked.findings {
+        if listed.includes(checked, finding) {
+            let end = code.ends[finding.at];
+            text += &code.text[copied..end];
+            copied = end;
+            text += &printable_lines(&[finding_line(checked, finding)]);
         }
     }
-    printable_lines(&lines) + "\n"
+    text + &code.text[copied..] + "\n"
+}
+
+/// The lines of the blocks and of their instructions.
+#[derive(Default)]
+struct Code {
+    text: String,
+    /// Where the line of each instruction ends.
+    ends: IndexVec<InstId, usize>,
+}
+
+impl Code {
+    fn of(analysis: &Analysis, profile: Option<&Profile>) -> Code {
+        let mixes = Mixes::of(analysis);
+        let mut code = Code::default();
+        for (id, block) in analysis.cfg.blocks.iter_enumerated() {
+            code.add_line(&block_heading(analysis, &mixes, id));
+            for at in block.insts {
+                code.add_line(&instruction_line(analysis, profile, at));
+                code.ends.push(code.text.len());
+            }
+        }
+        code
+    }
+
+    fn add_line(&mut self, line: &str) {
+        self.text += &printable(line);
+        self.text.push('\n');
+    }
+}
+
+fn finding_line(checked: &Checked, finding: &Finding) -> String {
+    let message = words::findings::message(checked, finding);
+    let price = words::findings::price(finding).map_or(String::new(), |it| format!(" ({it})"));
+    format!("    ! {}: {message}{price}", finding.kind().name())
 }
 
 /// The kernel's name, figures and notes, and the titles of the columns.

@@ -406,7 +406,7 @@ pub fn exercise(bytes: Vec<u8>, options: &Options) -> bool {
     for (kernel, profile) in kernels {
         let mut subject = Subject::new("", kernel, profile);
         assert!(!json::dump(&mut subject).is_empty());
-        assert!(!listing::dump(&subject, Listed::All).is_empty());
+        assert!(!listing::dump(&mut subject, Listed::All).is_empty());
         let analysis = subject.analysis;
         assert!(
             analysis

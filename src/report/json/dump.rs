@@ -58,8 +58,10 @@ pub struct Dump {
 
 impl Dump {
     pub fn of(subject: &mut Subject) -> Dump {
+        let analysis = subject.analysis.analysis.clone();
+        let (estimate, _) = rayon::join(|| subject.estimate().ok(), || analysis.pairs());
         Dump {
-            estimate: subject.estimate().ok(),
+            estimate,
             module: subject.module.to_string(),
             analysis: subject.analysis.clone(),
             recording: subject.recording.clone(),
