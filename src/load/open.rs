@@ -262,7 +262,7 @@ fn is_amd(text: &str, arch: Option<Target>) -> bool {
 }
 
 fn is_surely_sass(line: &str) -> bool {
-    if !line.contains("/*") {
+    if !line.contains("/*") && !line.starts_with("[B") {
         return false;
     }
     match line::classify(line) {

@@ -128,8 +128,9 @@ pub fn from_notation(text: &str, target: Target) -> Option<Control> {
         return from_notes(text);
     }
     // Older CuAssembler puts a reuse field first.
-    let fields: Vec<&str> = text.split(':').collect();
-    let &[wait, read, write, yields, stall] = fields.last_chunk()?;
+    let mut fields = text.rsplit([':']);
+    let mut field = || fields.next();
+    let [stall, yields, write, read, wait] = [field()?, field()?, field()?, field()?, field()?];
     let notation = if wait.starts_with('B') {
         Notation::CuAssembler
     } else if target.is_before_volta() {

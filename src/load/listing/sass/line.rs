@@ -289,11 +289,13 @@ fn leading_notation(line: &str) -> Option<(&str, &str)> {
         Some(inner) => inner.split_once(']')?,
         None => line.split_once([' ', '\t'])?,
     };
-    let is_field = |field: &str| (1..=LONGEST_FIELD).contains(&field.len());
-    if notation.split(':').count() < MIN_FIELDS || !notation.split(':').all(is_field) {
-        return None;
-    }
-    Some((notation, rest.trim_ascii_start()))
+    let mut fields = notation.as_bytes().split(|&byte| byte == b':');
+    let count = fields.try_fold(0, |count, field| {
+        (1..=LONGEST_FIELD)
+            .contains(&field.len())
+            .then_some(count + 1)
+    })?;
+    (count >= MIN_FIELDS).then(|| (notation, rest.trim_ascii_start()))
 }
 
 /// `Instr 1 @ 0x10 (16) -` at the start, and what follows.
