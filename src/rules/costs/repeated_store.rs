@@ -1,10 +1,10 @@
 //! `repeated-store`: a loop stores a running result in each iteration.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::estimate::Relief;
 use crate::isa::{self, Duty};
-use crate::model::{Effect, InstId, LoopId, RegSet, Space};
+use crate::model::{Effect, Inst, InstId, LoopId, RegSet, Space};
 use crate::rules::context::Context;
 use crate::rules::finding::Detail;
 use crate::rules::rule::{Example, Help, Language, Outcome, Rank, Rule, Skipped};
@@ -74,11 +74,20 @@ pub fn loops_with_one(context: &Context) -> BTreeSet<LoopId> {
 fn stores(context: &Context) -> Vec<InstId> {
     let analysis = context.analysis;
     let insts = &analysis.kernel.insts;
-    let mut stores = Vec::new();
-    for (id, body) in analysis.structure.bodies.iter_enumerated() {
-        if !analysis.structure.is_working(id) || !body.inner.is_empty() {
-            continue;
+    let is_plain_store = |it: &Inst| {
+        it.effect == Effect::Store(Space::Global) && it.guard.is_none() && !isa::is_volatile(it)
+    };
+    let mut in_latches: BTreeMap<LoopId, Vec<InstId>> = BTreeMap::new();
+    for at in context.accesses_where(is_plain_store) {
+        if let Some(id) = context.working_loop_of(at)
+            && analysis.structure.bodies[id].inner.is_empty()
+            && analysis.loops.all[id].latch == analysis.cfg.block_of(at)
+        {
+            in_latches.entry(id).or_default().push(at);
         }
+    }
+    let mut stores = Vec::new();
+    for (id, in_latch) in in_latches {
         // With a barrier, a fence or a call, another thread or function may be meant to see each store.
         let own = context.insts_of_loop(id);
         if own.clone().any(|at| {
@@ -90,22 +99,14 @@ fn stores(context: &Context) -> Vec<InstId> {
         }) {
             continue;
         }
-        let written = own
-            .clone()
-            .fold(RegSet::EMPTY, |regs, at| regs | insts[at].defs());
-        let latch = analysis.loops.all[id].latch;
-        stores.extend(own.filter(|&at| {
+        let written = own.fold(RegSet::EMPTY, |regs, at| regs | insts[at].defs());
+        stores.extend(in_latch.into_iter().filter(|&at| {
             let inst = &insts[at];
             let mut address = inst.reads().filter(|it| {
                 inst.operand_of(it)
                     .is_some_and(|operand| operand.address().is_some())
             });
-            inst.effect == Effect::Store(Space::Global)
-                && inst.guard.is_none()
-                && !isa::is_volatile(inst)
-                && analysis.cfg.block_of(at) == latch
-                && !address.any(|it| written.contains(it.first))
-                && !context.is_rare(at)
+            !address.any(|it| written.contains(it.first))
         }));
     }
     stores
