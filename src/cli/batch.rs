@@ -20,7 +20,7 @@ use crate::report::pairing::{self, Pairing};
 use crate::report::subject::Subject;
 use crate::report::undecoded::Undecoded;
 use crate::report::{self, dot, json, listing, markdown};
-use crate::rules::Checked;
+use crate::rules::{Checked, Rank};
 use crate::words::estimate::why_none;
 use crate::words::text::count;
 
@@ -70,7 +70,7 @@ pub fn overview(input: &Input, as_json: bool) -> anyhow::Result<()> {
             report::overview::text(entry, subject)
         })
     };
-    for_each_subject(input, Launches::Grouped, digest, print)?;
+    for_each_subject(input, Launches::Grouped, Rank::Leftover, digest, print)?;
     Ok(())
 }
 
@@ -102,11 +102,13 @@ pub fn dump(input: &Input, format: DumpFormat) -> anyhow::Result<()> {
             Ok(out.flush()?)
         }
     };
-    let launches = match format {
-        DumpFormat::Json => Launches::Singly,
-        DumpFormat::Text(_) | DumpFormat::Dot => Launches::Grouped,
+    let (launches, lowest) = match format {
+        DumpFormat::Json => (Launches::Singly, Rank::Leftover),
+        DumpFormat::Text(Listed::Notable) => (Launches::Grouped, Rank::Cost),
+        DumpFormat::Text(_) => (Launches::Grouped, Rank::Leftover),
+        DumpFormat::Dot => (Launches::Grouped, Rank::Fault),
     };
-    for_each_subject(input, launches, digest, sink)?;
+    for_each_subject(input, launches, lowest, digest, sink)?;
     Ok(())
 }
 
@@ -126,16 +128,22 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
         })
     };
     let (mut shown, mut left_out) = (0, Vec::new());
-    for_each_subject(input, Launches::CostliestFirst, digest, |text| match text {
-        Ok(text) => {
-            shown += 1;
-            print(text)
-        }
-        Err(why) => {
-            left_out.push(why);
-            Ok(())
-        }
-    })?;
+    for_each_subject(
+        input,
+        Launches::CostliestFirst,
+        Rank::Fault,
+        digest,
+        |text| match text {
+            Ok(text) => {
+                shown += 1;
+                print(text)
+            }
+            Err(why) => {
+                left_out.push(why);
+                Ok(())
+            }
+        },
+    )?;
     if let Some(&why) = left_out.first() {
         let file = input.file.display();
         ensure!(
@@ -156,12 +164,13 @@ pub fn hot(input: &Input, as_json: bool) -> anyhow::Result<()> {
 pub fn for_each_subject<T: Send>(
     input: &Input,
     launches: Launches,
+    lowest: Rank,
     digest: impl Fn(&Entry, &mut Subject) -> Result<T, LoadError> + Sync,
     sink: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<Coverage> {
     let undecoded = Undecoded::default();
     let read_and_digest = |loader: &Loader, entry: &Entry| {
-        let mut subject = Subject::read(loader, entry)?;
+        let mut subject = Subject::read(loader, entry, lowest)?;
         undecoded.note(&subject.analysis.kernel);
         digest(entry, &mut subject)
     };

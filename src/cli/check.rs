@@ -36,15 +36,21 @@ pub fn run(args: &Check) -> anyhow::Result<Answer> {
     };
     let mut all = Checks::default();
     let mut merger = check::Merger::default();
-    let coverage = for_each_subject(&args.input, Launches::Grouped, digest, |(text, checks)| {
-        all.breaks_limit |= checks.breaks_limit;
-        all.without_register_count += checks.without_register_count;
-        all.denied.add(checks.denied);
-        all.printed.add(checks.printed);
-        all.tables.extend(checks.tables);
-        all.sarif.extend(checks.sarif);
-        print_for_verdict(merger.add(text))
-    });
+    let coverage = for_each_subject(
+        &args.input,
+        Launches::Grouped,
+        Rank::Leftover,
+        digest,
+        |(text, checks)| {
+            all.breaks_limit |= checks.breaks_limit;
+            all.without_register_count += checks.without_register_count;
+            all.denied.add(checks.denied);
+            all.printed.add(checks.printed);
+            all.tables.extend(checks.tables);
+            all.sarif.extend(checks.sarif);
+            print_for_verdict(merger.add(text))
+        },
+    );
     print_for_verdict(merger.finish())?;
     let coverage = coverage?;
 

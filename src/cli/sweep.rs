@@ -11,6 +11,7 @@ use crate::load::{Entry, LoadError, Loader, Sweep};
 use crate::report::batch;
 use crate::report::subject::Subject;
 use crate::report::sweep::{self, Build};
+use crate::rules::Rank;
 use crate::session::{Input, Settings};
 
 pub fn run(args: args::Sweep, config: &Config) -> anyhow::Result<()> {
@@ -44,7 +45,11 @@ pub fn run(args: args::Sweep, config: &Config) -> anyhow::Result<()> {
         let mut chosen = kernels::select(&module, &args.choice.kernel, &args.file)?;
         chosen.retain(|it| module.is_newest(it));
         let digest = |loader: &Loader, entry: &Entry| {
-            Ok(Build::of(entry, Subject::read(loader, entry), args.json))
+            Ok(Build::of(
+                entry,
+                Subject::read(loader, entry, Rank::Leftover),
+                args.json,
+            ))
         };
         let mut builds = Vec::new();
         batch::for_each(&chosen, loader, digest, |build| {

@@ -14,7 +14,7 @@ use super::{changes, json};
 use crate::diff::{Change, Diff};
 use crate::explain::profile::change::MeasuredChange;
 use crate::load::{Cache, Entry, LoadError, Loader};
-use crate::rules::Checked;
+use crate::rules::{Checked, Rank};
 use crate::words::kernel::labelled_name;
 
 /// Pairs whose disassembly and reports are held in memory at once.
@@ -107,14 +107,14 @@ fn compare(
     let analyse = |entry: &Arc<Entry>| {
         loader
             .read(entry)
-            .map(Checked::of)
+            .map(Checked::without_leftovers)
             .inspect(|it| undecoded.note(&it.kernel))
     };
     Ok(match (&pairing.old, &pairing.new) {
         (Some(old_entry), Some(new_entry)) => {
             let (old, new) = rayon::join(
-                || Subject::read(loader, old_entry),
-                || Subject::read(loader, new_entry),
+                || Subject::read(loader, old_entry, Rank::Cost),
+                || Subject::read(loader, new_entry, Rank::Cost),
             );
             let mut old = old?;
             let mut new = new?;

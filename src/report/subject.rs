@@ -9,7 +9,7 @@ use crate::explain::profile::change::Side;
 use crate::explain::profile::hot::Measured;
 use crate::load::{Entry, LoadError, Loader, Recording};
 use crate::model::{Kernel, Profile};
-use crate::rules::Checked;
+use crate::rules::{Checked, Rank};
 
 pub struct Subject<'a> {
     pub module: &'a str,
@@ -20,17 +20,30 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn read(loader: &Loader, entry: &'a Entry) -> Result<Subject<'a>, LoadError> {
-        let subject = Subject::new(&entry.module, loader.read(entry)?, loader.profile(entry)?);
+    /// `lowest` is the rank of the slightest findings that the command can show.
+    pub fn read(loader: &Loader, entry: &'a Entry, lowest: Rank) -> Result<Subject<'a>, LoadError> {
+        let subject = Subject::new(
+            &entry.module,
+            loader.read(entry)?,
+            loader.profile(entry)?,
+            lowest,
+        );
         Ok(Subject {
             recording: entry.recording.clone(),
             ..subject
         })
     }
 
-    pub fn new(module: &'a str, kernel: Kernel, profile: Option<Arc<Profile>>) -> Subject<'a> {
-        let analysis =
-            Checked::of_analysis(Analysis::of_profiled(kernel, profile.as_deref()).into());
+    pub fn new(
+        module: &'a str,
+        kernel: Kernel,
+        profile: Option<Arc<Profile>>,
+        lowest: Rank,
+    ) -> Subject<'a> {
+        let analysis = Checked::down_to(
+            lowest,
+            Analysis::of_profiled(kernel, profile.as_deref()).into(),
+        );
         Subject {
             module,
             recording: None,

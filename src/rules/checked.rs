@@ -54,7 +54,8 @@ impl Checked {
         Checked::down_to(Rank::Cost, Analysis::of(kernel).into())
     }
 
-    fn down_to(lowest: Rank, analysis: Arc<Analysis>) -> Checked {
+    /// Runs no rule of a lower rank.
+    pub fn down_to(lowest: Rank, analysis: Arc<Analysis>) -> Checked {
         let mut checked = Checked {
             analysis: analysis.clone(),
             findings: Vec::new(),

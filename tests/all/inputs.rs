@@ -15,6 +15,7 @@ use cubinscope::model::{Control, Inst, InstId, Kernel};
 use cubinscope::report::subject::Subject;
 use cubinscope::report::{json, listing};
 use cubinscope::rules::Checked;
+use cubinscope::rules::Rank;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -262,7 +263,7 @@ pub fn dumped(bytes: impl Into<Vec<u8>>) -> String {
     read_profiled(bytes, &Options::default())
         .unwrap()
         .into_iter()
-        .map(|(kernel, profile)| json::dump(&mut Subject::new("", kernel, profile)))
+        .map(|(kernel, profile)| json::dump(&mut Subject::new("", kernel, profile, Rank::Leftover)))
         .collect()
 }
 
@@ -404,7 +405,7 @@ pub fn exercise(bytes: Vec<u8>, options: &Options) -> bool {
         return false;
     };
     for (kernel, profile) in kernels {
-        let mut subject = Subject::new("", kernel, profile);
+        let mut subject = Subject::new("", kernel, profile, Rank::Leftover);
         assert!(!json::dump(&mut subject).is_empty());
         assert!(!listing::dump(&mut subject, Listed::All).is_empty());
         let analysis = subject.analysis;

@@ -5,6 +5,7 @@ mod analyse;
 
 use cubinscope::load::{Cache, Loader, Options, Tool};
 use cubinscope::process::Cancel;
+use cubinscope::rules::Rank;
 use cubinscope::report::subject::Subject;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -28,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     for entry in &module.kernels {
-        if let Ok(mut subject) = Subject::read(&loader, entry) {
+        if let Ok(mut subject) = Subject::read(&loader, entry, Rank::Leftover) {
             analyse::and_print(&mut subject);
         }
     }

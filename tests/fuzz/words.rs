@@ -6,6 +6,7 @@ mod analyse;
 use cubinscope::isa::Listing;
 use cubinscope::isa::sass::{Decoder, Links, MachineCode};
 use cubinscope::model::{Resources, Target};
+use cubinscope::rules::Rank;
 use cubinscope::report::subject::Subject;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -28,5 +29,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     let header = Listing::new(code.name, target, Resources::default());
     let kernel = code.into_kernel(code.decode(decoder), header);
-    analyse::and_print(&mut Subject::new("input", kernel, None));
+    analyse::and_print(&mut Subject::new("input", kernel, None, Rank::Leftover));
 });
