@@ -5,7 +5,11 @@ use std::time::SystemTime;
 
 /// Text from a file, with all that a terminal would obey turned into a visible mark.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_obeyed_by_terminal) {
+    // With no early exit, this test is vectorised.
+    let is_plain = text
+        .bytes()
+        .fold(true, |all, it| all & matches!(it, b' '..=b'~'));
+    if !is_plain && text.contains(is_obeyed_by_terminal) {
         text.replace(is_obeyed_by_terminal, "\u{fffd}").into()
     } else {
         text.into()
