@@ -110,22 +110,28 @@ impl Reader {
             }
             Kind::WarpgroupCounter => Value::Counter(Counter::WARPGROUP),
         };
-        let mut operand = Operand::new(value);
+        let is_general = matches!(value, Value::Register(it) if it.file == RegFile::General);
+        let marks = self.marks(part, slot, is_general)?;
+        let suffixes = match part.suffix {
+            Some(choice) => Modifiers::new(self.word.choice(choice)?),
+            None => Modifiers::NONE,
+        };
+        let mut style = part.style;
+        if !marks.contains(Marks::ABSOLUTE) {
+            style -= Style::SUFFIX_INSIDE;
+        } else if !is_general {
+            style |= Style::SUFFIX_INSIDE;
+        }
+        if part.is_next || !(part.is_optional && is_default(value, marks)) {
+            self.operands.push(Operand {
+                value,
+                marks,
+                suffixes,
+                style,
+            });
+        }
         if part.is_next {
-            step_to_next_register(&mut operand.value, self.chip)?;
-        }
-        operand.style = part.style;
-        operand.marks = self.marks(part, slot, &operand)?;
-        if let Some(choice) = part.suffix {
-            operand.suffixes = Modifiers::new(self.word.choice(choice)?);
-        }
-        if !operand.marks.contains(Marks::ABSOLUTE) {
-            operand.style -= Style::SUFFIX_INSIDE;
-        } else if !is_general_register(&operand) {
-            operand.style |= Style::SUFFIX_INSIDE;
-        }
-        if !(part.is_optional && is_default(&operand)) {
-            self.operands.push(operand);
+            step_to_next_register(&mut self.operands.last_mut()?.value, self.chip)?;
         }
         Some(())
     }
@@ -155,7 +161,7 @@ impl Reader {
         }
     }
 
-    fn marks(&mut self, part: &OperandPart, slot: Option<u8>, operand: &Operand) -> Option<Marks> {
+    fn marks(&mut self, part: &OperandPart, slot: Option<u8>, is_general: bool) -> Option<Marks> {
         let (negate_bit, absolute_bit) = match slot {
             Some(SLOT_A) => (72, 73),
             Some(WIDE_SLOT) => (63, 62),
@@ -175,7 +181,7 @@ impl Reader {
         if part.not.is_some_and(|position| self.word.is_set(position)) {
             marks |= Marks::NOT;
         }
-        if is_general_register(operand)
+        if is_general
             && part
                 .reuse
                 .is_some_and(|position| self.word.is_set(position))
@@ -252,12 +258,6 @@ impl Reader {
     }
 }
 
-fn is_general_register(operand: &Operand) -> bool {
-    operand
-        .register()
-        .is_some_and(|register| register.file == RegFile::General)
-}
-
 /// Some instructions encode one register of a pair and print both.
 fn step_to_next_register(value: &mut Value, chip: Chips) -> Option<()> {
     let register = match value {
@@ -279,9 +279,9 @@ fn step_to_next_register(value: &mut Value, chip: Chips) -> Option<()> {
 }
 
 /// Whether an optional operand has the value that nvdisasm leaves out.
-fn is_default(operand: &Operand) -> bool {
-    match operand.value {
-        Value::Register(register) => register.is_hard_wired() && operand.marks.is_empty(),
+fn is_default(value: Value, marks: Marks) -> bool {
+    match value {
+        Value::Register(register) => register.is_hard_wired() && marks.is_empty(),
         Value::Integer(number) => number == 0,
         Value::Counters(counters) => counters.is_empty(),
         _ => false,
