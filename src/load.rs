@@ -77,18 +77,8 @@ impl Loader<'_> {
         if let Some(profile) = &self.options.profile {
             depends_on.push(profile.clone());
         }
-        let traces = profile::trace::files_in(path);
-        let module = if !traces.is_empty() {
-            profile::trace::open_files(&name, &traces, self.options.arch)?
-        } else if path.is_dir() {
-            let changed = self.cache.take_changed_files();
-            let listed = folder::open(
-                &self.context(),
-                path,
-                &mut self.cache.folder.lock(),
-                changed,
-            )?;
-            self.narrow(listed)?
+        let module = if path.is_dir() {
+            self.open_folder(path)?
         } else if let Some(sweep) = &self.options.sweep {
             self.narrow(sweep::build(
                 &self.context(),
@@ -114,6 +104,22 @@ impl Loader<'_> {
             folder::sidecar::apply(module, path, depends_on)
         };
         self.with_profile(module)
+    }
+
+    /// The traces that rocprofv3 has written there, or else the binaries.
+    fn open_folder(&self, path: &Path) -> Result<Module, LoadError> {
+        let changed = self.cache.take_changed_files();
+        let mut index = self.cache.folder.lock();
+        // Even to read the names in a large cache takes longer than to take in a new build.
+        let still_has_no_trace = index.is_of(path)
+            && changed
+                .as_ref()
+                .is_some_and(|files| !files.iter().any(|it| profile::trace::is_named_as_trace(it)));
+        if !still_has_no_trace && let traces @ [_, ..] = &profile::trace::files_in(path)[..] {
+            *index = folder::Index::default();
+            return profile::trace::open_files(&display_name(path), traces, self.options.arch);
+        }
+        self.narrow(folder::open(&self.context(), path, &mut index, changed)?)
     }
 
     /// Lists the kernels in `bytes`. Content decides what they are; the name is only for show.

@@ -77,6 +77,10 @@ struct Binary {
 }
 
 impl Index {
+    pub(super) fn is_of(&self, folder: &Path) -> bool {
+        self.folder == folder
+    }
+
     /// Looks at every file. Gives a warning for each subfolder that cannot be read.
     fn walk(&mut self) -> Vec<String> {
         let mut gone: FxHashSet<PathBuf> = self.stamps.keys().cloned().collect();
@@ -130,9 +134,11 @@ impl Index {
 
     fn newest_first(&mut self) -> Vec<&mut Binary> {
         let written = |it: &Binary| Reverse((it.metadata.mtime(), it.metadata.mtime_nsec()));
-        let mut binaries: Vec<&mut Binary> = self.binaries.values_mut().flatten().collect();
-        binaries.sort_unstable_by(|a, b| (written(a), &a.path).cmp(&(written(b), &b.path)));
-        binaries
+        let all = self.binaries.values_mut().flatten();
+        // With the times beside them, the sort reads few of the binaries.
+        let mut dated: Vec<_> = all.map(|it| (written(it), it)).collect();
+        dated.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.path.cmp(&b.1.path)));
+        dated.into_iter().map(|(_, binary)| binary).collect()
     }
 }
 
@@ -146,7 +152,7 @@ pub(super) fn open(
 ) -> Result<Module, LoadError> {
     let mut module = Module::empty(&display_name(folder));
     module.is_folder = true;
-    if index.folder != folder {
+    if !index.is_of(folder) {
         *index = Index {
             folder: folder.into(),
             ..Index::default()

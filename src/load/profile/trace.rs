@@ -71,13 +71,15 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     if code.is_file() {
         return vec![code];
     }
-    let is_stats = |path: &PathBuf| {
-        display_name(path).starts_with("stats_ui_output_")
-            && path.extension().is_some_and(|it| it == "csv")
-    };
+    let is_stats = |path: &PathBuf| is_named_as_trace(path) && *path != code;
     let mut files: Vec<PathBuf> = paths_in(folder).filter(is_stats).collect();
     files.sort();
     files
+}
+
+pub fn is_named_as_trace(path: &Path) -> bool {
+    let name = display_name(path);
+    name == "code.json" || (name.starts_with("stats_ui_output_") && name.ends_with(".csv"))
 }
 
 pub(super) fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -312,6 +312,16 @@ fn a_cache_is_scanned_again_only_when_it_is_distrusted() {
     assert_eq!(kernel_count(), 2);
     cache.distrust_folder();
     assert_eq!(kernel_count(), 3);
+
+    let row = r#"["s_endpgm", 0, 0, "", 2, 4096, 1, 4, 0, 0]"#;
+    let trace = folder.write(
+        "code.json",
+        format!(r#"{{"code": [["; k", 0, 0, "", 2, 4096, 0, 0, 0, 0], {row}]}}"#),
+    );
+    for changed in [trace, folder.write("fourth/k.cubin", cubin_with_stall(6))] {
+        cache.note_changed_files(std::iter::once(changed.into()));
+        assert_eq!(kernel_count(), 1);
+    }
 }
 
 #[test]
