@@ -40,10 +40,10 @@ impl<'a> Subject<'a> {
         profile: Option<Arc<Profile>>,
         lowest: Rank,
     ) -> Subject<'a> {
-        let analysis = Checked::down_to(
-            lowest,
-            Analysis::of_profiled(kernel, profile.as_deref()).into(),
-        );
+        let analysis = Analysis::of_profiled(kernel, profile.as_deref());
+        // The note on a debug build counts all its waste.
+        let lowest = analysis.debug_build.map_or(lowest, |_| Rank::Leftover);
+        let analysis = Checked::down_to(lowest, analysis.into());
         Subject {
             module,
             recording: None,

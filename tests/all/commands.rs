@@ -250,6 +250,16 @@ fn mistakes_exit_two_and_name_their_cause() {
 }
 
 #[test]
+fn a_dump_counts_the_waste_of_a_debug_build_that_it_does_not_list() {
+    let folder = Folder::new();
+    let copies = "[B------:R-:W-:-:S06] MOV R1, R1 ;\n".repeat(5);
+    let listing =
+        format!("code for sm_86\nFunction : k\n{copies}[B------:R-:W-:-:S05] EXIT ;\n......\n");
+    let dump = run(["dump", &folder.write("k.sass", listing)]).passed().out;
+    assert!(dump.contains("is not listed (5 findings)"), "{dump}");
+}
+
+#[test]
 fn standard_input_is_a_file_like_any_other() {
     let piped = Outcome::of(
         command()

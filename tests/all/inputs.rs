@@ -14,8 +14,7 @@ use cubinscope::load::{Options, Tool};
 use cubinscope::model::{Control, Inst, InstId, Kernel};
 use cubinscope::report::subject::Subject;
 use cubinscope::report::{json, listing};
-use cubinscope::rules::Checked;
-use cubinscope::rules::Rank;
+use cubinscope::rules::{Checked, Rank};
 use proptest::prelude::*;
 use proptest::sample::Index;
 

@@ -5,8 +5,8 @@ mod analyse;
 
 use cubinscope::load::{Cache, Loader, Options, Tool};
 use cubinscope::process::Cancel;
-use cubinscope::rules::Rank;
 use cubinscope::report::subject::Subject;
+use cubinscope::rules::Rank;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // run.sh sets this to a program that prints the seed's disassembly.

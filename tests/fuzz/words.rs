@@ -6,8 +6,8 @@ mod analyse;
 use cubinscope::isa::Listing;
 use cubinscope::isa::sass::{Decoder, Links, MachineCode};
 use cubinscope::model::{Resources, Target};
-use cubinscope::rules::Rank;
 use cubinscope::report::subject::Subject;
+use cubinscope::rules::Rank;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&sm, code)) = bytes.split_last() else {
