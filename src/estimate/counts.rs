@@ -214,6 +214,8 @@ fn solve_edges(code: &Code, runs: &IndexVec<BlockId, f64>) -> IndexVec<BlockId, 
         let counts = told.iter().map(|it| it.unwrap_or(left / untold));
         edges[from] = targets.into_iter().zip(counts).collect();
         edges[from].sort_by_key(|&(target, _)| target);
+        // The block after a guarded jump can be one of its targets too.
+        edges[from].dedup_by_key(|&mut (target, _)| target);
     }
     edges
 }
