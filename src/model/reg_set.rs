@@ -100,19 +100,14 @@ impl RegSet {
         count
     }
 
-    /// How many of its registers count towards register pressure.
-    pub fn pressure(&self) -> u16 {
-        (*self & RegSet::PRESSURE).len() as u16
-    }
-
-    /// The same for the union of some sets of one vendor's registers, which is not made.
+    /// How many registers count towards register pressure in the union of some sets of one vendor's, which is not made.
     pub fn pressure_in<const N: usize>(sets: [&RegSet; N], vendor: Vendor) -> u16 {
         const GENERAL_WORDS: usize = (RegFile::General.size() as usize).div_ceil(64);
         let union = |word: usize| sets.iter().fold(0, |bits, set| bits | set.0[word]);
         let counted = |word: usize| (union(word) & RegSet::PRESSURE.0[word]).count_ones();
         match vendor {
             Vendor::Nvidia => (0..GENERAL_WORDS).map(counted).sum::<u32>() as u16,
-            Vendor::Amd => RegSet(array::from_fn(union)).pressure(),
+            Vendor::Amd => (RegSet(array::from_fn(union)) & RegSet::PRESSURE).len() as u16,
         }
     }
 
