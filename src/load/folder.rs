@@ -137,7 +137,10 @@ impl Index {
         let all = self.binaries.values_mut().flatten();
         // With the times beside them, the sort reads few of the binaries.
         let mut dated: Vec<_> = all.map(|it| (written(it), it)).collect();
-        dated.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.path.cmp(&b.1.path)));
+        dated.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0)
+                .then_with(|| a.1.path.as_os_str().cmp(b.1.path.as_os_str()))
+        });
         dated.into_iter().map(|(_, binary)| binary).collect()
     }
 }
@@ -204,23 +207,21 @@ fn add_kernels(
             ));
             break;
         }
-        let part = match &binary.listed {
-            Some(part) => part,
-            None => {
-                context.check_cancelled()?;
-                let part = open_file(context, &name(), &binary.path)?;
-                let mut part = sidecar::apply(part, &binary.path, &mut Vec::new());
-                for entry in &mut part.kernels {
-                    Arc::make_mut(entry).built = binary.metadata.modified().ok();
-                }
-                binary.listed.insert(part)
+        if binary.listed.is_none() {
+            context.check_cancelled()?;
+            let part = open_file(context, &name(), &binary.path)?;
+            let mut part = sidecar::apply(part, &binary.path, &mut Vec::new());
+            for entry in &mut part.kernels {
+                Arc::make_mut(entry).built = binary.metadata.modified().ok();
             }
-        };
+            binary.listed = Some(part);
+        }
+        let Some(part) = &binary.listed else { continue };
         if !part.kernels.is_empty() {
             total_bytes += binary.metadata.size();
         }
         for entry in &part.kernels {
-            let is_new_build = listed_code.insert((entry.code_key, entry.configuration.clone()));
+            let is_new_build = listed_code.insert((entry.code_key, &entry.configuration));
             if is_new_build {
                 module.kernels.push(entry.clone());
             }
