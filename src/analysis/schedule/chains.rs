@@ -1,5 +1,7 @@
 //! The longest chain of dependences from a register at the top of a loop to the same register an iteration later.
 
+use std::array;
+
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -52,42 +54,48 @@ enum Node {
     Returned,
     Result {
         at: InstId,
-        sources: SmallVec<[usize; 4]>,
+        sources: SmallVec<[u32; 4]>,
     },
-    Phi(SmallVec<[usize; 4]>),
+    Phi(SmallVec<[u32; 4]>),
 }
 
-/// The node that each register holds. One that is not listed is the same in every iteration.
-type Values = FxHashMap<Reg, usize>;
+/// The node that each register holds, of those that the loop writes.
+type Values = Vec<u32>;
 
 /// The nodes of a loop, each after its inputs. With no loop inside it, one pass places its phis, which is far
 /// quicker than to ask `Ssa` about every register in the whole kernel.
 struct Body<'a> {
     facts: &'a Facts,
+    /// The first nodes are their values at the top of the loop. Other registers are the same in every iteration.
+    written: RegSet,
     nodes: Vec<Node>,
     at_ends: FxHashMap<BlockId, Values>,
 }
 
 impl Body<'_> {
-    fn add(&mut self, node: Node) -> usize {
+    fn add(&mut self, node: Node) -> u32 {
         self.nodes.push(node);
-        self.nodes.len() - 1
+        self.nodes.len() as u32 - 1
     }
 
     /// What arrives at a block from those of its predecessors that have been added.
-    fn merge(&mut self, block: BlockId) -> Values {
+    fn merge(&mut self, block: BlockId) -> Option<Values> {
         let preds = self.facts.cfg.blocks[block].preds.iter();
         let mut arriving = preds.filter_map(|it| self.at_ends.get(it));
-        let mut values = arriving.next().cloned().unwrap_or_default();
-        for (reg, value) in &mut values {
-            let others = arriving.clone().filter_map(|it| it.get(reg).copied());
-            if others.clone().any(|it| it != *value) {
-                self.nodes
-                    .push(Node::Phi([*value].into_iter().chain(others).collect()));
-                *value = self.nodes.len() - 1;
-            }
+        let mut values = arriving.next()?.clone();
+        let mut differing: Vec<(usize, u32)> = Vec::new();
+        for other in arriving {
+            let all = other.iter().copied().enumerate();
+            differing.extend(all.filter(|&(slot, node)| node != values[slot]));
         }
-        values
+        differing.sort_unstable();
+        differing.dedup();
+        for others in differing.chunk_by(|one, other| one.0 == other.0) {
+            let value = &mut values[others[0].0];
+            let inputs = others.iter().map(|&(_, node)| node).chain([*value]);
+            *value = self.add(Node::Phi(inputs.collect()));
+        }
+        Some(values)
     }
 
     fn add_block(&mut self, id: BlockId, mut values: Values) {
@@ -95,10 +103,14 @@ impl Body<'_> {
         let block = &cfg.blocks[id];
         for at in block.insts {
             let reads = kernel.insts[at].reads().flat_map(Access::regs);
-            let sources = reads.filter_map(|reg| values.get(&reg).copied()).collect();
+            let changing = reads.filter(|&reg| self.written.contains(reg));
+            let sources = changing
+                .map(|reg| values[self.written.count_below(reg)])
+                .collect();
             let result = self.add(Node::Result { at, sources });
-            let writes = kernel.insts[at].writes().flat_map(Access::regs);
-            values.extend(writes.map(|reg| (reg, result)));
+            for reg in kernel.insts[at].writes().flat_map(Access::regs) {
+                values[self.written.count_below(reg)] = result;
+            }
         }
         // Where a call is skipped, the old values stay, and no path is shorter for the call.
         if let Some(callee) = block
@@ -106,8 +118,9 @@ impl Body<'_> {
             .filter(|_| !kernel.insts[block.last()].flow.conditional)
         {
             let returned = self.add(Node::Returned);
-            let clobbered = self.facts.clobbers.of_callee(callee).iter();
-            values.extend(clobbered.map(|reg| (reg, returned)));
+            for reg in self.facts.clobbers.of_callee(callee).iter() {
+                values[self.written.count_below(reg)] = returned;
+            }
         }
         self.at_ends.insert(id, values);
     }
@@ -125,84 +138,96 @@ fn longest(facts: &Facts, blocks: &[BlockId]) -> Option<Recurrence> {
     }
     let mut body = Body {
         facts,
+        written,
         nodes: Vec::new(),
         at_ends: FxHashMap::default(),
     };
-    let starts: Values = written
-        .iter()
-        .map(|reg| (reg, body.add(Node::Outside)))
-        .collect();
-    body.add_block(header, starts.clone());
+    let starts = written.iter().map(|_| body.add(Node::Outside)).collect();
+    body.add_block(header, starts);
     for &block in rest {
-        let values = body.merge(block);
-        body.add_block(block, values);
+        if let Some(values) = body.merge(block) {
+            body.add_block(block, values);
+        }
     }
-    let ends = body.merge(header);
-    let carried = (facts.liveness.live_in[header] & written).iter();
-    let chains =
-        carried.filter_map(|reg| chain(facts, &body.nodes, starts[&reg], *ends.get(&reg)?, reg));
+    let ends = body.merge(header)?;
+    let carried = Vec::from_iter((facts.liveness.live_in[header] & written).iter());
+    let chains = carried
+        .chunks(AT_ONCE)
+        .filter_map(|regs| body.longest_chain(regs, &ends));
     chains.max_by_key(|chain| chain.cycles)
 }
 
-/// How a node depends on the carried register. The order is that in which one source outweighs another.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Link {
-    None,
-    ThroughCall,
-    Chain {
-        cycles: u64,
-        previous: Option<usize>,
-    },
-}
+/// How a node depends on a carried register, in the order in which one source outweighs another.
+/// From 0 up, it is the cycles of the chain that no path through the loop can shorten.
+type Link = i32;
+const NO_LINK: Link = -2;
+const THROUGH_CALL: Link = -1;
 
-/// The chain from one node to another that no path through the loop can shorten.
-fn chain(facts: &Facts, nodes: &[Node], start: usize, end: usize, reg: Reg) -> Option<Recurrence> {
-    let mut links: Vec<Link> = Vec::with_capacity(end + 1);
-    for (position, node) in nodes[..=end].iter().enumerate() {
-        let after = |source: usize, latency: u64| match links[source] {
-            Link::Chain { cycles, .. } => Link::Chain {
-                cycles: cycles + latency,
-                previous: Some(source),
-            },
-            link => link,
-        };
-        let link = match node {
-            _ if position == start => Link::Chain {
-                cycles: 0,
-                previous: None,
-            },
-            Node::Outside => Link::None,
-            Node::Returned => Link::ThroughCall,
-            Node::Result { at, sources } => {
-                let latency = facts.timing(*at).latency;
-                let longest = sources.iter().map(|&it| after(it, latency)).max();
-                longest.unwrap_or(Link::None)
-            }
-            Node::Phi(inputs) => {
-                let paths = inputs.iter().map(|&it| after(it, 0));
-                let shortest = paths.filter(|&it| it != Link::ThroughCall).min();
-                shortest.unwrap_or(Link::ThroughCall)
-            }
-        };
-        links.push(link);
+/// So many registers share one pass over the nodes, which is vectorised.
+const AT_ONCE: usize = 16;
+
+impl Body<'_> {
+    fn links(&self, regs: &[Reg]) -> Vec<[Link; AT_ONCE]> {
+        let mut links = vec![[NO_LINK; AT_ONCE]; self.nodes.len()];
+        for (column, &reg) in regs.iter().enumerate() {
+            links[self.written.count_below(reg)][column] = 0;
+        }
+        for (position, node) in self.nodes.iter().enumerate() {
+            let combined = |inputs: &[u32], first: Link, with: fn(Link, Link) -> Link| {
+                let rows = inputs.iter().map(|&it| &links[it as usize]);
+                rows.fold([first; AT_ONCE], |all, row| {
+                    array::from_fn(|it| with(all[it], row[it]))
+                })
+            };
+            links[position] = match node {
+                Node::Outside => continue,
+                Node::Returned => [THROUGH_CALL; AT_ONCE],
+                Node::Result { at, sources } => {
+                    let latency = self.facts.timing(*at).latency as Link;
+                    combined(sources, NO_LINK, Link::max)
+                        .map(|it| if it < 0 { it } else { it + latency })
+                }
+                Node::Phi(inputs) => {
+                    combined(inputs, THROUGH_CALL, |one, other| match (one, other) {
+                        (THROUGH_CALL, link) | (link, THROUGH_CALL) => link,
+                        _ => one.min(other),
+                    })
+                }
+            };
+        }
+        links
     }
-    let Link::Chain {
-        cycles: cycles @ 1..,
-        ..
-    } = links[end]
-    else {
-        return None;
-    };
-    let positions = std::iter::successors(Some(end), |&it| match links[it] {
-        Link::Chain { previous, .. } => previous,
-        _ => None,
-    });
-    let mut insts: Vec<InstId> = positions
-        .filter_map(|position| match nodes[position] {
-            Node::Result { at, .. } => Some(at),
-            _ => None,
+
+    /// `ends` are the values that go round to the next iteration.
+    fn longest_chain(&self, regs: &[Reg], ends: &Values) -> Option<Recurrence> {
+        let links = self.links(regs);
+        let end_of = |column: usize| ends[self.written.count_below(regs[column])];
+        let column = (0..regs.len()).max_by_key(|&it| links[end_of(it) as usize][it])?;
+        let link = |node: u32| links[node as usize][column];
+        let cycles = u64::try_from(link(end_of(column)))
+            .ok()
+            .filter(|&it| it > 0)?;
+        let mut insts = Vec::new();
+        let mut next = Some(end_of(column));
+        while let Some(node) = next {
+            next = match &self.nodes[node as usize] {
+                Node::Result { at, sources } => {
+                    insts.push(*at);
+                    sources.iter().copied().max_by_key(|&it| (link(it), it))
+                }
+                Node::Phi(inputs) => inputs
+                    .iter()
+                    .copied()
+                    .filter(|&it| link(it) == link(node))
+                    .min(),
+                Node::Outside | Node::Returned => None,
+            };
+        }
+        insts.reverse();
+        Some(Recurrence {
+            reg: regs[column],
+            insts,
+            cycles,
         })
-        .collect();
-    insts.reverse();
-    Some(Recurrence { reg, insts, cycles })
+    }
 }
