@@ -28,7 +28,7 @@ const GUESS_FROM: f64 = 0.1;
 
 pub struct Totals<'a> {
     analysis: &'a Analysis,
-    setup: Setup<'a>,
+    pub(super) setup: Setup<'a>,
     run: Run,
     /// How often a warp runs each instruction.
     runs: IndexVec<InstId, f64>,

@@ -110,27 +110,25 @@ impl Packing {
 
 /// A simulation of the code as it is, which what-ifs are held against.
 pub struct Baseline<'a> {
-    setup: Setup<'a>,
     pub totals: Totals<'a>,
 }
 
 impl<'a> Baseline<'a> {
     pub fn of(model: &'a Model<'a>, scenario: Scenario) -> Baseline<'a> {
-        let setup = model.setup(scenario);
         let wanted = match scenario {
             Scenario::AsLaunched => Wanted::Reasons,
             _ => Wanted::TimeAlone,
         };
         Baseline {
-            setup,
-            totals: Totals::of(setup, wanted),
+            totals: Totals::of(model.setup(scenario), wanted),
         }
     }
 
     /// The share of the time that goes with some changes.
     pub fn saving(&self, changes: &[(InstId, Relief)]) -> f64 {
-        let mut ops = self.setup.ops.clone();
-        let mut sharing = self.setup.sharing.clone();
+        let setup = self.totals.setup;
+        let mut ops = setup.ops.clone();
+        let mut sharing = setup.sharing.clone();
         for &(at, relief) in changes {
             relief.apply(&mut ops[at]);
             // No neighbour fetches the rest of its sectors any more, since they have no rest.
@@ -141,7 +139,7 @@ impl<'a> Baseline<'a> {
         self.saving_with(Setup {
             ops: &ops,
             sharing: &sharing,
-            ..self.setup
+            ..setup
         })
     }
 
@@ -152,18 +150,19 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn saving_with_resident_blocks(&self, resident_blocks: u32) -> f64 {
-        if self.setup.launch.blocks_on_busiest() <= self.setup.launch.resident_blocks.into() {
+        let setup = self.totals.setup;
+        if setup.launch.blocks_on_busiest() <= setup.launch.resident_blocks.into() {
             return 0.0;
         }
         let launch = Launch {
             resident_blocks,
-            ..self.setup.launch.clone()
+            ..setup.launch.clone()
         };
-        let traces = Traces::of(self.setup.code, &launch, self.setup.counts);
+        let traces = Traces::of(setup.code, &launch, setup.counts);
         self.saving_with(Setup {
             launch: &launch,
             traces: &traces,
-            ..self.setup
+            ..setup
         })
     }
 
@@ -177,7 +176,7 @@ impl<'a> Baseline<'a> {
 
     /// If the work could be cut so that all multiprocessors stay as busy as the busiest is in its first wave.
     pub fn saving_with_even_spread(&self) -> f64 {
-        let launch = self.setup.launch;
+        let launch = self.totals.launch();
         let totals = &self.totals;
         let blocks_each = launch.grid.blocks() as f64 / f64::from(launch.figures.multiprocessors);
         let spread = totals.cycles_per_block_when_full() * blocks_each;
