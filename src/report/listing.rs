@@ -19,7 +19,7 @@ use crate::words::kernel::{
     block_exits, control_fields, kernel_notes, loop_title, spill_words, subroutine_title,
 };
 use crate::words::measured::{elsewhere_note, heat_words, launch_note};
-use crate::words::text::{count, printable, printable_lines};
+use crate::words::text::{count, printable_lines, push_printable_line};
 
 /// An instruction is padded to this width before a comment follows it.
 const TEXT_WIDTH: usize = 56;
@@ -42,7 +42,7 @@ pub fn dump(subject: &mut Subject, listed: Listed) -> String {
             let end = code.ends[finding.at];
             text += &code.text[copied..end];
             copied = end;
-            text += &printable_lines(&[finding_line(checked, finding)]);
+            push_printable_line(&mut text, &finding_line(checked, finding));
         }
     }
     text + &code.text[copied..] + "\n"
@@ -61,18 +61,13 @@ impl Code {
         let mixes = Mixes::of(analysis);
         let mut code = Code::default();
         for (id, block) in analysis.cfg.blocks.iter_enumerated() {
-            code.add_line(&block_heading(analysis, &mixes, id));
+            push_printable_line(&mut code.text, &block_heading(analysis, &mixes, id));
             for at in block.insts {
-                code.add_line(&instruction_line(analysis, profile, at));
+                push_printable_line(&mut code.text, &instruction_line(analysis, profile, at));
                 code.ends.push(code.text.len());
             }
         }
         code
-    }
-
-    fn add_line(&mut self, line: &str) {
-        self.text += &printable(line);
-        self.text.push('\n');
     }
 }
 

@@ -26,10 +26,14 @@ pub fn is_obeyed_by_terminal(c: char) -> bool {
 pub fn printable_lines(lines: &[String]) -> String {
     let mut text = String::new();
     for line in lines {
-        text += &printable(line);
-        text.push('\n');
+        push_printable_line(&mut text, line);
     }
     text
+}
+
+pub fn push_printable_line(text: &mut String, line: &str) {
+    *text += &printable(line);
+    text.push('\n');
 }
 
 /// `1 cycle`, `5 cycles`
