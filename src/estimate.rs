@@ -5,13 +5,14 @@
 //! 3. `trace` follows the warps of the blocks that one multiprocessor gets, with long loops cut short,
 //!    and notes their accesses. `sharing` tells how much of that other blocks bring into L2.
 //! 4. `multiprocessor` runs those traces on schedulers, pipes and barriers, over `memory`.
-//! 5. `totals` scales what was simulated up to the whole launch.
+//! 5. `totals` scales what was simulated up to the whole launch, and `figures` makes the estimate of that.
 //!
 //! `model` holds the results of steps 1 to 3, and `what_if` repeats 4 and 5 with a cost taken out.
 //! Steps 2 and 3 share `walk`, which leads a warp through a `program`, and `warp`, which computes its lanes.
 
 mod barriers;
 mod counts;
+mod figures;
 mod launch;
 mod memory;
 mod model;
@@ -32,11 +33,12 @@ mod warp;
 mod what_if;
 
 use self::counts::Counts;
+pub use self::figures::SAMPLES;
 pub use self::launch::{Assumption, Given, Launch};
 pub use self::model::{Model, Scenario};
 pub use self::ops::CACHED_INSTRUCTIONS;
 pub use self::result::{Estimate, Guess, NoEstimate};
-pub use self::totals::{SAMPLES, Totals};
+pub use self::totals::Totals;
 pub use self::verdict::{Change, Digest, Verdict};
 use self::walk::Code;
 pub use self::what_if::{Baseline, Relief};

@@ -1,12 +1,9 @@
 //! Scales what one multiprocessor did in the simulation up to the whole launch.
 
-mod estimate;
-
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use strum::{EnumCount, VariantArray};
 
-pub use self::estimate::SAMPLES;
 use super::launch::Launch;
 use super::model::Setup;
 use super::multiprocessor::{Multiprocessor, Run, Wanted};
@@ -17,14 +14,14 @@ use crate::model::timeline::Reason;
 use crate::model::{Bottleneck, InstId, Pipe, Resource};
 
 /// The cycles for which the first use of a line of constants holds up a multiprocessor. It is fitted.
-const COLD_CONSTANT: f64 = 550.0;
+pub(super) const COLD_CONSTANT: f64 = 550.0;
 
 pub struct Totals<'a> {
-    analysis: &'a Analysis,
+    pub(super) analysis: &'a Analysis,
     pub(super) setup: Setup<'a>,
-    run: Run,
+    pub(super) run: Run,
     /// How often a warp runs each instruction.
-    runs: IndexVec<InstId, f64>,
+    pub(super) runs: IndexVec<InstId, f64>,
     /// The stalls of an instruction that lies beyond the budget, which is taken to be like the code before it.
     usual_stalls: [f64; Reason::COUNT],
     /// The earlier iterations find the caches colder, so they stand for all only if they were the quicker.
@@ -32,7 +29,7 @@ pub struct Totals<'a> {
     /// The sum of `stalls_at`.
     warp_cycles: f64,
     /// The instructions that are the first to read a line of constants.
-    cold_constants: Vec<InstId>,
+    pub(super) cold_constants: Vec<InstId>,
     /// A simulated warp stands for one that takes this many times as long.
     stretch: f64,
     /// The cycles for which each unit of the busiest multiprocessor is held.
@@ -140,7 +137,7 @@ impl<'a> Totals<'a> {
     }
 
     /// The share of the time for which each unit is held, the busiest first.
-    fn busy_shares(&self) -> Vec<(Resource, f64)> {
+    pub(super) fn busy_shares(&self) -> Vec<(Resource, f64)> {
         let mut busy = self.busy_cycles.clone();
         busy.retain(|&(_, cycles)| cycles > 0.0);
         busy.sort_by(|one, other| other.1.total_cmp(&one.1));
@@ -165,7 +162,7 @@ impl<'a> Totals<'a> {
         self.runs(at) / f64::from(self.run.executed[at].max(1))
     }
 
-    fn sum(&self, simulated: impl Fn(InstId) -> f64) -> f64 {
+    pub(super) fn sum(&self, simulated: impl Fn(InstId) -> f64) -> f64 {
         self.setup
             .ops
             .indices()
@@ -175,7 +172,7 @@ impl<'a> Totals<'a> {
     }
 
     /// The cycles of one warp at an instruction.
-    fn stalls_at(&self, at: InstId) -> [f64; Reason::COUNT] {
+    pub(super) fn stalls_at(&self, at: InstId) -> [f64; Reason::COUNT] {
         if self.goes_by_earlier_iterations
             && let Some(&(times, stalls)) = self.run.before_epilogue.get(&at)
         {
@@ -269,7 +266,7 @@ impl<'a> Totals<'a> {
     }
 
     /// The cycles and the operations of one warp's MMAs on tensor memory.
-    fn tensor_work(&self) -> (f64, f64) {
+    pub(super) fn tensor_work(&self) -> (f64, f64) {
         let of = |at| self.run.tensor_work.get(&at).copied().unwrap_or_default();
         if self.run.tensor_work.is_empty() {
             return (0.0, 0.0);

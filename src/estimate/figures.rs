@@ -5,11 +5,11 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use strum::{EnumCount, VariantArray};
 
-use super::{COLD_CONSTANT, Totals};
-use crate::estimate::launch::{Assumption, Launch};
-use crate::estimate::memory::Usage;
-use crate::estimate::ops::Kind;
-use crate::estimate::result::{Estimate, Guess};
+use super::launch::{Assumption, Launch};
+use super::memory::Usage;
+use super::ops::Kind;
+use super::result::{Estimate, Guess};
+use super::totals::{COLD_CONSTANT, Totals};
 use crate::isa;
 use crate::machine::SCHEDULERS;
 use crate::model::timeline::Reason;
